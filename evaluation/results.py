@@ -1,0 +1,102 @@
+"""What an evaluator hands back. All of it is plain JSON, and every number in it is finite."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from .problems import Problem
+
+CaseValues = dict[str, dict[str, float]]  # case -> metric -> value
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(allow_inf_nan=False, extra="forbid")
+
+
+class Metric(Record):
+    key: str
+    label: str
+    unit: str = ""
+    higher_is_better: bool
+    over_cases: Literal["mean", "max"] = "mean"  # how per-case values become the score
+
+
+class Summary(Record):
+    mean: float | None  # None without cases
+    sd: float | None  # n - 1; None below two cases
+    n: int
+
+
+class Agreement(Record):
+    """Bland-Altman statistics of expert minus method, with limits at 1.96 SD."""
+
+    n: int
+    bias: float | None
+    sd: float | None
+    lower: float | None
+    upper: float | None
+
+
+class Roi(Record):
+    """A square window, by its top-left pixel."""
+
+    case: str
+    row: int
+    column: int
+    size: int
+
+
+class Result(Record):
+    """One submission's scores. It holds none of the reference's own values."""
+
+    kind: str
+    evaluator_version: str
+    options: dict[str, Any]
+    scores: dict[str, float | None]  # without the failures; None if every case failed
+    sd: dict[str, float | None] = {}
+    cases: CaseValues  # without the failures
+    failures: list[str] = []
+    penalties: CaseValues = {}  # the worst values, which each failure takes in a ranking
+    raters: dict[str, dict[str, Summary]] = {}  # rater -> metric
+    strata: dict[str, dict[str, dict[str, Summary]]] = {}  # column -> value -> metric
+    labels: dict[str, dict[str, Summary]] = {}  # label -> metric
+    measurements: CaseValues = {}  # the method's own, in mm
+    agreement: dict[str, dict[str, Agreement]] = {}  # measurement -> rater, or "all"
+    worst_roi: Roi | None = None
+    warnings: list[Problem] = []
+
+    def ranked_cases(self) -> CaseValues:
+        """Every case, with the failures at their worst values."""
+        return self.cases | self.penalties
+
+
+class Format(Record):
+    """All that a team may know of a reference, and all that the format check needs."""
+
+    kind: str
+    options: dict[str, Any]
+    cases: list[str]
+    details: dict[str, Any] = {}  # the evaluator's own: shapes, grids
+
+
+class Variability(Record):
+    """How two sets of delineations or measurements differ: a rater's repeats, or two raters."""
+
+    raters: list[str]  # one name for intra-observer, two for inter-observer
+    metrics: dict[str, Summary] = {}
+    agreement: dict[str, Agreement] = {}  # by measurement
+
+
+class Description(Record):
+    """A reference as its organizers see it. Teams get only `format` and `metrics`."""
+
+    format: Format
+    metrics: list[Metric]
+    rank_by: str
+    tie_breakers: list[str] = []
+    raters: dict[str, int] = {}  # rater -> repeats
+    spacing: dict[str, list[float]] = {}  # case -> mm along each axis
+    strata: dict[str, dict[str, str]] = {}  # column -> case -> value
+    measurements: dict[str, CaseValues] = {}  # rater, or "all" -> the mean of their repeats, in mm
+    variability: list[Variability] = []
+    warnings: list[Problem] = []
