@@ -1,0 +1,1 @@
+"""Ordering, ties and uncertainty. `rule`, `records`, `wording` and `snapshot` import without NumPy."""

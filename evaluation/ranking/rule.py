@@ -1,0 +1,126 @@
+"""The ranking rule, as an organizer writes it and as it applies to one reference."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+
+from evaluation.problems import Problem, Refused
+from evaluation.results import Description, Record
+
+Scheme = Literal["mean", "median", "mean_rank", "significant_wins"]
+Ties = Literal["exact", "tolerance", "statistical"]
+Tolerance = Annotated[float, Field(gt=0, lt=1)]  # a fraction of the better score
+Seed = Annotated[int, Field(ge=0, lt=2**32)]
+
+SCHEMES: dict[Scheme, str] = {
+    "mean": "Mean over cases",
+    "median": "Median over cases",
+    "mean_rank": "Rank within each case, then mean",
+    "significant_wins": "Significant wins",
+}
+TIES: dict[Ties, str] = {
+    "exact": "Exact ties",
+    "tolerance": "Ties within a tolerance",
+    "statistical": "Statistical ties",
+}
+DEFAULT_TOLERANCE = 0.01
+CASES_FOR_STATISTICAL_TIES = 10
+
+
+class ResolvedRule(Record, frozen=True):
+    """A rule with nothing left to a default: what a ranking uses and a snapshot stores."""
+
+    scheme: Scheme
+    metrics: list[str] = Field(min_length=1)
+    tie_breakers: list[str]
+    ties: Ties
+    tolerance: Tolerance | None = None
+    seed: Seed = 0
+
+    @model_validator(mode="after")
+    def _tolerance_goes_with_its_rule(self) -> Self:
+        if (self.ties == "tolerance") != (self.tolerance is not None):
+            raise ValueError('a tolerance and ties = "tolerance" go together')
+        return self
+
+    def as_rule(self) -> "Rule":
+        return Rule.model_validate(self.model_dump())
+
+
+class Rule(BaseModel, frozen=True):
+    """What is left unset takes the reference's default. Store it as `model_dump(exclude_none=True)`."""
+
+    model_config = ConfigDict(allow_inf_nan=False, extra="forbid")
+
+    scheme: Scheme | None = None
+    metrics: Annotated[list[str], Field(min_length=1)] | None = None  # several: the mean of their ranks
+    tie_breakers: list[str] | None = None  # empty: tied entries share a rank
+    ties: Ties | None = None
+    tolerance: Tolerance | None = None
+    seed: Seed | None = None
+
+    @field_validator("metrics", "tie_breakers")
+    @classmethod
+    def _each_once(cls, keys: list[str] | None) -> list[str] | None:
+        if keys and len(set(keys)) < len(keys):
+            raise ValueError("name each metric once")
+        return keys
+
+    @model_validator(mode="after")
+    def _tolerance_goes_with_its_rule(self) -> Self:
+        if self.tolerance is not None and self.ties not in (None, "tolerance"):
+            raise ValueError(f'a tolerance has no effect with ties = "{self.ties}"')
+        return self
+
+    def resolve(self, description: Description) -> ResolvedRule:
+        """Fill in the defaults. Raises `Refused` if the rule names a metric that the task lacks."""
+        known = [metric.key for metric in description.metrics]
+        if unknown := [key for key in (self.metrics or []) + (self.tie_breakers or []) if key not in known]:
+            message = "The ranking rule names a metric that this task does not have"
+            expected = f"one of {', '.join(known)}"
+            raise Refused(*(Problem(message=message, expected=expected, found=key) for key in unknown))
+
+        scheme = self.scheme or "mean"
+        metrics = self.metrics or [description.rank_by]
+        tie_breakers = self.tie_breakers
+        if tie_breakers is None:
+            tie_breakers = [key for key in description.tie_breakers if [key] != metrics]
+        ties = self.ties or self._default_ties(description, by_one_mean=(scheme, len(metrics)) == ("mean", 1))
+        return ResolvedRule(
+            scheme=scheme,
+            metrics=metrics,
+            tie_breakers=tie_breakers,
+            ties=ties,
+            tolerance=(self.tolerance or DEFAULT_TOLERANCE) if ties == "tolerance" else None,
+            seed=self.seed or 0,
+        )
+
+    def _default_ties(self, description: Description, by_one_mean: bool) -> Ties:
+        if self.tolerance is not None:
+            return "tolerance"
+        enough_cases = len(description.format.cases) >= CASES_FOR_STATISTICAL_TIES
+        if description.format.kind == "reconstruction" and enough_cases and by_one_mean:
+            return "statistical"
+        return "exact"
+
+
+def alternatives(rule: ResolvedRule, description: Description) -> list[ResolvedRule]:
+    """`rule` first, then the rules that differ from it in one choice: scheme, tie rule or metric."""
+    exact = {"ties": "exact", "tolerance": None}
+    keys = [metric.key for metric in description.metrics]
+    together = list(dict.fromkeys(rule.metrics + rule.tie_breakers))
+    changes: list[dict] = [
+        exact,
+        *({"ties": "tolerance", "tolerance": tolerance} for tolerance in (0.01, 0.05, 0.15)),
+        {"ties": "statistical", "tolerance": None},
+        # A tie rule chosen for one score says little about another, so these use exact ties.
+        *({"scheme": scheme} | exact for scheme in SCHEMES),
+        *({"metrics": [key], "tie_breakers": [k for k in together if k != key]} | exact for key in keys),
+        {"metrics": together} | exact,
+        {"metrics": keys if set(keys) != set(together) else together} | exact,
+    ]
+    rules = [rule]
+    for change in changes:
+        if (changed := rule.model_copy(update=change)) not in rules:
+            rules.append(changed)
+    return rules
