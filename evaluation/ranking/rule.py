@@ -43,6 +43,11 @@ class ResolvedRule(Record, frozen=True):
             raise ValueError('a tolerance and ties = "tolerance" go together')
         return self
 
+    @property
+    def in_metric_units(self) -> bool:
+        """Whether the score is a value of the metric, rather than a rank or a count that depends on others."""
+        return len(self.metrics) == 1 and self.scheme in ("mean", "median")
+
     def as_rule(self) -> "Rule":
         return Rule.model_validate(self.model_dump())
 
@@ -108,7 +113,7 @@ def alternatives(rule: ResolvedRule, description: Description) -> list[ResolvedR
     """`rule` first, then the rules that differ from it in one choice: scheme, tie rule or metric."""
     exact = {"ties": "exact", "tolerance": None}
     keys = [metric.key for metric in description.metrics]
-    together = list(dict.fromkeys(rule.metrics + rule.tie_breakers))
+    together = [key for key in keys if key in rule.metrics + rule.tie_breakers]
     changes: list[dict] = [
         exact,
         *({"ties": "tolerance", "tolerance": tolerance} for tolerance in (0.01, 0.05, 0.15)),
@@ -117,7 +122,7 @@ def alternatives(rule: ResolvedRule, description: Description) -> list[ResolvedR
         *({"scheme": scheme} | exact for scheme in SCHEMES),
         *({"metrics": [key], "tie_breakers": [k for k in together if k != key]} | exact for key in keys),
         {"metrics": together} | exact,
-        {"metrics": keys if set(keys) != set(together) else together} | exact,
+        {"metrics": keys} | exact,
     ]
     rules = [rule]
     for change in changes:

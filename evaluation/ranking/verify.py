@@ -1,0 +1,74 @@
+"""Check a publication with no site: its hash, and its ranking recomputed from its per-case values."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from evaluation.problems import Problem, Refused
+
+from .order import rank
+from .records import Row
+from .snapshot import Publication, Snapshot, content_hash
+
+MAX_BYTES = 2**30
+MAX_PROBLEMS = 20
+
+
+@dataclass
+class Verdict:
+    publication: Publication
+    problems: list[Problem]  # empty if the hash and the ranking both hold
+
+
+def verify(path: Path) -> Verdict:
+    """Raises `Refused` if the file is no publication at all."""
+    document, publication = _read(path)
+    problems = _ranking_problems(publication.snapshot)
+    if (found := content_hash(document)) != publication.content_hash:
+        message = "The file was changed after publication: its content does not match its hash"
+        problems.insert(0, Problem(message=message, expected=publication.content_hash, found=found))
+    return Verdict(publication, problems[:MAX_PROBLEMS])
+
+
+def _read(path: Path) -> tuple[dict, Publication]:
+    def refuse(message: str, **details: str) -> Refused:
+        return Refused(Problem(file=path.name, message=message, **details))
+
+    if path.stat().st_size > MAX_BYTES:
+        raise refuse("The file is too large for a publication", expected=f"at most {MAX_BYTES >> 30} GiB")
+    try:
+        document = json.loads(path.read_bytes())
+    except (ValueError, RecursionError) as error:
+        raise refuse(f"This is not a JSON file, or it is incomplete: {error}") from None
+    if not isinstance(document, dict) or "content_hash" not in document:
+        raise refuse("This is not a publication: it has no content hash")
+    if (version := document.get("format_version")) != 1:
+        message = "This publication needs another version of challenge-platform"
+        raise refuse(message, expected="format 1", found=f"format {version}")
+    try:
+        return document, Publication.model_validate(document)
+    except ValidationError as error:
+        first = error.errors()[0]
+        where = ".".join(map(str, first["loc"]))
+        raise refuse(f"The publication is damaged at {where}: {first['msg']}") from None
+
+
+def _ranking_problems(snapshot: Snapshot) -> list[Problem]:
+    published = snapshot.ranking
+    recomputed = rank(snapshot.entries, snapshot.rule, snapshot.metrics, uncertainty=True)
+    rows = {row.id: row for row in recomputed.rows}
+    problems = []
+    for row, entry in snapshot.standings():
+        for field in Row.model_fields:
+            if (found := getattr(row, field)) != (expected := getattr(rows[row.id], field)):
+                message = f"{entry.team}: the published '{field}' does not follow from the per-case values"
+                problems.append(Problem(message=message, expected=str(expected), found=str(found)))
+                break
+    if not problems and [row.id for row in published.rows] != list(rows):
+        problems.append(Problem(message="The rows are not in the order of their ranks"))
+    if not problems and published.uncertainty != recomputed.uncertainty:
+        message = "Kendall's tau or the significance map does not follow from the per-case values"
+        problems.append(Problem(message=message))
+    return problems

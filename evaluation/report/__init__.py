@@ -1,0 +1,1 @@
+"""Tables, figures and the challenge report. `numbers` and `spreadsheet` import without NumPy or Matplotlib."""
