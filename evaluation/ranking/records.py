@@ -43,7 +43,7 @@ class Tau(Record):
 class Uncertainty(Record):
     resamples: int
     tau: Tau | None  # None if every entry shares one rank
-    # metric -> a string for each ranked row, whose j-th character is 1 if it is significantly better than row j
+    # metric -> a string for each ranked row, whose character j is 1 if it is significantly better than row j
     significance: dict[str, list[str]]
 
 

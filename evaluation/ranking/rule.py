@@ -45,7 +45,7 @@ class ResolvedRule(Record, frozen=True):
 
     @property
     def in_metric_units(self) -> bool:
-        """Whether the score is a value of the metric, rather than a rank or a count that depends on others."""
+        """Whether the score is a value of the metric, and not a rank or count that depends on others."""
         return len(self.metrics) == 1 and self.scheme in ("mean", "median")
 
     def as_rule(self) -> "Rule":

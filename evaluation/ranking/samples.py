@@ -1,7 +1,7 @@
 """Statistics of each entry over many samples of the cases at once.
 
-`losses` is (entries, cases), and lower is better. `weights` is (samples, cases): how often a sample holds each
-case. Results are (samples, entries). Nothing here depends on the order of floating-point additions or on
+`losses` is (entries, cases), and lower is better. `weights` is (samples, cases): how often a sample holds
+each case. Results are (samples, entries). Nothing here depends on the order of floating-point additions or on
 NumPy's random generators, so a publication recomputes to the same bits on any machine.
 """
 

@@ -10,7 +10,7 @@ from evaluation.results import Metric
 
 from . import samples, wilcoxon
 from .records import Contender
-from .rule import ResolvedRule, Scheme
+from .rule import ResolvedRule
 
 
 class Field:
@@ -45,21 +45,22 @@ class Field:
         return samples.means(self.losses[key], weights)
 
     def scores(self, rule: ResolvedRule, weights: np.ndarray) -> np.ndarray:
-        by_metric = [self._score(rule.scheme, key, weights) for key in rule.metrics]
+        # Case ranks and wins are pooled over the metrics. Ranking them per metric first would let one entry's
+        # blank case reorder two others, to its own gain.
+        losses = [self.losses[key] for key in rule.metrics]
+        match rule.scheme:
+            case "mean_rank":
+                ranks = np.sum([samples.ranks(each.T).T for each in losses], axis=0, dtype=float)
+                return samples.means(ranks, weights) / len(losses)
+            case "significant_wins":
+                return -np.sum([wilcoxon.wins(each, weights) for each in losses], axis=0, dtype=float)
+            case "median":
+                by_metric = [samples.medians(each, weights) for each in losses]
+            case "mean":
+                by_metric = [self.over_cases(key, weights) for key in rule.metrics]
         if len(by_metric) == 1:
             return by_metric[0]
         return np.sum([samples.ranks(score) for score in by_metric], axis=0) / len(by_metric)
-
-    def _score(self, scheme: Scheme, key: str, weights: np.ndarray) -> np.ndarray:
-        match scheme:
-            case "mean":
-                return self.over_cases(key, weights)
-            case "median":
-                return samples.medians(self.losses[key], weights)
-            case "mean_rank":
-                return samples.means(samples.ranks(self.losses[key].T).T.astype(float), weights)
-            case "significant_wins":
-                return -wilcoxon.wins(self.losses[key], weights).astype(float)
 
     def shown(self, rule: ResolvedRule, scores: np.ndarray) -> list[float]:
         """Scores the way up that people read them: Dice and wins are positive."""

@@ -25,8 +25,12 @@ class Verdict:
 def verify(path: Path) -> Verdict:
     """Raises `Refused` if the file is no publication at all."""
     document, publication = _read(path)
-    problems = _ranking_problems(publication.snapshot)
-    if (found := content_hash(document)) != publication.content_hash:
+    try:
+        problems, found = _ranking_problems(publication.snapshot), content_hash(document)
+    except (OverflowError, RecursionError):
+        message = "The publication is damaged: a value is too large, or nested too deeply"
+        raise Refused(Problem(file=path.name, message=message)) from None
+    if found != publication.content_hash:
         message = "The file was changed after publication: its content does not match its hash"
         problems.insert(0, Problem(message=message, expected=publication.content_hash, found=found))
     return Verdict(publication, problems[:MAX_PROBLEMS])

@@ -38,14 +38,11 @@ def statement(rule: ResolvedRule, metrics: Sequence[Metric], *, failures: bool =
 
 def short_name(rule: ResolvedRule, metrics: Sequence[Metric]) -> str:
     """A few words that tell one rule from its alternatives: "Mean Dice, ties within 5%"."""
-    ranked = _named(rule.metrics, metrics)
+    labels = [metric.label for metric in _named(rule.metrics, metrics)]
     name = score_name(rule, metrics)
-    if len(ranked) > 1:
-        name += " over " + (
-            listing([m.label for m in ranked]) if len(ranked) < 4 else f"{len(ranked)} metrics"
-        )
-    elif not rule.in_metric_units:
-        name += f" by {ranked[0].label}"
+    if not rule.in_metric_units:
+        by = " by median" if rule.scheme == "median" else " by"
+        name += f"{by} {listing(labels)}" if len(labels) < 4 else f"{by} {len(labels)} metrics"
     if rule.tolerance is not None:
         return f"{name}, ties within {_percent(rule.tolerance)}"
     return f"{name}, {rule.ties} ties"
@@ -53,15 +50,10 @@ def short_name(rule: ResolvedRule, metrics: Sequence[Metric]) -> str:
 
 def score_name(rule: ResolvedRule, metrics: Sequence[Metric]) -> str:
     """What `Row.score` is, as a column's heading."""
-    first = _named(rule.metrics, metrics)[0]
-    if len(rule.metrics) > 1:
-        return "Mean rank"
-    name = {
-        "mean": _over_cases(first),
-        "median": f"median {first.label}",
-        "mean_rank": "mean case rank",
-        "significant_wins": "significant wins",
-    }[rule.scheme]
+    if not rule.in_metric_units:
+        names = {"mean_rank": "Mean case rank", "significant_wins": "Significant wins"}
+        return names.get(rule.scheme, "Mean rank")
+    name = _statistic(rule, _named(rule.metrics, metrics)[0])
     return name[0].upper() + name[1:]
 
 
@@ -92,33 +84,38 @@ def _direction(metric: Metric) -> str:
 
 
 def _over_cases(metric: Metric) -> str:
-    return f"{'mean' if metric.over_cases == 'mean' else 'largest'} {metric.label}"
+    if metric.over_cases == "mean":
+        return f"mean {metric.label}"
+    return metric.label if metric.label.lower().startswith(("worst", "max")) else f"largest {metric.label}"
+
+
+def _statistic(rule: ResolvedRule, metric: Metric) -> str:
+    return f"median {metric.label}" if rule.scheme == "median" else _over_cases(metric)
 
 
 def _ordering(rule: ResolvedRule, ranked: list[Metric]) -> str:
-    first, several = ranked[0], len(ranked) > 1
-    label = "that metric" if several else f"{first.label} ({_direction(first)})"
-    own = "score in" if several else "mean" if first.over_cases == "mean" else "largest"
-    by = {
-        "mean": f"their {own} {label} over all cases",
-        "median": f"their median {'of ' if several else ''}{label} over all cases",
-        "mean_rank": f"the mean of the ranks that {label} gives them within each case",
-        "significant_wins": f"how many others they beat in {label}, by a one-sided paired Wilcoxon "
-        f"signed-rank test at {_percent(ALPHA)}, unadjusted",
-    }[rule.scheme]
-    if not several:
-        return f"Entries are ranked by {by}."
-    names = listing([f"{metric.label} ({_direction(metric)})" for metric in ranked])
-    return f"For each of {names}, entries are ranked by {by}. The mean of those ranks gives the order."
+    labels = listing([f"{metric.label} ({_direction(metric)})" for metric in ranked])
+    if rule.scheme == "mean_rank":
+        return f"Entries are ranked within each case by {labels}, and then by the mean of those ranks."
+    if rule.scheme == "significant_wins":
+        return (
+            f"Entries are ranked by their number of wins over other entries in {labels}. A win is a "
+            f"one-sided paired Wilcoxon signed-rank test with an unadjusted p below {ALPHA}."
+        )
+    statistics = listing([f"{_statistic(rule, metric)} ({_direction(metric)})" for metric in ranked])
+    if len(ranked) > 1:
+        return f"Entries are ranked by each of {statistics}, and then by the mean of those ranks."
+    return f"Entries are ranked by {statistics} over all cases."
 
 
 def _tie(rule: ResolvedRule, ranked: list[Metric]) -> str:
     if rule.ties == "exact":
         return "Only equal scores tie."
+    means = listing([_over_cases(metric) for metric in ranked])
     start = "Going down the list, entries tie with the best one not yet placed while"
     if rule.tolerance is not None:
         return f"{start} their score is within {_percent(rule.tolerance)} of its score."
     return (
-        f"{start} the 95% interval of their difference from it in {listing([_over_cases(m) for m in ranked])} "
+        f"{start} the 95% interval of their difference from it in {means} "
         f"includes 0 (paired bootstrap, {RESAMPLES:,} resamples, seed {rule.seed})."
     )

@@ -45,12 +45,12 @@ def contender(id, first, second=1.0, metrics=MASKS, **fields):
     return Contender(id=id, cases=cases, **fields)
 
 
-def ranking(entries, metrics=MASKS, uncertainty=False, **rule):
+def ranking(entries, metrics=MASKS, /, uncertainty=False, **rule):
     resolved = Rule(**rule).resolve(describe(metrics, len(entries[0].cases)))
     return rank(entries, resolved, metrics, uncertainty=uncertainty)
 
 
-def places(entries, metrics=MASKS, **rule):
+def places(entries, metrics=MASKS, /, **rule):
     return {row.id: row.rank for row in ranking(entries, metrics, **rule).rows}
 
 
