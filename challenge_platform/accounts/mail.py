@@ -1,0 +1,37 @@
+"""The outbox. A mail is a row, written in the transaction of what it tells about."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from django.conf import settings
+from django.core.mail import EmailMessage
+from django.core.mail.backends.base import BaseEmailBackend
+from django.db import transaction
+from django.template import Context, Engine
+
+from ..jobs.queue import enqueue
+from .models import Mail, User
+
+
+@transaction.atomic
+def post(to: str, subject: str, body: str) -> None:
+    state = Mail.State.WAITING if settings.SMTP else Mail.State.KEPT
+    mail = Mail.objects.create(to=to, subject=" ".join(subject.split()), body=body, state=state)
+    if settings.SMTP:
+        enqueue("mail", mail.pk)
+
+
+def notify(users: Iterable[User], subject: str, template: str, **context: Any) -> None:
+    """Send each person the plain text of `template`."""
+    text = Engine.get_default().get_template(template).render(Context(context, autoescape=False)).strip()
+    for user in users:
+        if user.is_active:
+            post(user.email, subject, f"Dear {user.name},\n\n{text}\n\n-- \n{settings.SITE_NAME}\n")
+
+
+class OutboxBackend(BaseEmailBackend):
+    def send_messages(self, email_messages: Sequence[EmailMessage]) -> int:
+        for message in email_messages:
+            for to in message.recipients():
+                post(to, str(message.subject), str(message.body))
+        return len(email_messages)

@@ -1,0 +1,33 @@
+from django.conf import settings
+from django.core.mail import send_mail
+from django.core.mail.backends.smtp import EmailBackend
+
+from ..jobs.models import Job
+from ..jobs.queue import finishing
+from ..jobs.registry import handler
+from .models import Mail
+
+
+def smtp_connection() -> EmailBackend:
+    smtp = settings.SMTP or {}
+    return EmailBackend(
+        host=smtp["EMAIL_HOST"],
+        port=smtp["EMAIL_PORT"],
+        username=smtp["EMAIL_HOST_USER"],
+        password=smtp["EMAIL_HOST_PASSWORD"],
+        use_tls=smtp.get("EMAIL_USE_TLS", False),
+        use_ssl=smtp.get("EMAIL_USE_SSL", False),
+    )
+
+
+def mark_failed(job: Job) -> None:
+    Mail.objects.filter(pk=job.target).update(state=Mail.State.FAILED)
+
+
+@handler("mail", max_tries=30, give_up=mark_failed)  # about a day of tries
+def deliver(job: Job) -> None:
+    waiting = Mail.objects.filter(pk=job.target, state=Mail.State.WAITING)
+    if mail := waiting.first():
+        send_mail(mail.subject, mail.body, None, [mail.to], connection=smtp_connection())
+        with finishing(job):
+            waiting.update(state=Mail.State.SENT)

@@ -1,0 +1,239 @@
+from functools import cached_property
+
+from django.db import models
+from django.db.models import F, Q
+from django.urls import reverse
+from django.utils import timezone
+
+from evaluation.results import Description, Format, Metric
+
+from ..accounts.models import User
+from ..core.models import AppendOnly
+from ..core.windows import Window
+from ..files.models import StoredFile
+
+
+class Challenge(models.Model):
+    slug = models.SlugField(unique=True)
+    title = models.CharField(max_length=200)
+    summary = models.TextField(blank=True, max_length=1000)
+    time_zone = models.CharField(max_length=64, default="UTC")
+    is_public = models.BooleanField(default=False, help_text="Only its organizers can see a draft.")
+    organizers = models.ManyToManyField(User, related_name="organized")
+    questions = models.JSONField(default=list, blank=True, help_text="Asked in the application.")
+    auto_approve = models.BooleanField(default=False)
+    public_data_at = models.DateTimeField(
+        null=True, blank=True, help_text="From then on anyone can download all data, references included."
+    )
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["title"]
+
+    def __str__(self) -> str:
+        return self.title
+
+    def get_absolute_url(self) -> str:
+        return reverse("portal:challenge", args=[self.slug])
+
+    def phases(self) -> "models.QuerySet[Phase]":
+        phases = Phase.objects.filter(task__challenge=self).select_related("task__challenge")
+        return phases.order_by("task__position", "task", "position", "pk")
+
+    def current_terms(self) -> "Terms | None":
+        return self.terms.order_by("version").last()
+
+
+class Terms(models.Model):
+    """One version of the terms. A change is a new version, which every member accepts again."""
+
+    challenge = models.ForeignKey(Challenge, models.CASCADE, related_name="terms")
+    version = models.PositiveIntegerField()
+    text = models.TextField()
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["challenge", "version"], name="one_terms_per_version")]
+
+
+class Page(models.Model):
+    """Markdown. The first page is the challenge's overview."""
+
+    challenge = models.ForeignKey(Challenge, models.CASCADE, related_name="pages")
+    slug = models.SlugField()
+    title = models.CharField(max_length=100)
+    text = models.TextField(blank=True, max_length=200_000)
+    position = models.PositiveIntegerField(default=0)
+
+    class Meta:
+        ordering = ["position", "pk"]
+        constraints = [models.UniqueConstraint(fields=["challenge", "slug"], name="one_page_per_slug")]
+
+
+class Image(models.Model):
+    """A picture for the pages, which name it as `images/<name>`."""
+
+    challenge = models.ForeignKey(Challenge, models.CASCADE, related_name="images")
+    name = models.CharField(max_length=255)
+    file = models.ForeignKey(StoredFile, models.PROTECT, related_name="+")
+
+    class Meta:
+        ordering = ["name"]
+        constraints = [models.UniqueConstraint(fields=["challenge", "name"], name="one_image_per_name")]
+
+
+class Award(models.Model):
+    challenge = models.ForeignKey(Challenge, models.CASCADE, related_name="awards")
+    title = models.CharField(max_length=200)
+    places = models.PositiveSmallIntegerField(help_text="Goes to every team with this rank or better.")
+    certificate = models.BooleanField(default=False)
+
+    class Meta:
+        ordering = ["places", "pk"]
+
+
+class Task(models.Model):
+    challenge = models.ForeignKey(Challenge, models.CASCADE, related_name="tasks")
+    slug = models.SlugField()
+    title = models.CharField(max_length=200)
+    description = models.TextField(blank=True, max_length=10_000)
+    position = models.PositiveIntegerField(default=0)
+
+    class Meta:
+        ordering = ["position", "pk"]
+        constraints = [models.UniqueConstraint(fields=["challenge", "slug"], name="one_task_per_slug")]
+
+    def __str__(self) -> str:
+        return self.title
+
+
+class Phase(models.Model):
+    """With its defaults a phase is blind and takes one submission."""
+
+    class Audience(models.TextChoices):
+        ORGANIZERS = "organizers", "Organizers only (blind)"
+        TEAMS = "teams", "Approved teams"
+        PUBLIC = "public", "Everyone"
+
+    class OwnScores(models.TextChoices):
+        AT_PUBLICATION = "at_publication", "When the ranking is published"
+        AT_ONCE = "at_once", "As soon as they are scored"
+
+    class Counts(models.TextChoices):
+        LATEST = "latest", "A team's latest entry"
+        BEST = "best", "A team's best entry"
+
+    task = models.ForeignKey(Task, models.CASCADE, related_name="phases")
+    slug = models.SlugField()
+    title = models.CharField(max_length=200)
+    position = models.PositiveIntegerField(default=0)
+
+    opens_at = models.DateTimeField(null=True, blank=True)
+    closes_at = models.DateTimeField(null=True, blank=True)
+    max_submissions = models.PositiveIntegerField(default=1, help_text="For each team; 0 for no limit.")
+    max_per_day = models.PositiveIntegerField(default=0, help_text="In the challenge's zone; 0 for no limit.")
+    note_required = models.BooleanField(default=False)
+    counts = models.CharField(max_length=10, choices=Counts, default=Counts.LATEST)
+
+    board_opens_at = models.DateTimeField(null=True, blank=True)
+    board_closes_at = models.DateTimeField(null=True, blank=True)
+    board_audience = models.CharField(max_length=10, choices=Audience, default=Audience.ORGANIZERS)
+    own_scores = models.CharField(max_length=20, choices=OwnScores, default=OwnScores.AT_PUBLICATION)
+    rule = models.JSONField(default=dict, blank=True, help_text="An `evaluation.ranking.rule.Rule`.")
+
+    # Services change these with `update` while teams submit: save a phase only with `update_fields`.
+    reference = models.ForeignKey("Reference", models.SET_NULL, null=True, editable=False, related_name="+")
+    board_version = models.PositiveIntegerField(default=0, editable=False)
+    first_submitted_at = models.DateTimeField(null=True, editable=False)
+    published_at = models.DateTimeField(null=True, editable=False)
+
+    class Meta:
+        ordering = ["position", "pk"]
+        constraints = [
+            models.UniqueConstraint(fields=["task", "slug"], name="one_phase_per_slug"),
+            models.CheckConstraint(
+                condition=Q(opens_at__lt=F("closes_at")) | Q(opens_at=None) | Q(closes_at=None),
+                name="phase_opens_before_it_closes",
+                violation_error_message="Submissions must open before they close.",
+            ),
+            models.CheckConstraint(
+                condition=Q(board_opens_at__lt=F("board_closes_at"))
+                | Q(board_opens_at=None)
+                | Q(board_closes_at=None),
+                name="board_opens_before_it_closes",
+                violation_error_message="The leaderboard must open before it closes.",
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.task.title}: {self.title}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("submissions:phase", args=self.slugs)
+
+    @property
+    def challenge(self) -> Challenge:
+        return self.task.challenge
+
+    @property
+    def slugs(self) -> tuple[str, str, str]:
+        return self.challenge.slug, self.task.slug, self.slug
+
+    @property
+    def board_window(self) -> Window:
+        return Window(self.board_opens_at, self.board_closes_at)
+
+
+class Reference(models.Model):
+    """One version of a phase's truth. `Phase.reference` is the one whose results count."""
+
+    class State(models.TextChoices):
+        CHECKING = "checking"
+        REFUSED = "refused"
+        RESCORING = "rescoring"
+        ACCEPTED = "accepted"
+        REPLACED = "replaced"
+
+    phase = models.ForeignKey(Phase, models.CASCADE, related_name="references")
+    file = models.ForeignKey(StoredFile, models.PROTECT, related_name="+")
+    state = models.CharField(max_length=10, choices=State, default=State.CHECKING)
+    reason = models.TextField(blank=True, help_text="Why it replaces an earlier one.")
+    problems = models.JSONField(default=list)
+    described = models.JSONField(null=True)
+    example = models.ForeignKey(StoredFile, models.PROTECT, null=True, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    @cached_property
+    def description(self) -> Description:
+        """Holds the raters' measurements: for organizers only."""
+        return Description.model_validate(self.described)
+
+    @cached_property
+    def format(self) -> Format:
+        return Format.model_validate(self.described["format"])  # type: ignore[index]
+
+    @cached_property
+    def metrics(self) -> list[Metric]:
+        return [Metric.model_validate(metric) for metric in self.described["metrics"]]  # type: ignore[index]
+
+    @property
+    def headline_metrics(self) -> list[Metric]:
+        """The default ranking metric and its tie-breakers."""
+        keys = [self.described["rank_by"], *self.described["tie_breakers"]]  # type: ignore[index]
+        return [metric for key in keys for metric in self.metrics if metric.key == key]
+
+
+class AuditEntry(AppendOnly):
+    # No constraint, so that the log outlives a deleted draft.
+    challenge = models.ForeignKey(
+        Challenge, models.DO_NOTHING, null=True, db_constraint=False, related_name="audit_log"
+    )
+    actor = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    action = models.CharField(max_length=40)
+    summary = models.TextField()
+    reason = models.TextField(blank=True)
+    is_rule_change = models.BooleanField(default=False, help_text="Listed in public with the results.")
+    at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["-pk"]

@@ -1,0 +1,81 @@
+"""Running the site: all of it with `serve`, or its processes one by one."""
+
+import os
+import sys
+from pathlib import Path
+
+import click
+
+from ..site import data_dir_option, migrate, setup, site_command
+from ..supervisor import Supervisor, require_free_port
+
+host_option = click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
+port_option = click.option("--port", type=click.IntRange(1, 65535), default=8000, show_default=True)
+
+
+def prepare(host: str, port: int, data_dir: Path) -> None:
+    if host not in ("127.0.0.1", "localhost") and not os.environ.get("SITE_URL"):
+        raise click.UsageError(
+            "Set SITE_URL to the address that people will use, such as https://example.org."
+        )
+    require_free_port(host, port)
+    os.environ.setdefault("SITE_URL", f"http://127.0.0.1:{port}")
+    setup(data_dir)
+    migrate()
+
+
+@click.command()
+@host_option
+@port_option
+@data_dir_option()
+def serve(host: str, port: int, data_dir: Path) -> None:
+    """Run the site, its workers and its sweeper."""
+    prepare(host, port, data_dir)
+    from ...administration.first_admin import setup_link
+
+    with Supervisor() as site:
+        site.start_web(host, port)
+        site.start_workers()
+        click.echo(f"Serving {os.environ['SITE_URL']} from {data_dir}. Ctrl-C stops it.")
+        if link := setup_link():
+            click.echo(f"Create the first admin at {link}")
+        site.watch()
+
+
+@click.command()
+@host_option
+@port_option
+@click.option("--processes", type=click.IntRange(1), default=2, envvar="WEB_PROCESSES", show_default=True)
+@data_dir_option()
+def web(host: str, port: int, processes: int, data_dir: Path) -> None:
+    """Run only the web server."""
+    os.environ["DATA_DIR"] = str(data_dir.resolve())
+    options = [f"--bind={f'[{host}]' if ':' in host else host}:{port}", f"--workers={processes}"]
+    options += ["--worker-class=gthread", "--threads=40", "--preload", "--log-level=warning"]
+    options += ["--graceful-timeout=4", "--no-control-socket"]
+    os.execv(sys.executable, [sys.executable, "-P", "-m", "gunicorn", *options, "challenge_platform.wsgi"])
+
+
+@click.command()
+@click.argument("lane", type=click.Choice(["scoring", "background"]))
+@click.option("--processes", type=click.IntRange(1), default=2, envvar="WORKER_PROCESSES", show_default=True)
+@site_command
+def worker(lane: str, processes: int) -> None:
+    """Run only a worker: for scoring, or for mail, rescoring and reports."""
+    from ...jobs.broker import app
+
+    os.environ["C_FORCE_ROOT"] = "1"  # messages are JSON, so root needs no warning about pickles
+    options = [f"--queues={lane}", f"--hostname={lane}@%h", f"--concurrency={processes}", "--pool=prefork"]
+    app.start(["--quiet", "worker", *options, "--without-gossip", "--without-mingle", "--without-heartbeat"])
+
+
+@click.command()
+@site_command
+def sweeper() -> None:
+    """Run only the sweeper, which recovers lost jobs and sends reminders."""
+    from ...jobs.sweeper import run_forever
+
+    run_forever()
+
+
+COMMANDS = [serve, web, worker, sweeper]

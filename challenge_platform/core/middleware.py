@@ -1,0 +1,40 @@
+from collections.abc import Callable
+from typing import Any
+
+from django.conf import settings
+from django.contrib.auth.views import redirect_to_login
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
+from django.template.defaultfilters import filesizeformat
+from django.utils.deprecation import MiddlewareMixin
+
+from .refusals import Denied, Refusal
+
+
+class LimitsMiddleware(MiddlewareMixin):
+    """Refuses an oversized body before anything reads it, and keeps answers out of caches.
+
+    A view that takes more than a form does says how much in `max_body`.
+    """
+
+    def process_view(self, request: HttpRequest, view: Callable[..., Any], *_: Any) -> HttpResponse | None:
+        if "chunked" in request.headers.get("Transfer-Encoding", ""):  # Django would read it as empty
+            return JsonResponse({"detail": "Send a Content-Length header."}, status=411)
+        limit = getattr(getattr(view, "cls", view), "max_body", settings.MAX_FORM_SIZE)
+        if int(request.META.get("CONTENT_LENGTH") or 0) > limit:
+            return JsonResponse({"detail": f"A request may hold up to {filesizeformat(limit)}."}, status=413)
+        return None
+
+    def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
+        # What a page shows depends on who asks and when.
+        response.setdefault("Cache-Control", "private, no-store")
+        return response
+
+
+class RefusalMiddleware(MiddlewareMixin):
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if not isinstance(error, Refusal):
+            return None
+        if isinstance(error, Denied) and not request.user.is_authenticated:
+            return redirect_to_login(request.get_full_path())
+        return render(request, "refused.html", {"reason": error}, status=error.status)

@@ -1,0 +1,41 @@
+"""How a policy or a service says no. Pages, API and commands show the message as it is."""
+
+
+class Refusal(Exception):
+    status = 400
+
+
+class Invalid(Refusal):
+    """What was sent is not usable."""
+
+
+class Denied(Refusal):
+    """This person may not do or see this, or not now."""
+
+    status = 403
+
+
+class Conflict(Refusal):
+    """The present state of things rules it out."""
+
+    status = 409
+
+
+class TooLarge(Refusal):
+    status = 413
+
+
+class TooMany(Refusal):
+    status = 429
+
+
+def require(refusal: Refusal | None) -> None:
+    """Enforce the answer of a `why_not_...` policy."""
+    if refusal:
+        raise refusal
+
+
+def require_reason(reason: str) -> str:
+    if not reason.strip():
+        raise Invalid("Give a reason: it goes into the audit log.")
+    return reason.strip()

@@ -1,0 +1,41 @@
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+
+from ..accounts.models import User
+from ..challenges.models import Challenge
+from ..files.models import StoredFile
+
+
+class Dataset(models.Model):
+    challenge = models.ForeignKey(Challenge, models.CASCADE, related_name="datasets")
+    file = models.ForeignKey(StoredFile, models.PROTECT, related_name="+")
+    group = models.CharField(max_length=100, blank=True, help_text="The heading that it is listed under.")
+    description = models.TextField(blank=True, max_length=2000)
+    release_at = models.DateTimeField(null=True, blank=True, help_text="Teams get nothing without a date.")
+    announced = models.BooleanField(default=False, editable=False)
+    privacy_findings = models.JSONField(null=True, editable=False, help_text="Null until it is scanned.")
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return f"{self.group}/{self.file.name}" if self.group else self.file.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("datasets:download", args=[self.challenge.slug, self.pk])
+
+
+class Download(models.Model):
+    """Holds names, not links, so that the log outlives a dataset or a team."""
+
+    challenge = models.ForeignKey(Challenge, models.CASCADE, related_name="downloads")
+    user = models.ForeignKey(User, models.PROTECT, null=True, related_name="downloads")
+    team_name = models.CharField(max_length=80, blank=True)
+    file_name = models.TextField()
+    sha256 = models.CharField(max_length=64)
+    resumed = models.BooleanField(default=False)
+    at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["-pk"]

@@ -1,0 +1,22 @@
+from django.db.models import QuerySet
+
+from ..core.refusals import Denied, Refusal
+from ..core.windows import in_utc
+from ..teams.policy import Viewer, why_not_participate
+from .models import Dataset
+
+
+def listed_datasets(viewer: Viewer) -> QuerySet[Dataset]:
+    """Anyone may know what will be released and when, but not what has no date yet."""
+    datasets = viewer.challenge.datasets.select_related("file")
+    return datasets if viewer.is_organizer else datasets.exclude(release_at=None)
+
+
+def why_not_download(viewer: Viewer, dataset: Dataset) -> Refusal | None:
+    if viewer.is_organizer:
+        return None
+    if dataset.release_at is None:
+        return Denied("This file has not been released.")
+    if viewer.now < dataset.release_at:
+        return Denied(f"This file will be released on {in_utc(dataset.release_at)}.")
+    return None if viewer.data_is_public else why_not_participate(viewer)

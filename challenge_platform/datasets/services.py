@@ -1,0 +1,85 @@
+from datetime import datetime
+
+from django.db import transaction
+from django.http import HttpRequest
+from django.http.response import HttpResponseBase
+
+from ..accounts.models import User
+from ..challenges.audit import record
+from ..challenges.models import Challenge, Phase
+from ..challenges.policy import require_organizer
+from ..core.refusals import Conflict, require
+from ..core.windows import in_utc
+from ..files import responses
+from ..files.models import StoredFile
+from ..jobs.queue import enqueue
+from ..teams.policy import Viewer, why_not_see_truth
+from .models import Dataset, Download
+from .policy import why_not_download
+
+
+def _save(actor: User | None, dataset: Dataset, action: str) -> None:
+    challenge = dataset.challenge
+    require_organizer(actor, challenge)
+    if challenge.datasets.filter(group=dataset.group, file__name=dataset.file.name).exclude(pk=dataset.pk):
+        raise Conflict(f"There is already a file “{dataset}”.")
+    dataset.save(update_fields=["group", "description", "release_at"] if dataset.pk else None)
+    release = f"released on {in_utc(dataset.release_at)}" if dataset.release_at else "with no release date"
+    record(actor, challenge, action, f"Set the dataset “{dataset}”, {release}")
+
+
+@transaction.atomic
+def add_dataset(
+    actor: User | None,
+    challenge: Challenge,
+    file: StoredFile,
+    group: str = "",
+    description: str = "",
+    release_at: datetime | None = None,
+) -> Dataset:
+    dataset = Dataset(
+        challenge=challenge, file=file, group=group, description=description, release_at=release_at
+    )
+    _save(actor, dataset, "dataset.add")
+    enqueue("scan_dataset", dataset.pk)
+    return dataset
+
+
+@transaction.atomic
+def change_dataset(
+    actor: User | None, dataset: Dataset, group: str, description: str, release_at: datetime | None
+) -> None:
+    dataset.group, dataset.description, dataset.release_at = group, description, release_at
+    _save(actor, dataset, "dataset.change")
+
+
+@transaction.atomic
+def remove_dataset(actor: User, dataset: Dataset) -> None:
+    require_organizer(actor, dataset.challenge)
+    record(actor, dataset.challenge, "dataset.remove", f"Removed the dataset “{dataset}”")
+    dataset.delete()
+
+
+def _send(request: HttpRequest, viewer: Viewer, file: StoredFile, label: str) -> HttpResponseBase:
+    if request.method == "GET":
+        Download.objects.create(
+            challenge=viewer.challenge,
+            user_id=viewer.user.pk,
+            team_name=viewer.team.name if viewer.team else "",
+            file_name=label,
+            sha256=file.sha256,
+            resumed="Range" in request.headers,
+        )
+    return responses.download(request, file)
+
+
+def download_dataset(request: HttpRequest, viewer: Viewer, dataset: Dataset) -> HttpResponseBase:
+    require(why_not_download(viewer, dataset))
+    return _send(request, viewer, dataset.file, str(dataset))
+
+
+def download_reference(request: HttpRequest, viewer: Viewer, phase: Phase) -> HttpResponseBase:
+    require(why_not_see_truth(viewer))
+    if phase.reference is None:
+        raise Conflict("This phase has no reference yet.")
+    return _send(request, viewer, phase.reference.file, f"Reference of {phase}")

@@ -1,0 +1,11 @@
+from django.urls import path
+
+from ..challenges.routes import CHALLENGE, PHASE
+from . import views
+
+app_name = "datasets"
+urlpatterns = [
+    path(CHALLENGE + "data/", views.datasets, name="list"),
+    path(CHALLENGE + "data/<int:dataset>/", views.download, name="download"),
+    path(PHASE + "reference/", views.reference, name="reference"),
+]

@@ -1,0 +1,48 @@
+from shlex import quote
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404, render
+from django.views.decorators.http import require_safe
+
+from ..challenges.models import Phase
+from ..core.views import paginate
+from ..teams.access import challenge_view
+from ..teams.policy import Viewer, why_not_participate, why_not_see_truth
+from . import services
+from .models import Dataset
+from .policy import listed_datasets, why_not_download
+
+
+def _curl_line(dataset: Dataset) -> str:
+    url = f"{settings.SITE_URL}/api/v1/challenges/{dataset.challenge.slug}/datasets/{dataset.pk}/download/"
+    return f'curl -fL -C - -H "Authorization: Token $TOKEN" -o {quote("./" + dataset.file.name)} {url}'
+
+
+@challenge_view
+def datasets(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    page = paginate(request, listed_datasets(viewer), 100)
+    groups: dict[str, list[object]] = {}
+    for dataset in page:
+        curl = None if why_not_download(viewer, dataset) else _curl_line(dataset)
+        groups.setdefault(dataset.group, []).append((dataset, curl))
+    context: dict[str, object] = {"page": page, "groups": list(groups.items())}
+    if why_not_see_truth(viewer):
+        context["refusal"] = why_not_participate(viewer)
+    else:
+        phases = viewer.challenge.phases().exclude(reference=None)
+        context["phases"] = phases.select_related("reference__file").defer("reference__described")
+    return render(request, "datasets/list.html", context)
+
+
+@require_safe
+@challenge_view
+def download(request: HttpRequest, viewer: Viewer, dataset: int) -> HttpResponseBase:
+    return services.download_dataset(request, viewer, get_object_or_404(listed_datasets(viewer), pk=dataset))
+
+
+@require_safe
+@challenge_view
+def reference(request: HttpRequest, viewer: Viewer, phase: Phase) -> HttpResponseBase:
+    return services.download_reference(request, viewer, phase)

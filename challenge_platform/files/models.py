@@ -1,0 +1,12 @@
+from django.db import models
+from django.utils import timezone
+
+
+class StoredFile(models.Model):
+    """Bytes that never change, under a random key. One that no row points to is swept away."""
+
+    key = models.CharField(max_length=100, unique=True)
+    name = models.CharField(max_length=255)
+    size = models.BigIntegerField()
+    sha256 = models.CharField(max_length=64, db_index=True)
+    created_at = models.DateTimeField(default=timezone.now)

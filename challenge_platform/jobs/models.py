@@ -1,0 +1,53 @@
+from django.db import models
+from django.utils import timezone
+
+
+class Lane(models.TextChoices):
+    """Each lane has its own workers, so that mail and rescoring never hold up scoring."""
+
+    SCORING = "scoring"
+    BACKGROUND = "background"
+
+
+class Job(models.Model):
+    """The row is the job. A broker message only says that there may be one."""
+
+    class State(models.TextChoices):
+        WAITING = "waiting"
+        RUNNING = "running"
+        DONE = "done"
+        FAILED = "failed"
+
+    kind = models.CharField(max_length=40)
+    target = models.CharField(max_length=100, help_text="What to work on, usually a primary key.")
+    lane = models.CharField(max_length=20, choices=Lane)
+    priority = models.SmallIntegerField(default=0, help_text="Lower goes first.")
+    owner = models.CharField(max_length=40, blank=True)
+    turn = models.IntegerField(default=0, help_text="How many of its owner's jobs were ahead of it.")
+    state = models.CharField(max_length=10, choices=State, default=State.WAITING)
+    tries = models.PositiveSmallIntegerField(default=0)
+    token = models.UUIDField(null=True)
+    lease_until = models.DateTimeField(null=True)
+    error = models.TextField(blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+    ready_at = models.DateTimeField(default=timezone.now)
+    started_at = models.DateTimeField(null=True)
+    finished_at = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["priority", "turn", "pk"]
+        indexes = [models.Index(fields=["state", "lane"]), models.Index(fields=["kind", "target"])]
+
+
+UNFINISHED = (Job.State.WAITING, Job.State.RUNNING)
+
+
+class Pulse(models.Model):
+    """When a lane's worker on a host last answered the broker or renewed a lease."""
+
+    lane = models.CharField(max_length=20, choices=Lane)
+    host = models.CharField(max_length=255)
+    seen_at = models.DateTimeField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["lane", "host"], name="one_pulse_per_lane_and_host")]

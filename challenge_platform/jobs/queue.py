@@ -1,0 +1,105 @@
+"""A job's life: enqueued, claimed with a lease and a token, then finished, retried or given up."""
+
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime, timedelta
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from .broker import nudge
+from .models import UNFINISHED, Job
+from .registry import handlers
+
+LONGEST_PAUSE = 3600  # seconds between two tries
+
+
+class LeaseLost(Exception):
+    """The job has passed to another worker, so this one's outcome must not be stored."""
+
+
+@transaction.atomic
+def enqueue(kind: str, target: object, owner: str = "") -> None:
+    """Queue a job in the caller's transaction, unless the same one is waiting for its first try.
+
+    Owners take turns, so that nobody can fill the queue.
+    """
+    handler = handlers[kind]
+    # The lock keeps workers off the waiting job until the caller's changes are visible to them.
+    same = Job.objects.select_for_update().filter(kind=kind, target=target, state=Job.State.WAITING, tries=0)
+    if not same.first():
+        Job.objects.create(
+            kind=kind,
+            target=str(target),
+            lane=handler.lane,
+            priority=handler.priority,
+            owner=owner,
+            turn=Job.objects.filter(state__in=UNFINISHED, owner=owner).count() if owner else 0,
+        )
+    transaction.on_commit(lambda: nudge(handler.lane))
+
+
+def ready(lane: str) -> QuerySet[Job]:
+    return Job.objects.filter(state=Job.State.WAITING, lane=lane, ready_at__lte=timezone.now())
+
+
+def place_in_queue(kind: str, target: object) -> int | None:
+    """1 for the next job to start; None for one that is not waiting."""
+    job = Job.objects.filter(kind=kind, target=target, state=Job.State.WAITING).first()
+    if job is None:
+        return None
+    earlier = Q(turn__lt=job.turn) | Q(turn=job.turn, pk__lt=job.pk)
+    return (
+        ready(job.lane).filter(Q(priority__lt=job.priority) | Q(earlier, priority=job.priority)).count() + 1
+    )
+
+
+def _lease_end() -> datetime:
+    return timezone.now() + timedelta(seconds=settings.JOB_LEASE_SECONDS)
+
+
+def _held(job: Job) -> QuerySet[Job]:
+    return Job.objects.filter(pk=job.pk, token=job.token, state=Job.State.RUNNING)
+
+
+@transaction.atomic
+def claim(lane: str) -> Job | None:
+    job = ready(lane).select_for_update(skip_locked=True).first()
+    if job:
+        job.state, job.token, job.lease_until = Job.State.RUNNING, uuid.uuid4(), _lease_end()
+        job.started_at = timezone.now()
+        job.tries += 1
+        job.save()
+    return job
+
+
+def renew(job: Job) -> None:
+    _held(job).update(lease_until=_lease_end())
+
+
+def finish(job: Job) -> bool:
+    return bool(_held(job).update(state=Job.State.DONE, finished_at=timezone.now()))
+
+
+@contextmanager
+def finishing(job: Job) -> Iterator[None]:
+    """The transaction that stores a job's outcome, entered only while the token is still its own."""
+    with transaction.atomic():
+        if not finish(job):
+            raise LeaseLost
+        yield
+
+
+@transaction.atomic
+def fail(job: Job, error: str) -> None:
+    """End this try: pause before the next, or give up after the last."""
+    handler, now = handlers[job.kind], timezone.now()
+    job.error = error
+    if job.tries < handler.max_tries:
+        pause = min(settings.JOB_RETRY_SECONDS * 5 ** (job.tries - 1), LONGEST_PAUSE)
+        _held(job).update(state=Job.State.WAITING, error=error, ready_at=now + timedelta(seconds=pause))
+    elif _held(job).update(state=Job.State.FAILED, error=error, finished_at=now) and handler.give_up:
+        handler.give_up(job)

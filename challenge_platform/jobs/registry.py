@@ -1,0 +1,53 @@
+"""Each app's `tasks` module registers what workers and the sweeper do for it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import timedelta
+
+from .models import Job, Lane
+
+Work = Callable[[Job], None]
+Chore = Callable[[], None]
+
+
+@dataclass(frozen=True)
+class Handler:
+    run: Work
+    lane: Lane
+    priority: int
+    max_tries: int
+    give_up: Work | None
+
+
+handlers: dict[str, Handler] = {}
+chores: dict[Chore, timedelta] = {}
+
+
+def handler(
+    kind: str,
+    lane: Lane = Lane.BACKGROUND,
+    priority: int = 0,
+    max_tries: int = 5,
+    give_up: Work | None = None,
+) -> Callable[[Work], Work]:
+    """Register a kind of job.
+
+    It may run twice, so it looks at its target's state first, and stores its outcome inside
+    `queue.finishing(job)`. `give_up` runs in the transaction that fails the job for good.
+    """
+
+    def register(run: Work) -> Work:
+        handlers[kind] = Handler(run, lane, priority, max_tries, give_up)
+        return run
+
+    return register
+
+
+def chore(every: timedelta) -> Callable[[Chore], Chore]:
+    """Register something quick for the sweeper to do now and then."""
+
+    def register(run: Chore) -> Chore:
+        chores[run] = every
+        return run
+
+    return register

@@ -1,0 +1,84 @@
+"""Database, broker, files, mail and logs: embedded by default, servers by environment variable."""
+
+from typing import Any
+
+from .environment import DATA_DIR, data_folder, env
+
+DATABASES: dict[str, Any] = {
+    "default": {
+        "ENGINE": "django.db.backends.sqlite3",
+        "NAME": DATA_DIR / "site.sqlite3",
+        "OPTIONS": {
+            # SQLite has no row locks: taking the write lock at BEGIN stands in for them.
+            "transaction_mode": "IMMEDIATE",
+            "timeout": 30,
+            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+        },
+    }
+}
+if env.str("DATABASE_URL", default=""):
+    DATABASES["default"] = env.db_url("DATABASE_URL")
+DATABASES["default"] |= {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}
+
+CACHES = {
+    # Sign-in limits must hold across processes, and must not depend on the broker.
+    "default": {
+        "BACKEND": "django.core.cache.backends.db.DatabaseCache",
+        "LOCATION": "cache",
+        "OPTIONS": {"MAX_ENTRIES": 100_000},
+    },
+    "process": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"},
+}
+
+REDIS_URL = env.str("REDIS_URL", default="")
+CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any]
+if REDIS_URL:
+    CELERY_BROKER_URL = REDIS_URL
+    CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_timeout": 5, "socket_connect_timeout": 1, "max_retries": 0}
+else:
+    CELERY_BROKER_URL = "filesystem://"
+    CELERY_BROKER_TRANSPORT = "challenge_platform.jobs.transport:Transport"
+    CELERY_BROKER_TRANSPORT_OPTIONS = {
+        "data_folder_in": str(data_folder("broker")),
+        "data_folder_out": str(data_folder("broker")),
+        "control_folder": str(data_folder("broker-control")),
+        "polling_interval": 0.05,
+    }
+    # Without an event loop, a worker with a full prefetch window sleeps for two seconds.
+    CELERY_WORKER_PREFETCH_MULTIPLIER = 0
+CELERY_TASK_PUBLISH_RETRY = False
+CELERY_TASK_IGNORE_RESULT = True
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
+CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
+CELERY_WORKER_HIJACK_ROOT_LOGGER = False
+CELERY_TASK_TIME_LIMIT = env.int("JOB_SECONDS", default=1800)
+
+JOB_MEMORY = env.int("JOB_MEMORY_MB", default=4096) * 2**20
+JOB_LEASE_SECONDS = env.float("JOB_LEASE_SECONDS", default=30)
+JOB_RETRY_SECONDS = env.float("JOB_RETRY_SECONDS", default=2)
+SWEEP_SECONDS = env.float("SWEEP_SECONDS", default=5)
+
+FILE_UPLOAD_TEMP_DIR = data_folder("tmp")  # beside the files, so that storing is a rename
+STORAGES: dict[str, Any] = {
+    "default": {
+        "BACKEND": "challenge_platform.files.storage.FolderStorage",
+        "OPTIONS": {"location": data_folder("files")},
+    },
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}
+
+# All mail goes through the outbox; a worker hands it to SMTP where there is a server.
+EMAIL_BACKEND = "challenge_platform.accounts.mail.OutboxBackend"
+EMAIL_TIMEOUT = 20
+SMTP = env.email_url("EMAIL_URL") if env.str("EMAIL_URL", default="") else None
+DEFAULT_FROM_EMAIL = env.str("EMAIL_FROM", default="challenges@localhost")
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"text": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "text"}},
+    "root": {"handlers": ["console"], "level": "WARNING"},
+    "loggers": {"django.request": {"level": "ERROR"}},
+}

@@ -1,0 +1,124 @@
+"""Apps, pages and the browser's protections."""
+
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import django_stubs_ext
+from csp.constants import NONE, SELF
+
+from .environment import DATA_DIR, PROXY_COUNT, SECRET_KEY, SITE_NAME, SITE_URL, env  # noqa: F401
+
+django_stubs_ext.monkeypatch()  # lets Django's classes take type parameters
+
+PACKAGE_DIR = Path(__file__).resolve().parent.parent
+# A wheel carries templates and styles inside the package; a checkout has them beside it.
+ASSETS_DIR = PACKAGE_DIR if (PACKAGE_DIR / "templates").is_dir() else PACKAGE_DIR.parent
+
+DEBUG = env.bool("DEBUG", default=False)
+ALLOWED_HOSTS = [urlsplit(SITE_URL).hostname, "localhost", "127.0.0.1", "[::1]"]
+CSRF_TRUSTED_ORIGINS = [SITE_URL]
+ROOT_URLCONF = "challenge_platform.urls"
+WSGI_APPLICATION = "challenge_platform.wsgi.application"
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+TIME_ZONE = "UTC"
+USE_I18N = False
+
+INSTALLED_APPS = [
+    "challenge_platform.core",
+    "challenge_platform.jobs",
+    "challenge_platform.files",
+    "challenge_platform.accounts",
+    "challenge_platform.challenges",
+    "challenge_platform.teams",
+    "challenge_platform.uploads",
+    "challenge_platform.datasets",
+    "challenge_platform.submissions",
+    "challenge_platform.leaderboards",
+    "challenge_platform.results",
+    "challenge_platform.discussion",
+    "challenge_platform.bundles",
+    "challenge_platform.organizing",
+    "challenge_platform.portal",
+    "challenge_platform.administration",
+    "challenge_platform.api",
+    "challenge_platform.operations",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "django.forms",
+    "allauth",
+    "allauth.account",
+    "allauth.mfa",
+    "allauth.socialaccount",
+    "allauth.socialaccount.providers.openid_connect",
+    "allauth.socialaccount.providers.orcid",
+    "django_htmx",
+    "rest_framework",
+    "drf_spectacular",
+    "drf_spectacular_sidecar",
+]
+
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "csp.middleware.CSPMiddleware",
+    "challenge_platform.core.middleware.LimitsMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "allauth.account.middleware.AccountMiddleware",
+    "challenge_platform.core.middleware.RefusalMiddleware",
+]
+
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [ASSETS_DIR / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ],
+            "builtins": ["challenge_platform.core.templatetags.common", "django.templatetags.static"],
+        },
+    }
+]
+FORM_RENDERER = "challenge_platform.core.forms.Renderer"
+
+# Served from where they lie, so that no install needs collectstatic.
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [ASSETS_DIR / "static"]
+WHITENOISE_USE_FINDERS = True
+
+CONTENT_SECURITY_POLICY = {
+    "DIRECTIVES": {
+        "default-src": [SELF],
+        "img-src": [SELF, "data:"],
+        "object-src": [NONE],
+        "base-uri": [NONE],
+        "frame-ancestors": [NONE],
+    }
+}
+CSRF_FAILURE_VIEW = "challenge_platform.core.views.csrf_failure"
+
+if SITE_URL.startswith("https://"):
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
+    SECURE_REDIRECT_EXEMPT = [r"^healthz$", r"^metrics$"]
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+if PROXY_COUNT:
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+
+# Limits on what people send, in bytes.
+MAX_FORM_SIZE = 64 * 2**20
+MAX_NOTE_SIZE = 50 * 2**20
+MAX_SUBMISSION_SIZE = env.int("MAX_SUBMISSION_MB", default=2048) * 2**20
+MAX_DATASET_SIZE = env.int("MAX_DATASET_GB", default=200) * 2**30

@@ -1,0 +1,40 @@
+from typing import Any
+
+from django import forms
+
+from ..uploads.forms import UploadField, UploadWidget
+from .models import METHOD_FIELDS, Submission
+
+
+class UploadForm(forms.Form):
+    upload = UploadField(label="Your results", widget=UploadWidget({"data-send-when-done": True}))
+
+
+class OrganizerUploadForm(forms.Form):
+    baseline = forms.CharField(
+        label="Name of the baseline",
+        help_text="A baseline is on the board, unranked. Without a name this is a trial, for organizers only.",
+        max_length=80,
+        required=False,
+    )
+    upload = UploadField(label="Results")
+
+
+class ConfirmForm(forms.ModelForm[Submission]):
+    note_file = forms.FileField(label="Technical note (PDF)", widget=forms.FileInput({"accept": ".pdf"}))
+
+    class Meta:
+        model = Submission
+        fields = METHOD_FIELDS
+        labels = {"method_name": "Name of the method"}
+
+    def __init__(self, *args: Any, note_required: bool, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["note_file"].required = note_required
+
+    def method_fields(self) -> list[forms.BoundField]:
+        return [self[name] for name in METHOD_FIELDS]
+
+
+class VoidForm(forms.Form):
+    reason = forms.CharField(max_length=1000, help_text="The team is told, and gets its attempt back.")

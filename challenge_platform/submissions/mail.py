@@ -1,0 +1,39 @@
+"""Mail about a submission. None holds a score: the link leads to a page that asks the policy."""
+
+from ..accounts.mail import notify
+from .models import Submission
+from .policy import teams_see_own_scores
+
+
+def _to_team(submission: Submission, subject: str, template: str, **context: object) -> None:
+    notify(
+        submission.team.approved_people(),
+        f"{submission.phase.challenge}: {subject}",
+        f"submissions/mail/{template}.txt",
+        submission=submission,
+        **context,
+    )
+
+
+def send_receipt(submission: Submission) -> None:
+    _to_team(submission, "receipt for your submission", "receipt")
+
+
+def send_outcome(submission: Submission) -> None:
+    subject = "your submission " + ("was scored" if submission.attempt else "did not count")
+    _to_team(submission, subject, "outcome", visible=teams_see_own_scores(submission.phase))
+
+
+def send_unconfirmed_reminder(submission: Submission) -> None:
+    _to_team(submission, "your upload is not yet confirmed", "unconfirmed")
+
+
+def alert_organizers(submission: Submission, error: str) -> None:
+    challenge = submission.phase.challenge
+    notify(
+        challenge.organizers.all(),
+        f"{challenge}: a submission could not be scored",
+        "submissions/mail/failed.txt",
+        submission=submission,
+        error=error,
+    )

@@ -1,0 +1,87 @@
+"""Who may submit, and who sees an entry, its scores and the board."""
+
+from django.db.models import QuerySet
+
+from ..challenges.models import Phase
+from ..core.refusals import Conflict, Denied, Refusal
+from ..teams.models import Team
+from ..teams.policy import Viewer, why_not_approved, why_not_participate
+from .attempts import Attempts
+from .models import Submission
+
+
+def why_not_upload(viewer: Viewer, team: Team | None, attempts: Attempts) -> Refusal | None:
+    """A format check costs no attempt. Organizers enter their own teams at any time."""
+    phase = attempts.phase
+    if team and team.kind != Team.Kind.COMPETITOR and not viewer.is_preview:
+        if not viewer.is_organizer:
+            return Denied("Only organizers can enter baselines.")
+    elif refusal := why_not_participate(viewer):
+        return refusal
+    elif team is None or team != viewer.team:
+        return Denied("Only a team's own members can submit for it.")
+    elif team.disqualified_for:
+        return Denied("Your team was disqualified.")
+    elif refusal := attempts.why_shut(viewer.now):
+        return refusal
+    elif phase.published_at:
+        return Denied("This phase ended when its ranking was published.")
+    elif viewer.data_is_public:
+        return Denied("The reference is public now, so this phase takes no more entries.")
+    if phase.reference_id is None:
+        return Conflict("The organizers have not set up the scoring for this phase yet.")
+    return None
+
+
+def why_not_confirm(viewer: Viewer, team: Team | None, attempts: Attempts) -> Refusal | None:
+    if refusal := why_not_upload(viewer, team, attempts):
+        return refusal
+    return attempts.why_none_left(viewer.now) if team and team.kind == Team.Kind.COMPETITOR else None
+
+
+def needs_note(phase: Phase, team: Team) -> bool:
+    return phase.note_required and team.kind == Team.Kind.COMPETITOR
+
+
+def why_not_get_format(viewer: Viewer, attempts: Attempts) -> Refusal | None:
+    """The example and the format name the phase's cases, so they wait for it to open."""
+    if not (viewer.is_organizer or viewer.data_is_public):
+        if refusal := why_not_participate(viewer):
+            return refusal
+        if attempts.window.is_upcoming(viewer.now):
+            return attempts.why_shut(viewer.now)
+    return None if attempts.phase.reference_id else Conflict("This phase has no reference yet.")
+
+
+def visible_submissions(viewer: Viewer) -> QuerySet[Submission]:
+    """Their state and files. Their scores have a rule of their own."""
+    if viewer.is_organizer:
+        return Submission.objects.filter(phase__task__challenge=viewer.challenge)
+    if why_not_approved(viewer):
+        return Submission.objects.none()
+    return Submission.objects.filter(team=viewer.team)
+
+
+def teams_see_own_scores(phase: Phase) -> bool:
+    return phase.own_scores == Phase.OwnScores.AT_ONCE or phase.published_at is not None
+
+
+def why_not_see_scores(viewer: Viewer, phase: Phase) -> Refusal | None:
+    """The scores of the phase's `visible_submissions`."""
+    if viewer.is_organizer or teams_see_own_scores(phase):
+        return None
+    return Denied("This phase is blind: you will see your scores when the ranking is published.")
+
+
+def why_not_see_board(viewer: Viewer, phase: Phase) -> Refusal | None:
+    """The live or frozen board. A publication is for everyone."""
+    shut = phase.board_window.why_shut(viewer.now, "This leaderboard")
+    if phase.board_audience == Phase.Audience.PUBLIC and not shut:
+        return None
+    if viewer.is_organizer:
+        return None
+    if phase.board_audience == Phase.Audience.ORGANIZERS:
+        return Denied("This phase is blind: its ranking stays hidden until it is published.")
+    if shut:
+        return Denied(shut)
+    return Denied("Only approved teams can see this leaderboard.") if why_not_approved(viewer) else None

@@ -1,0 +1,124 @@
+"""A reference's way in: checked, every entry rescored against it, and only then in force."""
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+import evaluation
+from evaluation.problems import Problem, Refused
+
+from ..accounts.mail import notify
+from ..accounts.models import User
+from ..challenges import boards
+from ..challenges.audit import record
+from ..challenges.models import Phase, Reference
+from ..challenges.policy import require_organizer
+from ..core.refusals import Conflict, require_reason
+from ..files.models import StoredFile
+from ..files.services import scratch_folder, store_path
+from ..jobs.models import Job
+from ..jobs.queue import enqueue, finishing
+from ..jobs.registry import handler
+from ..teams.models import Team
+from .evaluators import evaluator_for
+from .models import Submission
+from .scoring import as_json, score_file, store_result
+
+State = Reference.State
+ON_THE_WAY = (State.CHECKING, State.RESCORING)
+
+
+@transaction.atomic
+def add_reference(actor: User | None, phase: Phase, file: StoredFile, reason: str = "") -> Reference:
+    """Once teams have submitted, this is a correction and needs a reason."""
+    require_organizer(actor, phase.challenge)
+    if boards.lock(phase).first_submitted_at:
+        reason = require_reason(reason)
+    phase.references.filter(state__in=ON_THE_WAY).update(state=State.REPLACED)
+    reference = phase.references.create(file=file, reason=reason)
+    record(actor, phase.challenge, "reference.add", f"Sent a reference for {phase} ({file.sha256})", reason)
+    enqueue("check_reference", reference.pk)
+    return reference
+
+
+def rescore(actor: User, phase: Phase, reason: str) -> Reference:
+    """Score every entry again with the same reference, as after an evaluator was upgraded."""
+    require_organizer(actor, phase.challenge)
+    if phase.reference is None:
+        raise Conflict("This phase has no reference yet.")
+    return add_reference(actor, phase, phase.reference.file, reason)
+
+
+def not_yet_rescored(reference: Reference) -> QuerySet[Submission]:
+    scored = reference.phase.submissions.filter(state=Submission.State.SCORED)
+    return scored.exclude(results__reference=reference)
+
+
+def _refuse(reference_id: object, problems: list[Problem]) -> None:
+    on_the_way = Reference.objects.filter(pk=str(reference_id), state__in=ON_THE_WAY)
+    reference = on_the_way.first()
+    if reference and on_the_way.update(state=State.REFUSED, problems=as_json(problems)):
+        phase = reference.phase
+        subject = f"{phase.challenge}: a reference was not accepted"
+        template = "submissions/mail/reference.txt"
+        notify(phase.challenge.organizers.all(), subject, template, phase=phase, problems=problems)
+
+
+def give_up(job: Job) -> None:
+    _refuse(job.target, [Problem(message=f"The server failed while working on it. {job.error}")])
+
+
+@handler("check_reference", priority=-1, give_up=give_up)
+def check_reference(job: Job) -> None:
+    checking = Reference.objects.filter(pk=job.target, state=State.CHECKING)
+    reference = checking.first()
+    if reference is None:
+        return
+    try:
+        description = evaluator_for(reference).describe()
+    except Refused as refused:
+        with finishing(job):
+            return _refuse(reference.pk, refused.problems)
+    with scratch_folder() as folder:
+        example = store_path(evaluation.write_example(description.format, folder))
+    with finishing(job):
+        boards.lock(reference.phase)
+        if checking.update(
+            state=State.RESCORING, described=description.model_dump(mode="json"), example=example
+        ):
+            _go_on(reference)
+
+
+@handler("rescore", priority=2, give_up=give_up)
+def rescore_next(job: Job) -> None:
+    """One entry a job, one job at a time: mail and reports get their turn in between."""
+    rescoring = Reference.objects.filter(pk=job.target, state=State.RESCORING)
+    reference = rescoring.first()
+    if reference is None:
+        return
+    submission = not_yet_rescored(reference).first()
+    outcome = score_file(submission, reference) if submission else None
+    with finishing(job):
+        if submission and isinstance(outcome, Refused):
+            if submission.team.kind != Team.Kind.TRIAL:
+                misfit = Problem(message=f"An entry of “{submission.team}” does not fit it: {submission.pk}.")
+                return _refuse(reference.pk, [misfit, *outcome.problems])
+            submission.delete()
+        elif submission and outcome and not isinstance(outcome, Refused):
+            store_result(submission, reference, outcome)
+        boards.lock(reference.phase)
+        if rescoring.exists():
+            _go_on(reference)
+
+
+def _go_on(reference: Reference) -> None:
+    """Under the phase's lock, so that no result against the old reference arrives in between."""
+    if not_yet_rescored(reference).exists():
+        return enqueue("rescore", reference.pk)
+    phase = reference.phase
+    corrected = phase.references.filter(state=State.ACCEPTED).update(state=State.REPLACED)
+    Reference.objects.filter(pk=reference.pk).update(state=State.ACCEPTED)
+    Phase.objects.filter(pk=phase.pk).update(reference=reference)
+    if corrected:
+        summary = f"Scored all entries of {phase} again, against the reference {reference.file.sha256[:12]}"
+        record(None, phase.challenge, "reference.switch", summary, reference.reason, bool(reference.reason))
+    boards.board_changed(phase)

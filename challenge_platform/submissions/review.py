@@ -1,0 +1,102 @@
+"""What organizers do about entries, deadlines and attempts."""
+
+from datetime import datetime
+
+from django.db import IntegrityError, transaction
+from django.db.models import Exists, OuterRef, QuerySet
+
+from ..accounts.mail import notify
+from ..accounts.models import User
+from ..challenges.audit import record
+from ..challenges.boards import board_changed
+from ..challenges.models import Phase
+from ..challenges.policy import require_organizer
+from ..core.refusals import Conflict, Invalid, require_reason
+from ..core.windows import in_utc
+from ..jobs.queue import enqueue
+from ..teams.models import Team
+from . import mail
+from .attempts import attempts_of
+from .models import Allowance, Submission
+
+
+def _lock(actor: User, submission: Submission) -> Submission:
+    require_organizer(actor, submission.phase.challenge)
+    return Submission.objects.select_for_update().get(pk=submission.pk)
+
+
+@transaction.atomic
+def void(actor: User, submission: Submission, reason: str) -> None:
+    """Take one entry off the board, and give its attempt back."""
+    submission = _lock(actor, submission)
+    if submission.attempt is None:
+        raise Conflict("Only an entry that is queued or scored can be voided.")
+    submission.state, submission.attempt = Submission.State.VOIDED, None
+    submission.void_reason = require_reason(reason)
+    submission.save()
+    summary = f"Voided {submission.pk}, by “{submission.team}” in {submission.phase}"
+    record(actor, submission.phase.challenge, "submission.void", summary, reason)
+    board_changed(submission.phase)
+    mail.send_outcome(submission)
+
+
+@transaction.atomic
+def retry(actor: User, submission: Submission) -> None:
+    """Score an entry that failed on our side. It keeps its time, so a fault of ours makes nobody late."""
+    submission = _lock(actor, submission)
+    if submission.state != Submission.State.FAILED or submission.confirmed_at is None:
+        raise Conflict("Only a confirmed entry that failed on our side can be scored again.")
+    attempts = attempts_of(submission.team, submission.phase)
+    spent = Conflict(f"“{submission.team}” has since used the attempt on another entry.")
+    if attempts.left == 0 and submission.team.kind == Team.Kind.COMPETITOR:
+        raise spent
+    submission.state, submission.attempt = Submission.State.QUEUED, attempts.next_number()
+    try:
+        submission.save()
+    except IntegrityError:
+        raise spent from None
+    record(actor, submission.phase.challenge, "submission.retry", f"Queued {submission.pk} again")
+    enqueue("score", submission.pk, owner=f"team:{submission.team_id}")
+
+
+@transaction.atomic
+def allow(
+    actor: User,
+    phase: Phase,
+    team: Team,
+    reason: str,
+    closes_at: datetime | None = None,
+    extra_attempts: int = 0,
+) -> Allowance:
+    """Extend one team's deadline, grant it attempts, or both."""
+    require_organizer(actor, phase.challenge)
+    if team.challenge_id != phase.challenge.pk:
+        raise Invalid("That team is not in this challenge.")
+    if closes_at and not (phase.closes_at and closes_at > phase.closes_at):
+        raise Invalid("An extension must end after the phase's own deadline.")
+    if extra_attempts and not phase.max_submissions:
+        raise Invalid("This phase has no limit on submissions.")
+    grants = [f"until {in_utc(closes_at)}"] if closes_at else []
+    grants += [f"{extra_attempts} more attempt{'s' * (extra_attempts > 1)}"] if extra_attempts else []
+    if not grants:
+        raise Invalid("Give a later deadline, a number of attempts, or both.")
+    allowance = Allowance.objects.create(
+        phase=phase,
+        team=team,
+        closes_at=closes_at,
+        extra_attempts=extra_attempts,
+        reason=require_reason(reason),
+    )
+    summary = f"Gave “{team}” {' and '.join(grants)} in {phase}"
+    record(actor, phase.challenge, "team.allow", summary, reason)
+    subject = f"{phase.challenge}: an exception for your team"
+    notify(team.approved_people(), subject, "submissions/mail/allowance.txt", phase=phase, grants=grants)
+    return allowance
+
+
+def flag_identical(submissions: QuerySet[Submission]) -> QuerySet[Submission]:
+    """Adds `is_identical`: another team has confirmed the very same file in that phase."""
+    twins = Submission.objects.filter(
+        phase=OuterRef("phase"), file__sha256=OuterRef("file__sha256"), confirmed_at__isnull=False
+    ).exclude(team=OuterRef("team"))
+    return submissions.annotate(is_identical=Exists(twins.exclude(team__kind=Team.Kind.TRIAL)))

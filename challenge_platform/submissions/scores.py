@@ -1,0 +1,28 @@
+"""Scores for lists and pages, given only to those who may see them."""
+
+from collections.abc import Iterable
+from uuid import UUID
+
+from evaluation.report.numbers import significant
+from evaluation.results import Metric
+
+from ..challenges.models import Phase
+from ..teams.policy import Viewer
+from .models import Result, Submission
+from .policy import visible_submissions, why_not_see_scores
+
+
+def visible_results(viewer: Viewer, phase: Phase, submissions: Iterable[Submission]) -> dict[UUID, Result]:
+    """The results that count, without their per-case values."""
+    if why_not_see_scores(viewer, phase):
+        return {}
+    scored = visible_submissions(viewer).filter(
+        pk__in=[s.pk for s in submissions], state=Submission.State.SCORED
+    )
+    results = Result.objects.filter(reference=phase.reference_id, submission__in=scored).defer("data")
+    return {result.submission_id: result for result in results}
+
+
+def formatted(result: Result, metrics: list[Metric]) -> list[tuple[Metric, str]]:
+    values = ((metric, result.scores.get(metric.key)) for metric in metrics)
+    return [(metric, "–" if value is None else significant(value, 4)) for metric, value in values]

@@ -1,0 +1,183 @@
+"""A submission's way in: upload, then confirm; or both at once."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from datetime import datetime
+from typing import Any
+
+from django.conf import settings
+from django.core.files import File
+from django.db import IntegrityError, transaction
+from django.template.defaultfilters import filesizeformat
+from django.utils import timezone
+
+from ..accounts.models import User
+from ..challenges import boards
+from ..challenges.audit import record
+from ..challenges.models import Phase
+from ..core.rates import limit
+from ..core.refusals import Conflict, Denied, Invalid, Refusal, TooLarge, require
+from ..files.models import StoredFile
+from ..files.services import discard, store
+from ..jobs.queue import enqueue
+from ..teams import membership
+from ..teams.models import Team
+from ..teams.policy import Viewer
+from . import mail
+from .attempts import attempts_of
+from .models import METHOD_FIELDS, UNCONFIRMED, Submission
+from .policy import needs_note, why_not_confirm, why_not_upload
+
+UPLOADS_PER_HOUR = 120
+UNCONFIRMED_KEPT = 10  # for each team and phase
+
+Incoming = File | StoredFile  # straight from a request, or a finished resumable upload
+
+
+def upload(user: User, phase: Phase, file: Incoming, team: Team | None = None) -> Submission:
+    """Take a file for the free format check. Organizers name a baseline or their trial as `team`."""
+    viewer = Viewer(user, phase.challenge)
+    team = team or viewer.team
+    require(why_not_upload(viewer, team, attempts_of(team, phase)))
+    assert team
+    limit(f"uploads:{team.pk}", UPLOADS_PER_HOUR, "format checks")
+    with _stored(_sized(file)) as stored, transaction.atomic():
+        submission = Submission.objects.create(phase=phase, team=team, uploaded_by=user, file=stored)
+        enqueue("check", submission.pk, owner=f"team:{team.pk}")
+    for old in team.submissions.filter(phase=phase, confirmed_at=None)[UNCONFIRMED_KEPT:]:
+        team.submissions.filter(pk=old.pk, confirmed_at=None).delete()
+        discard(old.file)
+    return submission
+
+
+def confirm(
+    user: User,
+    submission: Submission,
+    note: "File[Any] | None" = None,
+    method: Mapping[str, str] | None = None,
+) -> Submission:
+    """Spend an attempt on an upload, whether or not its check has run."""
+    now = timezone.now()  # the whole request is in; nothing we do from here makes the team late
+    _require_confirmable(user, submission.phase, submission.team, now)
+    _check_note(submission.phase, submission.team, note)
+    with _stored(note) as stored_note, transaction.atomic():
+        return _take_attempt(user, submission, stored_note, method or {}, now)
+
+
+def submit(
+    user: User,
+    phase: Phase,
+    file: Incoming,
+    note: "File[Any] | None" = None,
+    method: Mapping[str, str] | None = None,
+    team: Team | None = None,
+    received_at: datetime | None = None,
+) -> Submission:
+    """Upload and confirm in one step. If it is refused, nothing is kept."""
+    now = received_at or timezone.now()
+    team = team or Viewer(user, phase.challenge).team
+    _require_confirmable(user, phase, team, now)
+    assert team
+    _check_note(phase, team, note)
+    limit(f"submissions:{team.pk}", UPLOADS_PER_HOUR, "submissions")
+    with _stored(_sized(file)) as stored, _stored(note) as stored_note, transaction.atomic():
+        submission = Submission.objects.create(
+            phase=phase, team=team, uploaded_by=user, uploaded_at=now, file=stored
+        )
+        return _take_attempt(user, submission, stored_note, method or {}, now)
+
+
+def discard_upload(user: User, submission: Submission) -> None:
+    viewer = Viewer(user, submission.phase.challenge)
+    own = submission.team.kind != Team.Kind.COMPETITOR and viewer.is_organizer
+    if not (own or submission.team.approved_people().contains(user)):
+        raise Denied("Only a team's own members can discard its uploads.")
+    with transaction.atomic():
+        if not Submission.objects.select_for_update().filter(pk=submission.pk, confirmed_at=None).first():
+            raise Conflict("A confirmed submission cannot be withdrawn.")
+        submission.delete()
+    discard(submission.file)
+
+
+def _require_confirmable(user: User, phase: Phase, team: Team | None, now: datetime) -> None:
+    require(why_not_confirm(Viewer(user, phase.challenge, now), team, attempts_of(team, phase)))
+
+
+def _take_attempt(
+    user: User, upload: Submission, note: StoredFile | None, method: Mapping[str, str], now: datetime
+) -> Submission:
+    submission = Submission.objects.select_for_update().filter(pk=upload.pk).first()
+    if submission is None or submission.state not in UNCONFIRMED:
+        raise Conflict(_why_settled(submission))
+    phase, team = upload.phase, upload.team
+    submission.state, submission.note = Submission.State.QUEUED, note
+    submission.confirmed_by, submission.confirmed_at = user, now
+    for field in METHOD_FIELDS:
+        setattr(submission, field, method.get(field, ""))
+
+    # The unique constraint settles a race. Whoever loses looks again, and may find none left.
+    taken = None
+    while True:
+        attempts = attempts_of(team, phase)
+        require(why_not_confirm(Viewer(user, phase.challenge, now), team, attempts))
+        submission.attempt = attempts.next_number()
+        try:
+            with transaction.atomic():
+                submission.save()
+            break
+        except IntegrityError:
+            if submission.attempt == taken:
+                raise
+            taken = submission.attempt
+
+    current = boards.lock(phase)
+    if team.kind == Team.Kind.COMPETITOR:
+        # Under the locks that publishing and leaving take: neither may have slipped in.
+        if current.published_at or not membership.lock(team).people().contains(user):
+            raise Conflict("The phase or your team changed while you were submitting. Nothing was spent.")
+        Team.objects.filter(pk=team.pk, first_submitted_at=None).update(first_submitted_at=now)
+        Phase.objects.filter(pk=phase.pk, first_submitted_at=None).update(first_submitted_at=now)
+    enqueue("score", submission.pk, owner=f"team:{team.pk}")
+    summary = f"“{team}” submitted {submission.pk} to {phase} (SHA-256 {submission.file.sha256})"
+    record(user, phase.challenge, "submission.confirm", summary)
+    mail.send_receipt(submission)
+    return submission
+
+
+def _why_settled(submission: Submission | None) -> str:
+    if submission is None:
+        return "This upload was discarded."
+    if submission.confirmed_at:
+        return "This upload has already been confirmed."
+    return "This upload did not pass the format check. Upload a corrected file."
+
+
+def _sized(file: Incoming) -> Incoming:
+    if not file.size:
+        raise Invalid("The file is empty.")
+    if file.size > settings.MAX_SUBMISSION_SIZE:
+        raise TooLarge(f"A submission may have up to {filesizeformat(settings.MAX_SUBMISSION_SIZE)}.")
+    return file
+
+
+def _check_note(phase: Phase, team: Team, note: "File[Any] | None") -> None:
+    if note is None:
+        if needs_note(phase, team):
+            raise Invalid("This phase needs a technical note, as a PDF.")
+        return
+    if note.size > settings.MAX_NOTE_SIZE:
+        raise TooLarge(f"The technical note may have up to {filesizeformat(settings.MAX_NOTE_SIZE)}.")
+    note.seek(0)
+    if b"%PDF-" not in note.read(1024):
+        raise Invalid(f"The technical note must be a PDF, and “{note.name}” is not one.")
+
+
+@contextmanager
+def _stored(file: Incoming | None) -> Iterator[Any]:
+    """Stores a request's file, and takes it out again if what follows is refused."""
+    stored = store(file, file.name or "") if isinstance(file, File) else file
+    try:
+        yield stored
+    except Refusal:
+        discard(stored)
+        raise

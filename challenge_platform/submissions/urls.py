@@ -1,0 +1,20 @@
+from django.urls import path
+
+from ..challenges.routes import CHALLENGE, PHASE
+from . import views
+
+SUBMISSION = PHASE + "submissions/<uuid:submission>/"
+
+app_name = "submissions"
+urlpatterns = [
+    path(CHALLENGE + "submit/", views.phases, name="phases"),
+    path(PHASE, views.phase, name="phase"),
+    path(PHASE + "example/", views.example, name="example"),
+    path(PHASE + "format.json", views.format_file, name="format"),
+    path(SUBMISSION, views.submission, name="submission"),
+    path(SUBMISSION + "file/", views.file, name="file"),
+    path(SUBMISSION + "note/", views.note, name="note"),
+    path(SUBMISSION + "discard/", views.discard, name="discard"),
+    path(SUBMISSION + "void/", views.void, name="void"),
+    path(SUBMISSION + "retry/", views.retry, name="retry"),
+]

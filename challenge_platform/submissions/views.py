@@ -1,0 +1,167 @@
+from uuid import UUID
+
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import redirect, render
+from django.utils.http import content_disposition_header
+from django.views.decorators.http import require_POST, require_safe
+
+from ..challenges.models import Phase
+from ..core.refusals import require
+from ..core.views import errors_on, paginate, reporting
+from ..files.responses import download
+from ..jobs.queue import place_in_queue
+from ..teams.access import challenge_view, organizer_view, signed_in
+from ..teams.applications import baseline_team, trial_team
+from ..teams.models import Team
+from ..teams.policy import Viewer
+from ..uploads.services import finished_file
+from . import policy, review, services
+from .access import find_submission
+from .attempts import attempts_by_phase, attempts_of
+from .forms import ConfirmForm, OrganizerUploadForm, UploadForm, VoidForm
+from .models import METHOD_FIELDS, UNCONFIRMED
+from .reminders import still_to_confirm
+from .scores import formatted, visible_results
+
+
+@challenge_view
+def phases(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    all_phases = list(viewer.challenge.phases())
+    context = {
+        "all_attempts": attempts_by_phase(viewer.team, all_phases),
+        "unconfirmed": still_to_confirm(viewer),
+    }
+    return render(request, "submissions/phases.html", context)
+
+
+def _organizers_team(viewer: Viewer, baseline: str) -> Team:
+    user = signed_in(viewer.user)
+    return baseline_team(user, viewer.challenge, baseline) if baseline else trial_team(viewer.challenge)
+
+
+@challenge_view
+def phase(request: HttpRequest, viewer: Viewer, phase: Phase) -> HttpResponse:
+    form = (OrganizerUploadForm if viewer.is_organizer else UploadForm)(request.POST or None)
+    if form.is_valid():
+        user = signed_in(request.user)
+        with errors_on(form):
+            team = _organizers_team(viewer, form.cleaned_data["baseline"]) if viewer.is_organizer else None
+            return redirect(
+                services.upload(user, phase, finished_file(user, form.cleaned_data["upload"]), team)
+            )
+
+    attempts = attempts_of(viewer.team, phase)
+    submissions = policy.visible_submissions(viewer).filter(phase=phase)
+    page = paginate(request, submissions.select_related("team", "file"), 25)
+    results = visible_results(viewer, phase, page)
+    metrics = phase.reference.headline_metrics if results and phase.reference else []
+    context = {
+        "phase": phase,
+        "form": form,
+        "attempts": attempts,
+        "left_today": attempts.left_today(viewer.now),
+        "no_upload": None if viewer.is_organizer else policy.why_not_upload(viewer, viewer.team, attempts),
+        "none_left": attempts.why_none_left(viewer.now),
+        "no_format": policy.why_not_get_format(viewer, attempts),
+        "unconfirmed": still_to_confirm(viewer, phase=phase),
+        "page": page,
+        "metrics": metrics,
+        "scores": {pk: formatted(result, metrics) for pk, result in results.items()},
+    }
+    return render(request, "submissions/phase.html", context)
+
+
+@challenge_view
+def submission(request: HttpRequest, viewer: Viewer, phase: Phase, submission: UUID) -> HttpResponse:
+    entry = find_submission(viewer, phase, submission)
+    earlier = entry.team.submissions.exclude(confirmed_at=None).values(*METHOD_FIELDS).first()
+    form = ConfirmForm(
+        request.POST or None,
+        request.FILES or None,
+        initial=earlier,
+        note_required=policy.needs_note(phase, entry.team),
+    )
+    if form.is_valid():
+        with errors_on(form):
+            services.confirm(
+                signed_in(request.user), entry, form.cleaned_data["note_file"], form.cleaned_data
+            )
+            return redirect(entry)
+
+    attempts = attempts_of(entry.team, phase)
+    result = visible_results(viewer, phase, [entry]).get(entry.pk)
+    context = {
+        "phase": phase,
+        "submission": entry,
+        "form": form,
+        "attempts": attempts,
+        "unconfirmed": entry.state in UNCONFIRMED,
+        "no_confirm": policy.why_not_confirm(viewer, entry.team, attempts),
+        "no_scores": policy.why_not_see_scores(viewer, phase),
+        "place": place_in_queue("score" if entry.confirmed_at else "check", entry.pk),
+        "result": result,
+        "scores": formatted(result, phase.reference.metrics) if result and phase.reference else [],
+        "void_form": VoidForm(),
+    }
+    return render(request, "submissions/submission.html", context)
+
+
+@require_POST
+@challenge_view
+def discard(request: HttpRequest, viewer: Viewer, phase: Phase, submission: UUID) -> HttpResponse:
+    entry = find_submission(viewer, phase, submission)
+    with reporting(request, "The upload was discarded."):
+        services.discard_upload(signed_in(request.user), entry)
+    return redirect(phase)
+
+
+@require_POST
+@organizer_view
+def void(request: HttpRequest, viewer: Viewer, phase: Phase, submission: UUID) -> HttpResponse:
+    entry = find_submission(viewer, phase, submission)
+    with reporting(request, "The entry was voided, and the team has its attempt back."):
+        review.void(signed_in(request.user), entry, request.POST.get("reason", ""))
+    return redirect(entry)
+
+
+@require_POST
+@organizer_view
+def retry(request: HttpRequest, viewer: Viewer, phase: Phase, submission: UUID) -> HttpResponse:
+    entry = find_submission(viewer, phase, submission)
+    with reporting(request, "The entry is queued again."):
+        review.retry(signed_in(request.user), entry)
+    return redirect(entry)
+
+
+@require_safe
+@challenge_view
+def file(request: HttpRequest, viewer: Viewer, phase: Phase, submission: UUID) -> HttpResponseBase:
+    return download(request, find_submission(viewer, phase, submission).file)
+
+
+@require_safe
+@challenge_view
+def note(request: HttpRequest, viewer: Viewer, phase: Phase, submission: UUID) -> HttpResponseBase:
+    entry = find_submission(viewer, phase, submission)
+    if entry.note is None:
+        raise Http404
+    return download(request, entry.note)
+
+
+@require_safe
+@challenge_view
+def example(request: HttpRequest, viewer: Viewer, phase: Phase) -> HttpResponseBase:
+    require(policy.why_not_get_format(viewer, attempts_of(viewer.team, phase)))
+    assert phase.reference and phase.reference.example
+    return download(request, phase.reference.example)
+
+
+@require_safe
+@challenge_view
+def format_file(request: HttpRequest, viewer: Viewer, phase: Phase) -> HttpResponse:
+    require(policy.why_not_get_format(viewer, attempts_of(viewer.team, phase)))
+    assert phase.reference
+    response = JsonResponse(phase.reference.format.model_dump(mode="json"))
+    response["Content-Disposition"] = content_disposition_header(True, "format.json")
+    return response

@@ -1,0 +1,63 @@
+from typing import Any
+
+from django import forms
+
+from ..challenges.models import Challenge, Terms
+from .models import Team
+
+
+class FoundForm(forms.Form):
+    name = forms.CharField(
+        label="Team name", max_length=80, help_text="Shown on leaderboards and in the paper."
+    )
+
+
+class InviteForm(forms.Form):
+    email = forms.EmailField(label="Invite by mail")
+
+
+class TermsForm(forms.Form):
+    version = forms.IntegerField(widget=forms.HiddenInput)
+    accept = forms.BooleanField(label="I have read the terms and accept them")
+
+
+class ApplicationForm(forms.Form):
+    is_commercial = forms.ChoiceField(
+        label="Does your team have a commercial interest in this challenge?",
+        choices=[("no", "No"), ("yes", "Yes")],
+        widget=forms.RadioSelect,
+    )
+    commercial_interest = forms.CharField(
+        label="If so, which?",
+        help_text="The company and its part in your entry. This is published with the results.",
+        max_length=500,
+        required=False,
+    )
+
+    def __init__(self, data: Any, challenge: Challenge, team: Team, terms: Terms | None) -> None:
+        super().__init__(data, initial={"commercial_interest": team.commercial_interest})
+        earlier = dict(team.answers)
+        self.answer_fields = [f"answer_{number}" for number in range(len(challenge.questions))]
+        for name, question in zip(self.answer_fields, challenge.questions, strict=True):
+            self.fields[name] = forms.CharField(
+                label=question,
+                max_length=5000,
+                widget=forms.Textarea({"rows": 3}),
+                initial=earlier.get(question),
+            )
+        self.order_fields(self.answer_fields)
+        if terms:
+            self.fields |= TermsForm().fields
+            self.initial["version"] = terms.version
+
+    def clean(self) -> None:
+        declared = self.cleaned_data.get("is_commercial")
+        described = self.cleaned_data.get("commercial_interest")
+        if declared == "yes" and not described:
+            self.add_error("commercial_interest", "Say what the commercial interest is.")
+        if declared == "no" and described:
+            self.add_error("commercial_interest", "Answer yes above, or leave this empty.")
+
+    @property
+    def answers(self) -> list[str]:
+        return [self.cleaned_data[name] for name in self.answer_fields]

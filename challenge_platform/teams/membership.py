@@ -1,0 +1,134 @@
+"""What people do with their team."""
+
+from django.db import IntegrityError, transaction
+from django.utils import timezone
+
+from ..accounts.mail import post
+from ..accounts.models import User
+from ..challenges.audit import record
+from ..challenges.models import Challenge
+from ..challenges.policy import organizes
+from ..core.links import absolute
+from ..core.rates import limit
+from ..core.refusals import Conflict, Denied, Invalid
+from .models import Membership, Team, new_invitation_code
+
+MAX_MEMBERS = 50
+
+
+def lock(team: Team) -> Team:
+    return Team.objects.select_for_update(no_key=True).get(pk=team.pk)
+
+
+def create_team(challenge: Challenge, name: str, **fields: str) -> Team:
+    name = " ".join(name.split())
+    if not (name and name.isprintable()):
+        raise Invalid("A team needs a name of visible characters.")
+    try:
+        with transaction.atomic():
+            return Team.objects.create(challenge=challenge, name=name, **fields)
+    except IntegrityError:
+        raise Conflict(f"There is already a team named “{name}” in this challenge.") from None
+
+
+def _add_member(user: User, team: Team, is_captain: bool = False) -> Membership:
+    challenge = team.challenge
+    if organizes(user, challenge):
+        raise Denied("Organizers and admins cannot compete. They can enter baselines.")
+    team.memberships.filter(user=user).exclude(left_at=None).delete()  # coming back is allowed
+    approved = challenge.auto_approve and team.state == Team.State.APPROVED
+    try:
+        with transaction.atomic():
+            return team.memberships.create(
+                challenge=challenge, user=user, is_captain=is_captain, approved=approved
+            )
+    except IntegrityError:
+        held = Membership.objects.get(challenge=challenge, user=user)
+        if held.left_at:
+            raise Conflict(
+                f"“{held.team}” submitted while you were in it, so you cannot change teams."
+            ) from None
+        raise Conflict(f"You are already in the team “{held.team}”.") from None
+
+
+@transaction.atomic
+def found_team(user: User, challenge: Challenge, name: str) -> Team:
+    team = create_team(challenge, name)
+    _add_member(user, team, is_captain=True)
+    return team
+
+
+def inviting_team(challenge: Challenge, invitation_code: str) -> Team:
+    team = challenge.teams.filter(kind=Team.Kind.COMPETITOR, invitation_code=invitation_code).first()
+    if team is None:
+        raise Invalid("This invitation is not valid any more. Ask the team's captain for a new one.")
+    return team
+
+
+@transaction.atomic
+def join_team(user: User, challenge: Challenge, invitation_code: str) -> Team:
+    team = lock(inviting_team(challenge, invitation_code))
+    size = team.people().count()
+    if size >= MAX_MEMBERS:
+        raise Conflict(f"A team has at most {MAX_MEMBERS} members.")
+    _add_member(user, team, is_captain=size == 0)
+    return team
+
+
+def require_captain(user: User, team: Team) -> None:
+    if not team.memberships.filter(user=user, is_captain=True).exists():
+        raise Denied("Only the team's captain can do this.")
+
+
+def invitation_link(team: Team) -> str:
+    return absolute("teams:join", team.challenge.slug, team.invitation_code)
+
+
+def invite(captain: User, team: Team, email: str) -> None:
+    require_captain(captain, team)
+    limit(f"invitations:{captain.pk}", MAX_MEMBERS, "invitations")
+    post(
+        email,
+        f"Join a team in {team.challenge}",
+        f"{captain.name} invites you to the team “{team}” in {team.challenge}:\n\n{invitation_link(team)}\n",
+    )
+
+
+def renew_invitation(captain: User, team: Team) -> None:
+    """Make the links that were handed out useless."""
+    require_captain(captain, team)
+    team.invitation_code = new_invitation_code()
+    team.save(update_fields=["invitation_code"])
+
+
+@transaction.atomic
+def hand_over(captain: User, member: Membership) -> None:
+    team = lock(member.team)
+    require_captain(captain, team)
+    team.memberships.update(is_captain=False)
+    if not team.memberships.filter(pk=member.pk, left_at=None).update(is_captain=True):
+        raise Conflict("That person has left the team.")
+
+
+@transaction.atomic
+def remove_member(actor: User, member: Membership) -> None:
+    """Leave a team, or be removed by its captain or an organizer."""
+    team = lock(member.team)
+    if actor != member.user:
+        if organizes(actor, team.challenge):
+            record(actor, team.challenge, "member.remove", f"Removed person {member.user_id} from “{team}”")
+        else:
+            require_captain(actor, team)
+        team.invitation_code = new_invitation_code()  # or the old link would let them back in
+        team.save(update_fields=["invitation_code"])
+
+    leaving = team.memberships.filter(pk=member.pk)
+    if team.first_submitted_at:
+        leaving.update(left_at=timezone.now(), is_captain=False, approved=False)
+    else:
+        leaving.delete()
+
+    if heir := team.memberships.filter(left_at=None).order_by("-is_captain", "-approved", "pk").first():
+        team.memberships.filter(pk=heir.pk).update(is_captain=True)
+    elif not team.first_submitted_at:
+        team.delete()

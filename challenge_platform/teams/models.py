@@ -1,0 +1,84 @@
+import secrets
+
+from django.db import models
+from django.db.models import Q
+from django.db.models.functions import Lower
+from django.utils import timezone
+
+from ..accounts.models import User
+from ..challenges.models import Challenge, Terms
+
+
+def new_invitation_code() -> str:
+    return secrets.token_urlsafe(18)
+
+
+class Team(models.Model):
+    class Kind(models.TextChoices):
+        COMPETITOR = "competitor"
+        BASELINE = "baseline"  # the organizers' own: shown, never ranked
+        TRIAL = "trial"  # the organizers' own: never shown
+
+    class State(models.TextChoices):
+        DRAFT = "draft", "Not yet applied"
+        PENDING = "pending", "Waiting for approval"
+        APPROVED = "approved"
+        REJECTED = "rejected"
+        REVOKED = "revoked"
+
+    challenge = models.ForeignKey(Challenge, models.CASCADE, related_name="teams")
+    name = models.CharField(max_length=80)
+    kind = models.CharField(max_length=10, choices=Kind, default=Kind.COMPETITOR)
+    state = models.CharField(max_length=10, choices=State, default=State.DRAFT)
+    invitation_code = models.CharField(max_length=40, unique=True, default=new_invitation_code)
+
+    commercial_interest = models.TextField(blank=True, help_text="Empty if the team declares none.")
+    answers = models.JSONField(default=list, help_text="Pairs of question, as then asked, and answer.")
+    applied_at = models.DateTimeField(null=True)
+    decision_reason = models.TextField(blank=True)
+    disqualified_for = models.TextField(blank=True)
+    first_submitted_at = models.DateTimeField(null=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [models.UniqueConstraint("challenge", Lower("name"), name="one_team_per_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def people(self) -> models.QuerySet[User]:
+        return User.objects.filter(memberships__team=self, memberships__left_at=None)
+
+    def approved_people(self) -> models.QuerySet[User]:
+        """Those who may be told the team's results."""
+        approved = self.memberships.filter(left_at=None, approved=True, team__state=Team.State.APPROVED)
+        return User.objects.filter(memberships__in=approved)
+
+
+class Membership(models.Model):
+    """The row stays when someone leaves a team that has submitted: no other team gives them new attempts."""
+
+    challenge = models.ForeignKey(Challenge, models.CASCADE, related_name="memberships")
+    team = models.ForeignKey(Team, models.CASCADE, related_name="memberships")
+    user = models.ForeignKey(User, models.PROTECT, related_name="memberships")
+    is_captain = models.BooleanField(default=False)
+    approved = models.BooleanField(default=False)
+    joined_at = models.DateTimeField(default=timezone.now)
+    left_at = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [
+            models.UniqueConstraint(fields=["challenge", "user"], name="one_team_per_person"),
+            models.UniqueConstraint(fields=["team"], condition=Q(is_captain=True), name="one_captain"),
+        ]
+
+
+class Acceptance(models.Model):
+    terms = models.ForeignKey(Terms, models.CASCADE, related_name="acceptances")
+    user = models.ForeignKey(User, models.PROTECT, related_name="acceptances")
+    at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["terms", "user"], name="one_acceptance")]

@@ -1,0 +1,128 @@
+from django.conf import settings
+from django.contrib import messages
+from django.db.models import Exists, OuterRef
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from ..core.refusals import Denied
+from ..core.views import errors_on, reporting
+from . import applications, membership
+from .access import challenge_view, signed_in
+from .forms import ApplicationForm, FoundForm, InviteForm, TermsForm
+from .models import Acceptance, Membership, Team
+from .policy import Viewer
+
+
+def _own_team(viewer: Viewer) -> Team:
+    if viewer.team is None:
+        raise Denied("You are not in a team in this challenge.")
+    return viewer.team
+
+
+def _member(viewer: Viewer, member: int) -> Membership:
+    return get_object_or_404(_own_team(viewer).memberships, pk=member, left_at=None)
+
+
+def _to_team_page(viewer: Viewer) -> HttpResponse:
+    return redirect("teams:team", viewer.challenge.slug)
+
+
+@challenge_view
+def team(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    user = signed_in(request.user)
+    if viewer.team:
+        terms = viewer.challenge.current_terms()
+        accepted = Exists(Acceptance.objects.filter(terms=terms.pk if terms else 0, user=OuterRef("user")))
+        members = viewer.team.memberships.filter(left_at=None).select_related("user")
+        context = {
+            "team": viewer.team,
+            "terms": terms,
+            "members": members.annotate(has_accepted=accepted),
+            "invitation": membership.invitation_link(viewer.team),
+            "invite_form": InviteForm() if settings.SMTP else None,
+        }
+        return render(request, "teams/team.html", context)
+    form = FoundForm(request.POST or None)
+    if form.is_valid():
+        with errors_on(form):
+            membership.found_team(user, viewer.challenge, form.cleaned_data["name"])
+            return redirect("teams:apply", viewer.challenge.slug)
+    return render(request, "teams/found.html", {"form": form})
+
+
+@challenge_view
+def join(request: HttpRequest, viewer: Viewer, code: str) -> HttpResponse:
+    user = signed_in(request.user)
+    if request.method == "POST":
+        joined = membership.join_team(user, viewer.challenge, code)
+        messages.success(request, f"You are now in the team “{joined}”.")
+        return redirect(viewer.challenge)
+    return render(request, "teams/join.html", {"team": membership.inviting_team(viewer.challenge, code)})
+
+
+@challenge_view
+def apply(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    user, team = signed_in(request.user), _own_team(viewer)
+    terms = viewer.challenge.current_terms()
+    form = ApplicationForm(request.POST or None, viewer.challenge, team, terms)
+    if form.is_valid():
+        with errors_on(form):
+            interest, version = form.cleaned_data["commercial_interest"], form.cleaned_data.get("version")
+            applications.apply(user, team, form.answers, interest, version)
+            messages.success(request, "Your application has been sent.")
+            return redirect(viewer.challenge)
+    return render(request, "teams/apply.html", {"form": form, "team": team, "terms": terms})
+
+
+@challenge_view
+def terms(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    current = viewer.challenge.current_terms()
+    if current is None:
+        raise Http404
+    form = TermsForm(request.POST or None, initial={"version": current.version})
+    if form.is_valid():
+        with reporting(request, "You have accepted the terms."):
+            applications.accept_terms(signed_in(request.user), viewer.challenge, form.cleaned_data["version"])
+            return redirect(viewer.challenge)
+        return redirect(request.path)
+    return render(request, "teams/terms.html", {"form": form, "terms": current})
+
+
+@require_POST
+@challenge_view
+def invite(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    user, team, form = signed_in(request.user), _own_team(viewer), InviteForm(request.POST)
+    if form.is_valid():
+        with reporting(request, f"An invitation is on its way to {form.cleaned_data['email']}."):
+            membership.invite(user, team, form.cleaned_data["email"])
+    else:
+        messages.error(request, "That is not a mail address.")
+    return _to_team_page(viewer)
+
+
+@require_POST
+@challenge_view
+def renew_invitation(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    user, team = signed_in(request.user), _own_team(viewer)
+    with reporting(request, "The link is new; the old one no longer works."):
+        membership.renew_invitation(user, team)
+    return _to_team_page(viewer)
+
+
+@require_POST
+@challenge_view
+def hand_over(request: HttpRequest, viewer: Viewer, member: int) -> HttpResponse:
+    user, heir = signed_in(request.user), _member(viewer, member)
+    with reporting(request, f"{heir.user} is now the captain."):
+        membership.hand_over(user, heir)
+    return _to_team_page(viewer)
+
+
+@require_POST
+@challenge_view
+def remove(request: HttpRequest, viewer: Viewer, member: int) -> HttpResponse:
+    user, leaver = signed_in(request.user), _member(viewer, member)
+    with reporting(request, f"{leaver.user} is no longer in the team."):
+        membership.remove_member(user, leaver)
+    return _to_team_page(viewer)

@@ -1,0 +1,15 @@
+from django import forms
+
+
+class UploadWidget(forms.TextInput):
+    template_name = "uploads/widget.html"
+
+
+class UploadField(forms.UUIDField):
+    """A drop zone that uploads resumably. Pass its value to `services.finished_file`.
+
+    With `widget=UploadWidget({"data-send-when-done": True})` the form is sent as the last byte arrives.
+    """
+
+    widget = UploadWidget
+    default_error_messages = {"required": "Choose a file, and let it finish uploading."}

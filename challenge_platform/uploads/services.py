@@ -1,0 +1,113 @@
+"""Resumable uploads. A finished one is handed, by its id, to whatever form or route wants the file."""
+
+import shutil
+from collections.abc import Callable
+from contextlib import suppress
+from uuid import UUID
+
+from django.conf import settings
+from django.core.files.uploadedfile import TemporaryUploadedFile
+from django.db import transaction
+from django.http import UnreadablePostError
+from django.template.defaultfilters import filesizeformat
+from django.utils import timezone
+
+from ..accounts.models import User
+from ..core.refusals import Conflict, Denied, Invalid, TooLarge
+from ..files.models import StoredFile
+from ..files.services import BLOCK, discard, open_stored, plain_name, store
+from ..jobs.queue import enqueue
+from ..teams.models import Team
+from .models import Upload
+
+MAX_KEPT = 20  # uploads for each person; the one untouched for longest makes room
+MAX_PARTS = 50_000
+
+
+def size_limit(user: User) -> int:
+    if user.is_admin or user.may_create_challenges or user.organized.exists():
+        return settings.MAX_DATASET_SIZE
+    if user.memberships.filter(approved=True, team__state=Team.State.APPROVED).exists():
+        return settings.MAX_SUBMISSION_SIZE
+    raise Denied("Only organizers and members of approved teams can upload files.")
+
+
+def start(user: User, name: str, size: int) -> Upload:
+    if size > (limit := size_limit(user)):
+        raise TooLarge(f"The file has {filesizeformat(size)}; the limit is {filesizeformat(limit)}.")
+    for stale in user.uploads.order_by("-touched_at")[MAX_KEPT - 1 :]:
+        cancel(stale)
+    return Upload.objects.create(owner=user, name=plain_name(name), size=size)
+
+
+def _spool() -> TemporaryUploadedFile:
+    return TemporaryUploadedFile("part", None, 0, None)
+
+
+def append(upload: Upload, offset: int, length: int, read: Callable[[int], bytes]) -> None:
+    """Add bytes at `offset`. If the connection breaks, what arrived is kept."""
+    out_of_step = Conflict("The upload is at another offset. Ask for it, and go on from there.")
+    if offset != upload.offset:
+        raise out_of_step
+    if offset + length > upload.size:
+        raise TooLarge("These bytes go past the end of the upload.")
+    if upload.parts.count() >= MAX_PARTS:
+        raise TooLarge(f"An upload has at most {MAX_PARTS} parts. Send larger ones.")
+    with _spool() as spool:
+        with suppress(UnreadablePostError):
+            while block := read(BLOCK):
+                spool.write(block)
+        if not spool.tell():
+            return
+        part = store(spool, "part")
+    upload.offset += part.size
+    with transaction.atomic():
+        unmoved = Upload.objects.filter(pk=upload.pk, offset=offset)
+        if unmoved.update(offset=upload.offset, touched_at=timezone.now()):
+            upload.parts.create(offset=offset, file=part)
+            if upload.offset == upload.size and is_joined_by_worker(upload):
+                enqueue("join_upload", upload.pk)
+            return
+    discard(part)
+    raise out_of_step
+
+
+def is_joined_by_worker(upload: Upload) -> bool:
+    """A submission is joined in the request, as its receipt needs the hash; a larger file would time out."""
+    return upload.size > settings.MAX_SUBMISSION_SIZE
+
+
+def join(upload: Upload) -> StoredFile:
+    parts = [part.file for part in upload.parts.select_related("file")]
+    with _spool() as spool:
+        with suppress(FileNotFoundError):  # a second request has joined them meanwhile
+            for part in parts:
+                with open_stored(part) as content:
+                    shutil.copyfileobj(content, spool, BLOCK)
+        whole = store(spool, upload.name)
+    with transaction.atomic():
+        if Upload.objects.filter(pk=upload.pk, file=None, size=whole.size).update(file=whole):
+            upload.parts.all().delete()
+    discard(whole, *parts)
+    upload.refresh_from_db()
+    if upload.file is None:
+        raise FileNotFoundError(f"A part of upload {upload.pk} is missing from storage.")
+    return upload.file
+
+
+def finished_file(user: User, upload_id: UUID) -> StoredFile:
+    """The whole file. Call it outside any transaction; a form that is sent again may call it again."""
+    upload = user.uploads.filter(pk=upload_id).first()
+    if upload is None:
+        raise Invalid("That upload is unknown or has expired. Choose the file again.")
+    if upload.offset < upload.size:
+        raise Conflict("The upload has not finished.")
+    if upload.file is None and is_joined_by_worker(upload):
+        raise Conflict("The upload is still being put together. Try again in a minute.")
+    return upload.file or join(upload)
+
+
+def cancel(upload: Upload) -> None:
+    files = [upload.file, *(part.file for part in upload.parts.select_related("file"))]
+    upload.delete()
+    discard(*files)

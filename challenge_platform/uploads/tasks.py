@@ -1,0 +1,22 @@
+from datetime import timedelta
+
+from django.utils import timezone
+
+from ..jobs.models import Job
+from ..jobs.registry import chore, handler
+from .models import Upload
+from .services import cancel, join
+
+ABANDONED_AFTER = timedelta(days=2)
+
+
+@handler("join_upload")
+def join_upload(job: Job) -> None:
+    if upload := Upload.objects.filter(pk=job.target, file=None).first():
+        join(upload)
+
+
+@chore(every=timedelta(minutes=10))
+def drop_abandoned_uploads() -> None:
+    for upload in Upload.objects.filter(touched_at__lt=timezone.now() - ABANDONED_AFTER)[:100]:
+        cancel(upload)

@@ -1,0 +1,98 @@
+"""The tus 1.0 protocol: core, creation and termination."""
+
+import base64
+from typing import Any
+from uuid import UUID
+
+from django.conf import settings
+from django.shortcuts import get_object_or_404
+from django.urls import reverse
+from rest_framework.exceptions import APIException, UnsupportedMediaType
+from rest_framework.permissions import IsAuthenticated
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from ..core.refusals import Invalid
+from ..teams.access import signed_in
+from . import services
+from .models import Upload
+
+VERSION = "1.0.0"
+
+
+class WrongVersion(APIException):
+    status_code = 412
+    default_detail = f"Send the header Tus-Resumable: {VERSION}."
+
+
+def _count(request: Request, header: str) -> int:
+    value = request.headers.get(header, "")
+    if not (value.isdecimal() and len(value) < 19):
+        raise Invalid(f"The header {header} must be a number of bytes.")
+    return int(value)
+
+
+def _file_name(request: Request) -> str:
+    pairs = (pair.strip().partition(" ") for pair in request.headers.get("Upload-Metadata", "").split(","))
+    try:
+        return next((base64.b64decode(value).decode() for key, _, value in pairs if key == "filename"), "")
+    except ValueError:
+        raise Invalid("The filename in Upload-Metadata must be UTF-8 in Base64.") from None
+
+
+class TusView(APIView):
+    schema = None  # tus has its own specification
+    permission_classes = [IsAuthenticated]
+    max_body = settings.MAX_DATASET_SIZE
+
+    def check_permissions(self, request: Request) -> None:
+        if request.method != "OPTIONS":
+            super().check_permissions(request)
+            if request.headers.get("Tus-Resumable") != VERSION:
+                raise WrongVersion
+
+    def options(self, request: Any, *args: Any, **kwargs: Any) -> Response:
+        return Response(status=204, headers={"Tus-Extension": "creation,termination"})
+
+    @property
+    def default_response_headers(self) -> dict[str, str]:
+        return super().default_response_headers | {"Tus-Resumable": VERSION, "Tus-Version": VERSION}
+
+
+class UploadsView(TusView):
+    def post(self, request: Request) -> Response:
+        upload = services.start(
+            signed_in(request.user), _file_name(request), _count(request, "Upload-Length")
+        )
+        location = request.build_absolute_uri(reverse("uploads:upload", args=[upload.pk]))
+        return Response(status=201, headers={"Location": location})
+
+
+class UploadView(TusView):
+    def _own(self, id: UUID) -> Upload:
+        return get_object_or_404(Upload, pk=id, owner=self.request.user)
+
+    def head(self, request: Request, id: UUID) -> Response:
+        upload = self._own(id)
+        headers = {
+            "Upload-Offset": str(upload.offset),
+            "Upload-Length": str(upload.size),
+            "Upload-Metadata": "filename " + base64.b64encode(upload.name.encode()).decode(),
+            "Cache-Control": "no-store",
+        }
+        if upload.offset == upload.size and upload.file is None and services.is_joined_by_worker(upload):
+            headers["Retry-After"] = "2"  # all bytes are in, but the file cannot be used yet
+        return Response(headers=headers)
+
+    def patch(self, request: Request, id: UUID) -> Response:
+        upload = self._own(id)
+        if request.content_type != "application/offset+octet-stream":
+            raise UnsupportedMediaType(request.content_type)
+        offset, length = _count(request, "Upload-Offset"), _count(request, "Content-Length")
+        services.append(upload, offset, length, request.read)
+        return Response(status=204, headers={"Upload-Offset": str(upload.offset)})
+
+    def delete(self, request: Request, id: UUID) -> Response:
+        services.cancel(self._own(id))
+        return Response(status=204)

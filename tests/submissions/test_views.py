@@ -1,0 +1,35 @@
+import pytest
+
+from challenge_platform.submissions import services
+from tests.support import make
+
+pytestmark = pytest.mark.django_db
+
+
+def test_a_team_confirms_a_checked_upload_and_sees_its_score(signed_in):
+    phase = make.phase(own_scores="at_once", note_required=True)
+    team = make.team(phase.challenge)
+    client = signed_in(team.captain)
+    upload = services.upload(team.captain, phase, make.results(0.25))
+    url = upload.get_absolute_url()
+    assert "Checking the format" in client.get(url).text
+    make.run_jobs()
+    for page in (phase, phase.challenge):
+        assert "Not submitted yet" in client.get(page.get_absolute_url()).text
+
+    assert "This field is required" in client.post(url, {"method_name": "Net"}).text
+    receipt = client.post(url, {"method_name": "Net", "note_file": make.note()}, follow=True).text
+    assert "Receipt" in receipt and upload.file.sha256 in receipt
+    make.run_jobs()
+    assert "0.2500" in client.get(url).text
+    listing = client.get(phase.get_absolute_url()).text
+    assert "0.2500" in listing and "Not submitted yet" not in listing
+
+
+def test_a_blind_phase_shows_the_team_no_score(signed_in):
+    phase = make.phase()
+    team = make.team(phase.challenge)
+    entry = make.submission(phase, team, 0.25)
+    for page in (entry, phase):
+        assert "0.2500" not in signed_in(team.captain).get(page.get_absolute_url()).text
+        assert "0.2500" in signed_in(make.organizer(phase.challenge)).get(page.get_absolute_url()).text

@@ -1,0 +1,37 @@
+import os
+import subprocess
+import sys
+
+import httpx
+
+from .servers import Server
+
+COMMAND = [sys.executable, "-m", "challenge_platform"]
+
+
+def run_command(*arguments, environment=None, **options):
+    """The command line, in a process of its own."""
+    environment = os.environ | (environment or {})
+    return subprocess.run(
+        [*COMMAND, *map(str, arguments)], env=environment, capture_output=True, text=True, **options
+    )
+
+
+class Site(Server):
+    """`serve`, `demo` or `web`. Its log is printed at the end, which pytest shows for a failure."""
+
+    def __init__(self, environment, *arguments):
+        super().__init__()
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.environment = os.environ | environment
+        self.arguments = arguments or ["serve"]
+
+    def command(self):
+        return [*COMMAND, *self.arguments, "--port", str(self.port)]
+
+    def is_ready(self):
+        return super().is_ready() and httpx.get(f"{self.url}/healthz", timeout=60).status_code == 200
+
+    def __exit__(self, *error):
+        print(self.log())
+        super().__exit__(*error)
