@@ -1,0 +1,44 @@
+# Every target builds what it needs in .venv, from Python 3.11 or later.
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint drills bench requirements
+
+demo: .venv/site
+	$(BIN)/challenge-platform demo $(ARGS)
+
+test: .venv/dev
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile -m "not slow" $(ARGS)
+
+drills: .venv/dev
+	$(BIN)/pytest tests/drills $(ARGS)
+
+lint: .venv/dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports
+	DATA_DIR=.venv/data $(BIN)/mypy
+	DATA_DIR=.venv/data $(BIN)/python manage.py makemigrations --check --dry-run
+
+BENCHMARKS ?= scoring ranking kits leaderboard pages deadline
+bench: .venv/bench
+	for name in $(BENCHMARKS); do $(BIN)/python -m benchmarks.$$name || exit 1; done
+
+# Pins what pyproject.toml declares. Needs uv.
+PIN := uv pip compile pyproject.toml --universal --python-version 3.11 --no-header --no-annotate --quiet
+requirements:
+	$(PIN) -o requirements.txt
+	$(PIN) --extra dev -c requirements.txt -o requirements-dev.txt
+
+.venv/site: requirements.txt pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet -r requirements.txt -e .
+	touch $@
+
+.venv/dev: .venv/site requirements-dev.txt
+	$(BIN)/pip install --quiet -r requirements-dev.txt
+	touch $@
+
+.venv/bench: .venv/dev
+	$(BIN)/pip install --quiet -c requirements.txt -e ".[bench]"
+	touch $@

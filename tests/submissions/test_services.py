@@ -1,0 +1,196 @@
+import hashlib
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime, timedelta
+
+import pytest
+import time_machine
+from django.core.files.base import ContentFile
+from django.db import IntegrityError, connection
+
+from challenge_platform.accounts.models import Mail
+from challenge_platform.core.refusals import Conflict, Denied, Invalid
+from challenge_platform.files.services import unused
+from challenge_platform.submissions import review, services
+from challenge_platform.submissions.attempts import attempts_of
+from challenge_platform.teams import applications
+from tests.support import make
+
+pytestmark = pytest.mark.django_db
+
+OPENS, CLOSES = datetime(2021, 5, 17, tzinfo=UTC), datetime(2021, 6, 1, tzinfo=UTC)
+SECOND = timedelta(seconds=1)
+
+
+def at(instant):
+    return time_machine.travel(instant, tick=False)
+
+
+def at_once(actions):
+    """What each action returned or refused with, all started together on their own connections."""
+    start = threading.Barrier(len(actions))
+
+    def run(action):
+        start.wait()
+        try:
+            return action()
+        except Conflict as refusal:
+            return refusal
+        finally:
+            connection.close()
+
+    with ThreadPoolExecutor(len(actions)) as pool:
+        return list(pool.map(run, actions))
+
+
+@pytest.mark.django_db(transaction=True)
+@pytest.mark.parametrize(
+    "limits, accepted", [({}, 1), ({"max_submissions": 3}, 3), ({"max_submissions": 0, "max_per_day": 2}, 2)]
+)
+def test_twenty_submissions_at_once_never_pass_the_limit(limits, accepted):
+    phase = make.phase(**limits)
+    for _ in range(3):
+        team = make.team(phase.challenge, members=4)
+        outcomes = at_once([lambda m=m: services.submit(m, phase, make.results()) for m in team.members * 5])
+        assert sum(isinstance(outcome, Conflict) for outcome in outcomes) == 20 - accepted
+        assert team.submissions.count() == accepted
+    assert not unused().exists()
+
+
+@pytest.mark.django_db(transaction=True)
+def test_one_upload_confirmed_by_many_spends_one_attempt():
+    phase = make.phase(max_submissions=5)
+    team = make.team(phase.challenge, members=4)
+    upload = services.upload(team.captain, phase, make.results())
+    outcomes = at_once([lambda m=m: services.confirm(m, upload) for m in team.members * 2])
+    assert sum(isinstance(outcome, Conflict) for outcome in outcomes) == 7
+    assert attempts_of(team, phase).left == 4
+
+
+def test_the_database_itself_refuses_a_second_holder_of_an_attempt():
+    phase = make.phase()
+    entry = make.submission(phase, make.team(phase.challenge))
+    entry.pk, entry._state.adding = None, True
+    with pytest.raises(IntegrityError):
+        entry.save()
+
+
+@pytest.mark.parametrize(
+    "instant, refusal",
+    [(OPENS - SECOND, "opens on 17 May"), (OPENS, ""), (CLOSES - SECOND, ""), (CLOSES, "closed on 1 Jun")],
+)
+def test_the_window_at_its_edges(instant, refusal):
+    phase = make.phase(opens_at=OPENS, closes_at=CLOSES)
+    team = make.team(phase.challenge)
+    with at(instant):
+        if refusal:
+            with pytest.raises(Denied, match=refusal):
+                services.submit(team.captain, phase, make.results())
+        else:
+            assert services.submit(team.captain, phase, make.results()).confirmed_at == instant
+
+
+def test_the_confirmation_meets_the_deadline_and_the_check_need_not():
+    phase = make.phase(closes_at=CLOSES, max_submissions=2)
+    team = make.team(phase.challenge)
+    with at(CLOSES - SECOND):
+        in_time, late = (services.upload(team.captain, phase, make.results()) for _ in range(2))
+        services.confirm(team.captain, in_time)
+    with at(CLOSES), pytest.raises(Denied):
+        services.confirm(team.captain, late)
+    make.run_jobs()
+    assert sorted(team.submissions.values_list("state", flat=True)) == ["checked", "scored"]
+
+
+def test_an_extension_and_an_extra_attempt_are_for_one_team():
+    phase = make.phase(closes_at=CLOSES)
+    team, rival = make.team(phase.challenge), make.team(phase.challenge)
+    extended = CLOSES + timedelta(hours=2)
+    review.allow(make.organizer(phase.challenge), phase, team, "Power cut", extended, extra_attempts=2)
+    with at(extended - SECOND):
+        make.submission(phase, team)
+        make.submission(phase, team)
+        with pytest.raises(Denied):
+            make.submission(phase, rival)
+    with at(extended), pytest.raises(Denied):
+        make.submission(phase, team)
+    assert attempts_of(team, phase).left == 1
+
+
+def test_a_day_ends_at_midnight_in_the_challenges_zone():
+    phase = make.phase(make.challenge(time_zone="America/Chicago"), max_submissions=0, max_per_day=1)
+    team, midnight = make.team(phase.challenge), datetime(2021, 5, 20, 5, tzinfo=UTC)
+    with at(midnight - timedelta(hours=23)):
+        make.submission(phase, team)
+    with at(midnight - SECOND), pytest.raises(Conflict, match="today"):
+        make.submission(phase, team)
+    with at(midnight):
+        assert make.submission(phase, team).attempt == 2
+
+
+def test_the_receipt_goes_to_every_member_with_time_and_hash():
+    phase = make.phase()
+    team = make.team(phase.challenge, members=2)
+    with at(OPENS + SECOND):
+        make.submission(phase, team)
+    receipts = Mail.objects.filter(subject__contains="receipt")
+    assert {mail.to for mail in receipts} == {member.email for member in team.members}
+    assert hashlib.sha256(make.results().read()).hexdigest() in receipts[0].body
+    assert "17 May 2021, 00:00:01 UTC" in receipts[0].body
+
+
+@pytest.mark.parametrize("note, message", [(None, "needs a technical note"), (b"PK\3\4", "must be a PDF")])
+def test_a_missing_or_wrong_note_spends_nothing(note, message):
+    phase = make.phase(note_required=True)
+    team = make.team(phase.challenge)
+    with pytest.raises(Invalid, match=message):
+        services.submit(team.captain, phase, make.results(), note and ContentFile(note, "note.docx"))
+    assert not team.submissions.exists()
+
+
+def test_a_confirmed_submission_cannot_be_withdrawn_but_can_be_voided():
+    phase = make.phase()
+    team = make.team(phase.challenge)
+    entry = make.submission(phase, team)
+    with pytest.raises(Conflict, match="cannot be withdrawn"):
+        services.discard_upload(team.captain, entry)
+    with pytest.raises(Denied):
+        review.void(team.captain, entry, "Second thoughts")
+    review.void(make.organizer(phase.challenge), entry, "Sent to the wrong phase")
+    assert make.submission(phase, team).state == "scored"
+
+
+def test_nobody_confirms_for_another_team_and_only_organizers_enter_baselines():
+    phase = make.phase()
+    organizer, team, rival = (
+        make.organizer(phase.challenge),
+        make.team(phase.challenge),
+        make.team(phase.challenge),
+    )
+    upload = services.upload(team.captain, phase, make.results())
+    for person in (rival.captain, organizer):
+        with pytest.raises(Denied):
+            services.confirm(person, upload)
+    baseline = applications.baseline_team(organizer, phase.challenge, "FBP")
+    with pytest.raises(Denied):
+        services.submit(team.captain, phase, make.results(), team=baseline)
+    assert [services.submit(organizer, phase, make.results(), team=baseline).attempt for _ in "ab"] == [1, 2]
+
+
+def test_old_unconfirmed_uploads_make_room_and_confirmed_ones_never_do():
+    phase = make.phase()
+    team = make.team(phase.challenge)
+    entry = make.submission(phase, team)
+    for _ in range(services.UNCONFIRMED_KEPT + 3):
+        services.upload(team.captain, phase, make.results())
+    assert team.submissions.count() == services.UNCONFIRMED_KEPT + 1
+    assert team.submissions.last() == entry
+    assert not unused().exists()
+
+
+def test_identical_files_from_different_teams_are_flagged():
+    phase = make.phase()
+    for name, error in [("A", 0.5), ("B", 0.5), ("C", 0.25)]:
+        make.submission(phase, make.team(phase.challenge, name), error)
+    flagged = review.flag_identical(phase.submissions.all()).filter(is_identical=True)
+    assert {entry.team.name for entry in flagged} == {"A", "B"}
