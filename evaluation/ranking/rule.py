@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from evaluation.problems import Problem, Refused
 from evaluation.results import Description, Record
@@ -48,14 +48,17 @@ class ResolvedRule(Record, frozen=True):
         """Whether the score is a value of the metric, and not a rank or count that depends on others."""
         return len(self.metrics) == 1 and self.scheme in ("mean", "median")
 
+    @property
+    def score_is_a_value(self) -> bool:
+        """Whether `Row.score` only repeats one of `Row.values`, so that a table needs no column for it."""
+        return len(self.metrics) == 1 and self.scheme == "mean"
+
     def as_rule(self) -> "Rule":
         return Rule.model_validate(self.model_dump())
 
 
-class Rule(BaseModel, frozen=True):
+class Rule(Record, frozen=True):
     """What is left unset takes the reference's default. Store it as `model_dump(exclude_none=True)`."""
-
-    model_config = ConfigDict(allow_inf_nan=False, extra="forbid")
 
     scheme: Scheme | None = None
     metrics: Annotated[list[str], Field(min_length=1)] | None = None  # several: the mean of their ranks

@@ -114,6 +114,16 @@ class Snapshot(Record):
             **fields,
         )
 
+    @property
+    def rule_metrics(self) -> list[Metric]:
+        """Those that the rule ranks by, and then its tie-breakers."""
+        by_key = {metric.key: metric for metric in self.metrics}
+        return [by_key[key] for key in dict.fromkeys(self.rule.metrics + self.rule.tie_breakers)]
+
+    @property
+    def can_fail(self) -> bool:
+        return self.kind == "segmentation" or any(entry.failures for entry in self.entries)
+
     def standings(self) -> list[tuple[Row, Entry]]:
         entries = {entry.id: entry for entry in self.entries}
         return [(row, entries[row.id]) for row in self.ranking.rows]

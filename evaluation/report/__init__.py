@@ -1,1 +1,1 @@
-"""Tables, figures and the challenge report. `numbers` and `spreadsheet` import without NumPy or Matplotlib."""
+"""Tables, figures and the report. `numbers` and `spreadsheet` import without NumPy or Matplotlib."""

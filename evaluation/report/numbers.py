@@ -1,9 +1,10 @@
 """Numbers as people read them. Files for machines keep every digit."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 FIGURES = 4
 MISSING = "–"
+PLAIN = range(-3, 6)  # the powers of ten that are written without an exponent
 
 
 def significant(value: float | None, figures: int = FIGURES) -> str:
@@ -16,7 +17,7 @@ def significant(value: float | None, figures: int = FIGURES) -> str:
     if value == 0:
         return "0"
     mantissa, power = _scientific(value, figures)
-    if -3 <= power < 6:
+    if power in PLAIN:
         return f"{value:.{max(figures - 1 - power, 0)}f}"
     return f"{mantissa}e{power}"
 
@@ -30,19 +31,44 @@ def figures_to_tell_apart(values: Iterable[float | None], most: int = 10) -> int
     return most
 
 
-def mean_sd(mean: float | None, sd: float | None, figures: int = FIGURES) -> str:
-    """Both to the same last place, which the larger of the two sets.
+def column(values: Sequence[float | None]) -> list[str]:
+    """Scores in one notation, with the figures that tell them apart.
 
-    >>> mean_sd(97.804, 1.0412), mean_sd(-0.04, 1.57, 3), mean_sd(6.37e-6, 8.1e-7, 3)
+    >>> column([6.95e-4, 1.39e-3]), column([97.801, 97.802, 9.5])
+    (['6.950e-4', '1.390e-3'], ['97.801', '97.802', '9.500'])
+    """
+    figures = figures_to_tell_apart(values)
+    powers = [_scientific(value, figures)[1] for value in values if value]
+    if not all(power in PLAIN for power in powers):
+        return ["{}e{}".format(*_scientific(v, figures)) if v else significant(v) for v in values]
+    # The same places throughout, so that the points line up, unless a small value would lose its figures.
+    texts = [significant(value, figures) for value in values]
+    places = max(figures - 1 - max(powers, default=0), 0)
+    even = [MISSING if value is None else f"{value:z.{places}f}" for value in values]
+    return even if len(set(even)) == len(set(texts)) and places + min(powers, default=0) >= 2 else texts
+
+
+def mean_sd(mean: float | None, sd: float | None) -> str:
+    """
+    >>> mean_sd(97.804, 1.0412), mean_sd(-0.04, 1.57), mean_sd(6.37e-6, 8.1e-7)
     ('97.80 ± 1.04', '-0.04 ± 1.57', '(6.37 ± 0.81)e-6')
     """
-    if mean is None or sd is None or mean == sd == 0:
-        return significant(mean, figures)
-    power = _scientific(max(abs(mean), sd), figures)[1]
-    if -3 <= power < 6:
-        places = max(figures - 1 - power, 0)
-        return f"{mean:z.{places}f} ± {sd:.{places}f}"
-    return f"({mean / 10.0**power:z.{figures - 1}f} ± {sd / 10.0**power:.{figures - 1}f})e{power}"
+    return mean_sd_column([(mean, sd)])[0]
+
+
+def mean_sd_column(pairs: Sequence[tuple[float | None, float | None]]) -> list[str]:
+    """Means and SDs to the same places: two, or as many as give the smallest pair two figures."""
+    powers = [_scientific(max(abs(mean or 0), sd or 0), 3)[1] for mean, sd in pairs]
+    plain = all(power in PLAIN for power in powers)
+    places = max(2, 1 - min(powers, default=0)) if plain else 2
+    texts = []
+    for (mean, sd), power in zip(pairs, powers, strict=True):
+        scale = 1 if plain else 10.0**power
+        text = " ± ".join(f"{value / scale:z.{places}f}" for value in (mean, sd) if value is not None)
+        if scale != 1:
+            text = f"{text}e{power}" if sd is None else f"({text})e{power}"
+        texts.append(text or MISSING)
+    return texts
 
 
 def _scientific(value: float, figures: int) -> tuple[str, int]:

@@ -1,0 +1,191 @@
+"""`rank` and `verify`: rankings with no site."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+if TYPE_CHECKING:
+    from evaluation.ranking.rule import Rule
+    from evaluation.ranking.snapshot import Snapshot
+
+EXISTING = click.Path(exists=True, path_type=Path)
+ROWS_SHOWN_BY_VERIFY = 20
+
+
+@click.command(short_help="Rank submissions, and write the challenge's report.")
+@click.argument("reference", type=EXISTING)
+@click.argument("submissions", metavar="SUBMISSION...", nargs=-1, required=True, type=EXISTING)
+@click.option("--baseline", "baselines", multiple=True, type=EXISTING, help="Show this submission unranked.")
+@click.option(
+    "--scheme",
+    type=click.Choice(["mean", "median", "mean_rank", "significant_wins"]),
+    help="How cases become one score.  [default: mean]",
+)
+@click.option("--metric", "metrics", multiple=True, metavar="KEY", help="Rank by this. Repeat it to combine.")
+@click.option(
+    "--tie-breaker",
+    "tie_breakers",
+    multiple=True,
+    metavar="KEY",
+    help="Order ties by this, or 'none'. Repeatable.",
+)
+@click.option(
+    "--ties", type=click.Choice(["exact", "tolerance", "statistical"]), help="When two entries tie."
+)
+@click.option("--tolerance", type=float, metavar="FRACTION", help="Tie within this share: 0.15 is 15%.")
+@click.option("--seed", type=int, help="Of the bootstrap.  [default: 0]")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON, with every digit.")
+@click.option(
+    "--report",
+    type=click.Path(file_okay=False, writable=True, path_type=Path),
+    metavar="DIR",
+    help="Write report.html and report.zip here.",
+)
+@click.option("--title", help="Of the report.  [default: the reference's name]")
+def rank(
+    reference: Path,
+    submissions: tuple[Path, ...],
+    baselines: tuple[Path, ...],
+    as_json: bool,
+    report: Path | None,
+    title: str | None,
+    **choices: Any,
+) -> None:
+    """Score each SUBMISSION against REFERENCE, and rank them, best first.
+
+    What you do not set follows the reference: mean RMSE with statistical ties for a reconstruction, and mean
+    Dice with exact ties for a segmentation.
+    """
+    from evaluation import BrokenReference, Refused
+    from evaluation.ranking.contest import Contest
+
+    rule = _rule(choices)
+    try:
+        contest = Contest(reference, submissions, baselines, rule, title)
+        if report:
+            from evaluation.report.build import build_report
+
+            report.mkdir(parents=True, exist_ok=True)
+            built = build_report(contest.snapshot, contest.description, contest.results, contest.view)
+            (report / "report.html").write_text(built.html, encoding="utf-8")
+            (report / "report.zip").write_bytes(built.zip)
+    except (Refused, BrokenReference, OSError) as error:
+        raise click.ClickException(str(error)) from None
+
+    for name, result in contest.results.items():
+        for warning in result.warnings:
+            click.echo(f"Warning: {name}: {warning}", err=True)
+    if as_json:
+        click.echo(json.dumps(_as_json(contest.snapshot), indent=2))
+    else:
+        _print(contest.snapshot)
+    if report:
+        click.echo(f"Wrote {report / 'report.html'} and {report / 'report.zip'}", err=True)
+
+
+@click.command(short_help="Check a published ranking, with no site.")
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+def verify(file: Path) -> None:
+    """Check the hash of a downloaded publication, and recompute its ranking from its per-case values."""
+    from evaluation.problems import Refused
+    from evaluation.ranking import verify as verification
+
+    try:
+        verdict = verification.verify(file)
+        if verdict.problems:
+            raise Refused(*verdict.problems)
+    except Refused as refusal:
+        raise click.ClickException("\n".join(_plain(str(problem)) for problem in refusal.problems)) from None
+    publication, snapshot = verdict.publication, verdict.publication.snapshot
+    click.echo(
+        _plain(f"{snapshot.challenge}: {snapshot.task}, {snapshot.phase}, version {publication.version}")
+    )
+    _print(snapshot, ROWS_SHOWN_BY_VERIFY)
+    click.echo("\nVerified: the ranking follows from the per-case values, and the content matches its hash.")
+    click.echo(f"Compare the hash with the one that the organizers published:\n{publication.content_hash}")
+
+
+def _rule(choices: dict[str, Any]) -> "Rule":
+    from pydantic import ValidationError
+
+    from evaluation.ranking.rule import Rule
+
+    given = {key: value for key, value in choices.items() if value not in (None, ())}
+    if given.get("tie_breakers") == ("none",):
+        given["tie_breakers"] = []
+    try:
+        return Rule.model_validate(given)
+    except ValidationError as error:
+        first = error.errors()[0]
+        where = "".join(f"{part}: " for part in first["loc"])
+        raise click.UsageError(where + first["msg"].removeprefix("Value error, ")) from None
+
+
+def _as_json(snapshot: "Snapshot") -> dict[str, Any]:
+    from evaluation.ranking import wording
+
+    ranking = [
+        {
+            "name": entry.team,
+            **row.model_dump(exclude={"id"}),
+            **entry.model_dump(include={"failures", "baseline"}),
+        }
+        for row, entry in snapshot.standings()
+    ]
+    return {
+        "ranking": ranking,
+        "rule": snapshot.rule.model_dump(),
+        "statement": wording.statement(snapshot.rule, snapshot.metrics, failures=snapshot.can_fail),
+        **snapshot.ranking.model_dump(include={"uncertainty"}),
+    }
+
+
+def _print(snapshot: "Snapshot", most: int | None = None) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Column, Table
+
+    from evaluation.ranking import wording
+    from evaluation.report import numbers
+
+    rule, metrics, standings = snapshot.rule, snapshot.metrics, snapshot.standings()[:most]
+    rows = [row for row, _ in standings]
+    columns = {
+        "Rank": [str(row.rank or numbers.MISSING) for row in rows],
+        "Name": [_plain(entry.team) for _, entry in standings],
+    }
+    if not rule.score_is_a_value:
+        columns[wording.score_name(rule, metrics)] = numbers.column([row.score for row in rows])
+    for metric in snapshot.rule_metrics:
+        columns[wording.heading(metric)] = numbers.column([row.values[metric.key] for row in rows])
+    if snapshot.can_fail:
+        columns["Failures"] = [str(len(entry.failures)) for _, entry in standings]
+    columns["95% rank interval"] = [wording.interval(row) for row in rows]
+    notes = [wording.tie_note(row, metrics) if row.rank else "Baseline" for row in rows]
+    if any(notes):
+        columns["Note"] = notes
+
+    heads = [
+        Column(_plain(head), justify="left" if head in ("Name", "Note") else "right", overflow="fold")
+        for head in columns
+    ]
+    table = Table(*heads, box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+    for cells in zip(*columns.values(), strict=True):
+        table.add_row(*map(_plain, cells))
+    console = Console(markup=False, emoji=False, highlight=False)
+    if not console.is_terminal:
+        console.width = max(console.width, 120)
+    console.print(table)
+    if more := len(snapshot.entries) - len(rows):
+        console.print(f"and {more:,} more")
+    console.print("\n" + _plain(wording.statement(rule, metrics, failures=snapshot.can_fail)))
+
+
+def _plain(text: str) -> str:
+    """Others wrote these names, so they may not steer the terminal."""
+    return "".join(c if c.isprintable() else " " for c in text)
+
+
+COMMANDS = [rank, verify]

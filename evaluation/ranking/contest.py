@@ -1,0 +1,102 @@
+"""Score and rank files on this computer, as the site would."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+
+from evaluation import open_reference
+from evaluation.problems import Problem, Refused
+from evaluation.results import Result
+from evaluation.views import View
+
+from .rule import Rule
+from .snapshot import Entry, Snapshot
+
+COMPRESSIONS = {".gz", ".bz2", ".xz"}
+
+
+class Contest:
+    def __init__(
+        self,
+        reference: Path,
+        submissions: Sequence[Path],
+        baselines: Sequence[Path],
+        rule: Rule,
+        title: str | None,
+    ) -> None:
+        self.evaluator = open_reference(reference)
+        self.description = self.evaluator.describe()
+        rule.resolve(self.description)  # a mistyped metric is reported before the scoring, not after
+        unranked = {path.resolve() for path in baselines}  # also where a wildcard names a baseline again
+        self.paths = _named([*(path for path in submissions if path.resolve() not in unranked), *baselines])
+        self.results = self._score()
+        entries = [
+            Entry.of(
+                name, self.results[name], team=name, baseline=path.resolve() in unranked, sha256=sha256(path)
+            )
+            for name, path in self.paths.items()
+        ]
+        self.snapshot = Snapshot.freeze(
+            self.description,
+            rule,
+            entries,
+            challenge=title or _title(reference),
+            task=self.description.format.kind.capitalize(),
+            phase="",
+            frozen_at=datetime.now(UTC),
+            evaluator_version=next(iter(self.results.values())).evaluator_version,
+            reference_sha256=sha256(reference),
+        )
+
+    def _score(self) -> dict[str, Result]:
+        """Every submission's problems are reported at once."""
+        results, problems = {}, []
+        for name, path in self.paths.items():
+            try:
+                results[name] = self.evaluator.score(path)
+            except Refused as refusal:
+                for problem in refusal.problems:
+                    inside = f": {problem.file}" if problem.file not in ("", path.name) else ""
+                    problems.append(problem.model_copy(update={"file": f"{path}{inside}"}))
+        if problems:
+            raise Refused(*problems)
+        return results
+
+    def view(self, case: str, name: str) -> View | None:
+        return self.evaluator.view(case, self.paths[name])
+
+
+def sha256(path: Path) -> str:
+    """Of a file. Of a folder: that of its `sha256sum` listing, sorted by path."""
+    if not path.is_dir():
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    names = sorted(each.relative_to(path).as_posix() for each in path.rglob("*") if each.is_file())
+    listing = "".join(f"{sha256(path / name)}  {name}\n" for name in names)
+    return hashlib.sha256(listing.encode(errors="surrogateescape")).hexdigest()
+
+
+def _name(path: Path) -> str:
+    """Without extensions: `unet.npy.gz` is "unet", and `lr0.01.zip` is "lr0.01"."""
+    if path.is_dir():
+        return path.resolve().name
+    return Path(path.stem).stem if path.suffix.lower() in COMPRESSIONS else path.stem
+
+
+def _named(paths: Sequence[Path]) -> dict[str, Path]:
+    """Files that share a name are told apart by their paths."""
+    counts = Counter(map(_name, paths))
+    named: dict[str, Path] = {}
+    for path in paths:
+        name = _name(path) if counts[_name(path)] == 1 else path.as_posix()
+        if name in named:
+            raise Refused(Problem(file=str(path), message="This submission is named twice"))
+        named[name] = path
+    return named
+
+
+def _title(reference: Path) -> str:
+    name = _name(reference)
+    return reference.resolve().parent.name if name == "reference" else name

@@ -1,0 +1,184 @@
+"""The report as LaTeX, for pdfLaTeX with packages that every installation has."""
+
+import re
+import textwrap
+import unicodedata
+
+from anyascii import anyascii
+
+from .document import EXPONENT, Block, Chart, Column, Document, Gallery, Paragraph, Table
+
+ROWS_ON_A_PAGE = 25  # a longer table breaks across pages, which a two-column layout does not allow
+SYMBOLS = {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    '"': r"\textquotedbl{}",
+    "`": r"\textasciigrave{}",
+    **{c: f"\\{c}" for c in "&%$#{}"},
+    "_": r"\_\allowbreak{}",
+    **{c: f"{{{c}}}" for c in "[]*"},  # after the end of a row, these would be taken as its arguments
+    "±": r"$\pm$",
+    "×": r"$\times$",
+    "−": "$-$",
+    "–": "--",
+    "—": "---",
+    "τ": r"$\tau$",
+    "π": r"$\pi$",
+    "μ": r"$\mu$",
+}
+# ASCII, and the letters and signs that the T1 and TS1 encodings have.
+SETTABLE = " -~¡-¬®-ĥĨ-ķĹ-ľŁ-ňŊ-ťŨ-žȘ-ț–—‘’“”…−"
+TOKEN = re.compile(f"(?P<foreign>[^{SETTABLE}]+)|(?P<ligature>[-,'])(?=(?P=ligature))|.")
+NON_LATIN = r"\providecommand{\nonlatin}[2]{#2}% original, romanized; use #1 with a font that has the script"
+SHRINK_TO_FIT = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}"
+PREAMBLE = r"""\documentclass[a4paper]{article}
+\usepackage[T1]{fontenc}
+\usepackage{lmodern,array,booktabs,longtable,graphicx}
+\usepackage[margin=18mm]{geometry}
+\setlength{\emergencystretch}{3em}
+\renewcommand{\topfraction}{0.95}\renewcommand{\textfraction}{0.05}\renewcommand{\floatpagefraction}{0.8}
+\setcounter{topnumber}{5}\setcounter{totalnumber}{8}"""
+
+
+def escape(text: str) -> str:
+    """Any text, as text. Scripts that pdfLaTeX cannot set are romanized."""
+    line = "".join(c if c.isprintable() else " " for c in unicodedata.normalize("NFC", text))
+    return TOKEN.sub(_token, line)
+
+
+def _token(match: re.Match[str]) -> str:
+    text = match[0]
+    if match["foreign"] and text not in SYMBOLS:
+        return rf"\nonlatin{{{text}}}{{{escape(anyascii(text) or '?')}}}"
+    return text + "{}" if match["ligature"] else SYMBOLS.get(text, text)
+
+
+def _breakable(text: str) -> str:
+    """A hash, or a name without spaces, may break so that it stays in its column."""
+    marked = re.sub(r"\S{22,}", lambda word: "\0".join(textwrap.wrap(word[0], 4)), text)
+    return r"\allowbreak{}".join(map(escape, marked.split("\0")))
+
+
+def _cell(column: Column, text: str, best: bool) -> str:
+    if not column.numeric:
+        return _breakable(text)
+    if not re.fullmatch(r"[-(]*\d[-\d.e ±()]*", text):
+        return escape(text)
+    number = EXPONENT.sub(r"\\times10^{\1}", text).replace("±", r"\pm")
+    return rf"{{\boldmath${number}$}}" if best else f"${number}$"
+
+
+def table(table: Table) -> str:
+    long = len(table.columns[0].texts) > ROWS_ON_A_PAGE
+    head = " & ".join(_heading(column) for column in table.columns)
+    rows = [" & ".join(_cell(*cell) for cell in row) + r" \\" for row in table.rows()]
+    caption = rf"\caption{{{escape(table.caption)}}}\label{{tab:{table.name}}}"
+    rule = rf"\toprule {head} \\ \midrule"
+    layout, size = _layout(table.columns)
+    style = rf"{size}\setlength{{\tabcolsep}}{{3pt}}\renewcommand{{\arraystretch}}{{1.15}}"
+    if long:
+        begin = [
+            rf"\begingroup{style}\setlength{{\LTcapwidth}}{{\textwidth}}",
+            rf"\begin{{longtable}}{{{layout}}}",
+            caption.replace(r"\caption{", r"\caption{\normalsize ") + r" \\",
+            rule + r" \endfirsthead",
+            rule + r" \endhead",
+            r"\bottomrule \endfoot",
+        ]
+        end = [r"\end{longtable}\endgroup"]
+    else:
+        begin = [r"\begin{table*}[!htbp]\centering", caption + r"\smallskip", style]
+        begin += [SHRINK_TO_FIT + rf"{{\begin{{tabular}}{{{layout}}}", rule]
+        end = [r"\bottomrule", r"\end{tabular}}", r"\end{table*}"]
+    return "\n".join(
+        ["% Needs array, booktabs, graphicx, longtable and T1 fonts.", NON_LATIN, *begin, *rows, *end, ""]
+    )
+
+
+def _heading(column: Column) -> str:
+    if not column.numeric:
+        return escape(column.heading)
+    return r"\begin{tabular}[b]{@{}r@{}}" + r"\\".join(map(escape, _heading_lines(column))) + r"\end{tabular}"
+
+
+def _heading_lines(column: Column) -> list[str]:
+    return textwrap.wrap(column.heading, max(10, *map(len, column.texts)), break_long_words=False)
+
+
+def _width(text: str) -> int:
+    return len(text) + sum(c.isupper() for c in text) // 2 + 3 * bool(EXPONENT.search(text))
+
+
+def _layout(columns: list[Column]) -> tuple[str, str]:
+    """Numbers take the room that they need, and the text columns share the rest. Widths are in characters."""
+
+    def need(column: Column) -> int:
+        lines = _heading_lines(column) if column.numeric else [column.heading]
+        return 2 + max(map(_width, [*lines, *column.texts]))
+
+    numbers = sum(need(column) for column in columns if column.numeric)
+    texts = [need(column) for column in columns if not column.numeric]
+    least = numbers + sum(min(width, 22) for width in texts)
+    sizes = [(r"\small", 105), (r"\footnotesize", 114), (r"\scriptsize", 124), (r"\tiny", 146)]
+    size, line = next((choice for choice in sizes if least <= choice[1]), sizes[-1])
+    widest = max(
+        (cap for cap in range(10, line) if numbers + sum(min(w, cap) for w in texts) <= line), default=10
+    )
+    wrapped = rf">{{\raggedright\arraybackslash}}p{{{(widest - 1) / line:.3f}\textwidth}}"
+    return "".join("r" if c.numeric else "l" if need(c) <= widest else wrapped for c in columns), size
+
+
+def report(document: Document) -> str:
+    """The main file, which reads tables/, figures/ and pictures/."""
+    title = rf"\title{{{escape(document.title)}\\ \large {escape(document.subtitle)}}}"
+    lines = [PREAMBLE, NON_LATIN, title + r"\author{}\date{}", r"\begin{document}\maketitle"]
+    lines.append(rf"\noindent {_breakable(document.status)}")
+    for section in document.sections:
+        lines += ["", rf"\section{{{escape(section.title)}}}", *map(_block, section.blocks)]
+        if not all(isinstance(block, Paragraph) for block in section.blocks):
+            lines.append(r"\clearpage")
+    return "\n".join([*lines, r"\end{document}", ""])
+
+
+def _block(block: Block) -> str:
+    match block:
+        case Paragraph():
+            return _breakable(block.text) + "\n"
+        case Table():
+            return rf"\input{{tables/{block.name}}}"
+        case Chart():
+            size = r"width=\linewidth,height=0.85\textheight,keepaspectratio"
+            return _figure(
+                rf"\includegraphics[{size}]{{figures/{block.name}.pdf}}", block.caption, block.name
+            )
+        case Gallery():
+            return _gallery(block)
+
+
+def _figure(content: str, caption: str, name: str) -> str:
+    caption = rf"\caption{{{escape(caption)}}}\label{{fig:{name}}}"
+    return "\n".join([r"\begin{figure*}[!htbp]\centering", content, caption, r"\end{figure*}"])
+
+
+def _gallery(gallery: Gallery) -> str:
+    on_a_page = gallery.across * (gallery.across if gallery.across > 2 else 2)
+    size = r"width=\linewidth,height=\linewidth,keepaspectratio"
+    boxes = [
+        rf"\begin{{minipage}}[t]{{{0.97 / gallery.across:.3f}\linewidth}}\centering\footnotesize"
+        rf"\includegraphics[{size}]{{pictures/{picture.name}.png}}\par "
+        rf"\textbf{{{_breakable(picture.title)}}}\par {_breakable(picture.caption)}"
+        r"\vspace{2ex}\end{minipage}"
+        for picture in gallery.pictures
+    ]
+    return "\n".join(
+        _figure(
+            "\n".join(boxes[start : start + on_a_page]),
+            gallery.caption + (" Continued." if start else ""),
+            f"{gallery.name}-{start // on_a_page + 1}",
+        )
+        for start in range(0, len(boxes), on_a_page)
+    )

@@ -1,0 +1,104 @@
+"""Single cases: each method's best and poorest, or its worst ROI."""
+
+from collections.abc import Iterator
+
+from evaluation.ranking.wording import heading, listing
+from evaluation.results import Metric, Roi
+from evaluation.views import SegmentationView
+
+from .. import blocks, pictures
+from ..document import Block, Column, Gallery, Picture, Table
+from ..names import in_order, slug, words
+from ..numbers import MISSING, significant
+from ..study import Competitor, Study
+
+METHODS_PICTURED = 30
+
+
+def cases(study: Study) -> Iterator[Block]:
+    if located := [(each, roi) for each in study.competitors if (roi := each.result.worst_roi)]:
+        yield from _worst_rois(study, located)
+    elif study.competitors:
+        yield from _best_and_poorest(study)
+
+
+def _worst_rois(study: Study, located: list[tuple[Competitor, Roi]]) -> Iterator[Block]:
+    metric = next((metric for metric in study.metrics if metric.key == "worst_roi_rmse"), study.lead_metric)
+    values = [each.result.cases[roi.case][metric.key] for each, roi in located]
+    size = located[0][1].size
+    columns = [
+        blocks.teams([each for each, _ in located]),
+        blocks.scores(heading(metric), values),
+        Column("Case", [roi.case for _, roi in located]),
+        blocks.integers("Row", [roi.row for _, roi in located]),
+        blocks.integers("Column", [roi.column for _, roi in located]),
+    ]
+    caption = f"Each method's worst {size}×{size} ROI, by its top-left pixel. Rows and columns count from 0."
+    yield Table("worst-roi", caption, columns)
+
+    shown, cut = study.leading(METHODS_PICTURED)
+    drawn = []
+    for k, each in enumerate(shown, 1):
+        if study.view and (roi := each.result.worst_roi) and (view := study.view(roi.case, each.entry.id)):
+            text = f"Case {roi.case}: {_value(metric, each.result.cases[roi.case][metric.key])}"
+            drawn.append(
+                Picture(f"worst-roi-{k}-{slug(each.name)}", each.name, text, pictures.draw(view, roi))
+            )
+    if drawn:
+        caption = (
+            "The case that holds each method's worst ROI, which is outlined in green and enlarged below. "
+            "Blue is too low and red too high. Each error map has its own scale, clipped at its 99.9th "
+            f"percentile.{cut}"
+        )
+        yield Gallery("worst-roi", caption, drawn, across=2)
+
+
+def _best_and_poorest(study: Study) -> Iterator[Block]:
+    metric, everyone = study.lead_metric, study.competitors
+    columns = [blocks.teams(everyone)]
+    galleries = []
+    for which, highest in ("best", metric.higher_is_better), ("poorest", not metric.higher_is_better):
+        chosen = {each.name: _extreme(each, metric, highest) for each in everyone}
+        values = [
+            each.result.cases[case][metric.key] if (case := chosen[each.name]) else None for each in everyone
+        ]
+        columns.append(Column(f"{which.capitalize()} case", [case or MISSING for case in chosen.values()]))
+        columns.append(blocks.scores(f"{which.capitalize()} {heading(metric)}", values))
+        galleries += _gallery(study, which, chosen)
+    aside = ", apart from failures" if study.any_failures else ""
+    yield Table("best-and-poorest", f"Each method's best and poorest case by {metric.label}{aside}.", columns)
+    yield from galleries
+
+
+def _extreme(competitor: Competitor, metric: Metric, highest: bool) -> str | None:
+    values = competitor.result.cases
+    return (max if highest else min)(
+        in_order(values), key=lambda case: values[case][metric.key], default=None
+    )
+
+
+def _gallery(study: Study, which: str, chosen: dict[str, str | None]) -> list[Gallery]:
+    metric, (shown, cut) = study.lead_metric, study.leading(METHODS_PICTURED)
+    drawn, legend = [], []
+    for k, each in enumerate(shown, 1):
+        if not (study.view and (case := chosen[each.name]) and (view := study.view(case, each.entry.id))):
+            continue
+        strata = sorted(study.description.strata.items())
+        about = "; ".join(
+            f"{words(column)}: {levels[case]}" for column, levels in strata[:3] if case in levels
+        )
+        text = f"{case}: {_value(metric, each.result.cases[case][metric.key])}" + (
+            f" ({about})" if about else ""
+        )
+        drawn.append(Picture(f"{which}-{k}-{slug(each.name)}", each.name, text, pictures.draw(view)))
+        legend = pictures.legend(view) if isinstance(view, SegmentationView) else []
+    caption = f"The {which} case of each method by {metric.label}."
+    if legend:
+        raters = listing([f"{who} in {pictures.rater_color(k)[0]}" for k, (who, _) in enumerate(legend[1:])])
+        caption += f" The method's contour is solid {pictures.METHOD_COLOR[0]}; dashed are {raters}."
+    return [Gallery(which, caption + cut, drawn, across=3 if legend else 2, legend=legend)] if drawn else []
+
+
+def _value(metric: Metric, value: float) -> str:
+    unit = metric.unit if metric.unit in ("%", "") else f" {metric.unit}"
+    return f"{metric.label} {significant(value)}{unit}"

@@ -1,0 +1,120 @@
+"""The methods text, written from the settings that the task was really scored and ranked with."""
+
+from collections.abc import Iterator
+
+from evaluation.ranking import wording
+from evaluation.ranking.records import ALPHA
+from evaluation.ranking.wording import listing
+
+from ..blocks import count
+from ..document import Block, Paragraph
+from ..names import in_order, words
+from ..study import Study
+
+DEFINITIONS = {
+    "jaccard": "the overlap of result and delineation divided by their union",
+    "sensitivity": "the share of the delineation that the result covers",
+    "specificity": "the share of the background that the result leaves out",
+    "dice": "twice the overlap divided by the sum of the two sizes",
+    "msd": "the maximum symmetric contour distance (Hausdorff distance)",
+    "asd": "the average symmetric contour distance",
+    "rmsd": "the root mean square symmetric contour distance",
+    "hd95": "the 95th percentile of the contour distances",
+    "nsd": "the share of contour points within {nsd_tolerance_mm} mm of the other contour",
+    "rmse": "the root mean square error over all pixels of an image, averaged over the images",
+    "worst_roi_rmse": "the largest RMSE in any {roi}×{roi} pixel region of interest (ROI) of any image",
+    "mae": "the mean absolute error of an image, averaged over the images",
+    "psnr": "the peak signal-to-noise ratio of an image, averaged over the images",
+    "ssim": "the structural similarity of an image, averaged over the images",
+}
+DISTANCES = {"msd", "asd", "rmsd", "hd95", "nsd"}
+MOST_STRATA = 12
+
+
+def methods(study: Study) -> Iterator[Block]:
+    for part in _data, _scoring, _measurements, _ranking:
+        if sentences := list(part(study)):
+            yield Paragraph(" ".join(sentences))
+
+
+def _data(study: Study) -> Iterator[str]:
+    description = study.description
+    yield f"Each entry was evaluated on {count(len(study.snapshot.cases), 'case')}."
+    for column, by_case in description.strata.items():
+        levels = list(by_case.values())
+        if len(set(levels)) <= MOST_STRATA:
+            sizes = [f"{level} (n = {levels.count(level)})" for level in in_order(set(levels))]
+            yield f"By {words(column)}, they were {listing(sizes)}."
+    if raters := description.raters:
+        fewest, most = min(raters.values()), max(raters.values())
+        times = {1: "once", 2: "twice"}.get(most, f"{most} times")
+        each = " each" if len(raters) > 1 else ""
+        repeats = f", {'up to ' if fewest < most else ''}{times}{each}" if most > 1 else ""
+        yield f"The reference was delineated by {count(len(raters), 'rater')}{repeats}."
+
+
+def _scoring(study: Study) -> Iterator[str]:
+    kind, options, raters = study.snapshot.kind, study.snapshot.options, study.description.raters
+    if kind not in ("segmentation", "reconstruction"):
+        yield f"The {kind} evaluator gave {listing([wording.heading(metric) for metric in study.metrics])}."
+        return
+    for metric in study.metrics:
+        if definition := DEFINITIONS.get(metric.key):
+            yield f"{metric.label} is {definition.format_map(options)}."
+    if (threshold := options.get("roi_truth_above")) is not None:
+        yield f"Only ROIs in which the truth somewhere exceeds {threshold:g} were counted."
+    if DISTANCES & {metric.key for metric in study.metrics}:
+        yield (
+            "Contour distances are in millimeters, from each contour pixel to the nearest one on the other "
+            "contour, with both directions pooled."
+        )
+    levels = ["each rater's repeats"] * any(n > 1 for n in raters.values()) + ["the raters"] * (
+        len(raters) > 1
+    )
+    levels += [f"the {len(options['labels'])} labels"] if len(options.get("labels") or ()) > 1 else []
+    if levels:
+        yield f"A case's value is the average over {listing(levels, 'and then over')}."
+    if kind == "segmentation":
+        yield (
+            "A result that overlaps none of a case's delineations is a failure. Failures are listed "
+            "separately and left out of the descriptive statistics, but not out of the ranking."
+        )
+
+
+def _measurements(study: Study) -> Iterator[str]:
+    options = study.snapshot.options
+    if study.snapshot.kind != "segmentation" or not (names := options.get("measurements")):
+        return
+    if options.get("measurements_from") == "masks":
+        yield f"{listing(names)} {'were' if len(names) > 1 else 'was'} derived from each submitted mask."
+        if {"HC", "AC"} & set(names):
+            perimeter = options.get("circumference") == "perimeter"
+            formula = "the perimeter" if perimeter else "π times the mean of the two diameters"
+            yield f"A circumference is {formula} of the fitted ellipse."
+    else:
+        yield f"Teams reported their own {listing(names)} for each case."
+    several = len(study.description.measurements.keys() - {"all"}) > 1
+    yield (
+        "Agreement with the experts follows Bland and Altman: the bias and standard deviation (SD) of expert "
+        "minus method, with limits of agreement at 1.96 SD"
+        + (", against each expert's mean and against the mean of all experts." if several else ".")
+    )
+
+
+def _ranking(study: Study) -> Iterator[str]:
+    snapshot = study.snapshot
+    yield wording.statement(study.rule, study.metrics, failures=study.snapshot.can_fail)
+    if snapshot.kind == "segmentation":
+        yield "That value is 0 for a region metric and the image's diagonal for a distance."
+    if snapshot.ranking.uncertainty and len(study.ranked) > 1:
+        yield (
+            f"Stability was assessed by ranking {snapshot.ranking.uncertainty.resamples:,} bootstrap "
+            f"resamples of the cases (seed {study.rule.seed}), the same for all entries."
+        )
+        if study.rule.ties == "statistical":
+            yield "Which pairs of entries tie was held fixed across them."
+        yield (
+            f"Pairs of entries were compared by one-sided Wilcoxon signed-rank tests (normal approximation) "
+            f"at a family-wise level of {ALPHA}, with Holm's adjustment over all ordered pairs."
+        )
+    yield f"The analysis used challenge-platform, with version {snapshot.evaluator_version} of its evaluator."

@@ -1,0 +1,198 @@
+"""The descriptive results: the raters among themselves, and each method against them."""
+
+from collections.abc import Iterator, Sequence
+
+from evaluation.ranking.wording import heading
+from evaluation.results import CaseValues, Metric, Summary
+
+from .. import blocks, figures
+from ..blocks import NO_AGREEMENT, ROWS_IN_A_CHART, count
+from ..document import Block, Column, Paragraph, Table
+from ..names import in_order, slug, words
+from ..numbers import MISSING
+from ..study import Study
+from .methods import MOST_STRATA
+
+METRICS_ACROSS = 7
+GROUPS_ACROSS = 5
+METHODS_BY_STRATUM = 8
+AGREEMENT_PANELS = 12
+FAILURES_NAMED = 12
+
+
+def variability(study: Study) -> Iterator[Block]:
+    for size, kind, who, between in (
+        (1, "intra", "Rater", "each rater's repeats"),
+        (2, "inter", "Raters", "pairs of raters"),
+    ):
+        compared = [each for each in study.description.variability if len(each.raters) == size]
+        title = f"{kind.capitalize()}-observer variability"
+        if rows := [each for each in compared if each.metrics]:
+            caption = f"{title} of the delineations, between {between}: mean ± SD over cases."
+            if size == 2 and {"sensitivity", "specificity"} & rows[0].metrics.keys():
+                caption += " Sensitivity and specificity take the first rater as the reference."
+            columns = [
+                blocks.summaries(metric, [row.metrics.get(metric.key) for row in rows])
+                for metric in study.metrics
+                if metric.key in rows[0].metrics
+            ]
+            front = [Column(who, [" vs ".join(row.raters) for row in rows])]
+            yield from blocks.tables(f"{kind}-observer-delineations", caption, front, columns, METRICS_ACROSS)
+        if rows := [each for each in compared if each.agreement]:
+            caption = (
+                f"{title} of the measurements, between {between}: bias ± SD of the first minus the second."
+            )
+            columns = [
+                blocks.agreements(f"{name} (mm)", [row.agreement.get(name) for row in rows])
+                for name in _measured(study, {name for row in rows for name in row.agreement})
+            ]
+            front = [Column(who, [" vs ".join(row.raters) for row in rows])]
+            yield from blocks.tables(f"{kind}-observer-measurements", caption, front, columns, METRICS_ACROSS)
+
+
+def results(study: Study) -> Iterator[Block]:
+    if not (everyone := study.competitors):
+        return
+    front = [blocks.teams(everyone)]
+    if study.any_failures:
+        front.append(blocks.integers("n", [len(each.result.cases) for each in everyone]))
+    caption = "Each method's results: mean ± SD over cases, with the best in bold."
+    if worst := [metric.label for metric in study.metrics if metric.over_cases == "max"]:
+        caption += f" {' and '.join(worst)}: the maximum over cases."
+    if study.any_failures:
+        caption += " Failures are left out, so a method with a smaller n is judged on fewer cases."
+    columns = [_overall(study, metric) for metric in study.metrics]
+    yield from blocks.tables("metrics", caption, front, columns, METRICS_ACROSS)
+
+    yield from _split(study, "rater", "against each rater", [each.result.raters for each in everyone])
+    yield from _split(study, "label", "for each label", [each.result.labels for each in everyone])
+    yield from _distributions(study)
+    yield from _failures(study)
+
+
+def _overall(study: Study, metric: Metric) -> Column:
+    everyone = study.competitors
+    values = [each.result.scores.get(metric.key) for each in everyone]
+    if metric.over_cases == "max":
+        return blocks.scores(
+            heading(metric), values, blocks.best_of(values, metric.higher_is_better, everyone)
+        )
+    cells = [
+        Summary(mean=value, sd=each.result.sd.get(metric.key), n=len(each.result.cases))
+        for value, each in zip(values, everyone, strict=True)
+    ]
+    return blocks.summaries(metric, cells, everyone)
+
+
+def _split(study: Study, name: str, how: str, parts: list[dict[str, dict[str, Summary]]]) -> Iterator[Block]:
+    """The ranking's first metric by rater, label or stratum. `parts` has one item for each competitor."""
+    metric, everyone = study.lead_metric, study.competitors
+    groups = in_order(
+        {group for own in parts for group, values in own.items() if metric.key in values} - {"all"}
+    )
+    if len(groups) > 1:
+        columns = [
+            blocks.summaries(
+                metric, [own.get(group, {}).get(metric.key) for own in parts], everyone, title=group
+            )
+            for group in groups
+        ]
+        caption = f"{heading(metric)} {how}: mean ± SD over cases{_without(study)}, with the best in bold."
+        yield from blocks.tables(f"by-{name}", caption, [blocks.teams(everyone)], columns, GROUPS_ACROSS)
+
+
+def _without(study: Study) -> str:
+    return " without the failures" if study.any_failures else ""
+
+
+def _distributions(study: Study) -> Iterator[Block]:
+    shown, cut = study.leading(ROWS_IN_A_CHART)
+    for k, metric in enumerate(study.snapshot.rule_metrics, 1):
+        values = {}
+        for each in shown:
+            failed = f" ({len(each.entry.failures)} failed)" if each.entry.failures else ""
+            values[each.name + failed] = [case[metric.key] for _, case in sorted(each.result.cases.items())]
+        caption = (
+            f"{metric.label} of each case{_without(study)}. A box spans the quartiles, with a bar at the "
+            f"median; the line spans the range.{cut}"
+        )
+        yield blocks.chart(f"cases-{k}-{slug(metric.key)}", caption, figures.distributions(metric, values))
+
+
+def _failures(study: Study) -> Iterator[Block]:
+    if failed := [each for each in study.competitors if each.entry.failures]:
+        cases = [in_order(each.entry.failures) for each in failed]
+        named = [
+            ", ".join(own[:FAILURES_NAMED])
+            + (f" and {rest} more" if (rest := len(own) - FAILURES_NAMED) > 0 else "")
+            for own in cases
+        ]
+        columns = [
+            blocks.teams(failed),
+            blocks.integers("Failures", [len(own) for own in cases]),
+            Column("Cases", named, data={"Cases": [", ".join(own) for own in cases]}),
+        ]
+        others = " The other methods had none." if len(failed) < len(study.competitors) else ""
+        yield Table(
+            "failures", f"Failures among the {count(len(study.snapshot.cases), 'case')}.{others}", columns
+        )
+    elif study.snapshot.can_fail:
+        yield Paragraph("No method failed on any case.")
+
+
+def strata(study: Study) -> Iterator[Block]:
+    shown, cut = study.leading(METHODS_BY_STRATUM)
+    for k, (column, by_case) in enumerate(sorted(study.description.strata.items()), 1):
+        summaries = {each.name: each.result.strata.get(column, {}) for each in shown}
+        if not 1 < len(set(by_case.values())) <= MOST_STRATA or not any(summaries.values()):
+            continue
+        name = f"{k}-{slug(column)}"
+        caption = f"Results by {words(column)}: mean and SD over cases{_without(study)}.{cut}"
+        yield blocks.chart(f"strata-{name}", caption, figures.strata(study.metrics, column, summaries))
+        parts = [each.result.strata.get(column, {}) for each in study.competitors]
+        yield from _split(study, f"stratum-{name}", f"by {words(column)}", parts)
+
+
+def agreement(study: Study) -> Iterator[Block]:
+    everyone = study.competitors
+    names = _measured(study, {name for each in everyone for name in each.result.agreement})
+    for k, name in enumerate(names, 1):
+        by_rater = [each.result.agreement.get(name, {}) for each in everyone]
+        raters = in_order({rater for own in by_rater for rater in own} - {"all"})
+        pooled = [own.get("all", NO_AGREEMENT) for own in by_rater]
+        several = len(raters) > 1
+        limits = [MISSING if a.lower is None else f"{a.lower:z.2f} to {a.upper:z.2f}" for a in pooled]
+        columns = [
+            *(blocks.agreements(rater, [own.get(rater) for own in by_rater]) for rater in raters if several),
+            blocks.agreements("All experts" if several else "Bias ± SD", pooled),
+            Column("Limits of agreement", limits, numeric=True, data={}),
+        ]
+        front = [blocks.teams(everyone), blocks.integers("n", [each.n for each in pooled])]
+        caption = (
+            f"Bland-Altman statistics of {name} (mm): bias ± SD of expert minus method{_without(study)}."
+        )
+        caption += " The limits are those against all experts." if several else ""
+        file = f"bland-altman-{k}-{slug(name)}"
+        yield from blocks.tables(file, caption, front, columns, GROUPS_ACROSS + 1)
+
+        shown, cut = study.leading(AGREEMENT_PANELS)
+        experts = _values_of(name, study.description.measurements.get("all", {}))
+        panels = {
+            each.name: (experts, _values_of(name, each.result.measurements, each.entry.failures))
+            for each in shown
+        }
+        caption = (
+            f"Bland-Altman plots of {name}{' against the mean of all experts' if several else ''}. The "
+            f"solid line is the bias, and the dashed lines the limits of agreement. Vertical scales vary.{cut}"
+        )
+        yield blocks.chart(file, caption, figures.bland_altman(panels))
+
+
+def _values_of(name: str, by_case: CaseValues, failures: Sequence[str] = ()) -> dict[str, float]:
+    return {case: values[name] for case, values in by_case.items() if name in values and case not in failures}
+
+
+def _measured(study: Study, names: set[str]) -> list[str]:
+    """In the task's order."""
+    listed = [name for name in study.snapshot.options.get("measurements") or () if name in names]
+    return listed + sorted(names - set(listed))

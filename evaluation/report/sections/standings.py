@@ -1,0 +1,198 @@
+"""Who took part, how they ranked, and how far the ranking holds."""
+
+import json
+from collections.abc import Iterator
+
+import numpy as np
+
+from evaluation.ranking import wording
+from evaluation.ranking.stability import kendall_taus
+from evaluation.ranking.wording import heading, listing
+
+from .. import blocks, figures
+from ..blocks import ROWS_IN_A_CHART, count
+from ..document import Block, Column, Paragraph, Table
+from ..names import slug
+from ..numbers import MISSING
+from ..study import Study
+
+
+def ranking(study: Study) -> Iterator[Block]:
+    snapshot = study.snapshot
+    yield Paragraph(_participation(study))
+    if study.competitors:
+        yield _ranking_table(study)
+    if awards := snapshot.awards:
+        winners = [[each.name for each in study.ranked if a in snapshot.awards_for(each.row)] for a in awards]
+        columns = [
+            Column("Award", [award.title for award in awards]),
+            Column("Places", ["1" if award.places == 1 else f"1 to {award.places}" for award in awards]),
+            Column("Teams", ["; ".join(names) or MISSING for names in winners]),
+        ]
+        yield Table("awards", "Awards by place.", columns)
+    if out := snapshot.disqualified:
+        columns = [
+            Column("Team", [each.team for each in out]),
+            Column("Reason", [each.reason for each in out]),
+        ]
+        yield Table("disqualified", "Disqualified entries, which take no part in any result.", columns)
+    if changes := snapshot.rule_changes:
+        columns = [
+            Column("Time (UTC)", [blocks.utc(change.at).removesuffix(" UTC") for change in changes]),
+            Column("Change", [change.description for change in changes]),
+        ]
+        yield Table("rule-changes", "Changes to the rules after the first submission.", columns)
+
+
+def _participation(study: Study) -> str:
+    counts = study.snapshot.participation
+    steps = [
+        (counts.registered, "registered"),
+        (counts.approved, "was approved" if counts.approved == 1 else "were approved"),
+        (counts.downloaded, "downloaded data"),
+        (counts.submitted, "submitted to this phase"),
+    ]
+    known = [(number, step) for number, step in steps if number is not None]
+    phrases = [f"{number if k else count(number, 'team')} {step}" for k, (number, step) in enumerate(known)]
+    total = f" ({count(counts.submissions, 'submission')})" if counts.submissions is not None else ""
+    sentences = [f"In all, {listing(phrases)}{total}."] if phrases else []
+    baselines = len(study.competitors) - len(study.ranked)
+    beside = f", beside {count(baselines, 'unranked baseline')}" if baselines else ""
+    sentences.append(f"The ranking holds {count(len(study.ranked), 'entry', 'entries')}{beside}.")
+    return " ".join(sentences)
+
+
+def _ranking_table(study: Study) -> Table:
+    rule, everyone = study.rule, study.competitors
+    rows = [each.row for each in everyone]
+    columns = [blocks.integers("Rank", [row.rank for row in rows]), blocks.teams(everyone)]
+    if not rule.score_is_a_value:
+        title, values = wording.score_name(rule, study.metrics), [row.score for row in rows]
+        if rule.scheme == "significant_wins":
+            columns.append(blocks.integers(title, [None if wins is None else int(wins) for wins in values]))
+        else:
+            unit = study.lead_metric.unit if rule.in_metric_units else ""
+            columns.append(blocks.scores(f"{title} ({unit})" if unit else title, values))
+    for metric in study.snapshot.rule_metrics:
+        own = [row.values[metric.key] for row in rows]
+        columns.append(
+            blocks.scores(heading(metric), own, blocks.best_of(own, metric.higher_is_better, everyone))
+        )
+    if study.snapshot.can_fail:
+        columns.append(blocks.integers("Failures", [len(each.entry.failures) for each in everyone]))
+    lowest, highest = zip(*(row.interval or (None, None) for row in rows), strict=True)
+    columns.append(
+        Column(
+            "95% rank interval",
+            [wording.interval(row) or MISSING for row in rows],
+            numeric=True,
+            data={"95% rank interval from": lowest, "95% rank interval to": highest},
+        )
+    )
+    columns += blocks.texts("Note", [wording.tie_note(row, study.metrics) for row in rows])
+
+    caption = f"The ranking: {wording.short_name(rule, study.metrics)}."
+    worst = [metric.label for metric in study.snapshot.rule_metrics if metric.over_cases == "max"]
+    caption += f" Metrics are means over all {count(len(study.snapshot.cases), 'case')}"
+    caption += f", except {listing(worst)}, the maximum." if worst else "."
+    if study.any_failures:
+        caption += " Failed cases count here with the worst possible value."
+    return Table("ranking", caption + " The best values are in bold.", columns)
+
+
+def stability(study: Study) -> Iterator[Block]:
+    uncertainty = study.snapshot.ranking.uncertainty
+    if uncertainty is None or len(study.ranked) < 2:
+        return
+    shown = study.ranked[:ROWS_IN_A_CHART]
+    names, cut = [each.name for each in shown], study.cut(len(shown))
+
+    winner = study.ranked[0]
+    first = dict(winner.row.frequencies).get(1, 0) / uncertainty.resamples
+    text = f"{winner.name} ranked first in {first:.1%} of the resamples."
+    if tau := uncertainty.tau:
+        text += (
+            f" Kendall's τ between the ranking and those of the resamples had a median of {tau.median:.2f} "
+            f"(quartiles {tau.lower_quartile:.2f} to {tau.upper_quartile:.2f}; mean {tau.mean:.2f})."
+        )
+    yield Paragraph(text)
+    caption = (
+        f"Ranks in {uncertainty.resamples:,} bootstrap resamples of the cases. A disk's area is how often the "
+        f"entry took that rank, the line is its 95% interval, and the cross its rank on all cases.{cut}"
+    )
+    yield blocks.chart("stability", caption, figures.stability(names, [each.row for each in shown]))
+
+    pairs = len(study.ranked) * (len(study.ranked) - 1) // 2
+    for k, key in enumerate(study.rule.metrics):
+        lines = uncertainty.significance[key]
+        found = sum(line.count("1") for line in lines)
+        caption = (
+            f"Significance map for {study.metric(key).label}. A cell is blue where the row's entry is better "
+            f"than the column's (one-sided Wilcoxon signed-rank test, Holm-adjusted p < 0.05): {found:,} of "
+            f"{count(pairs, 'pair')}.{cut}"
+        )
+        name = f"significance-{k + 1}-{slug(key)}" if k else "significance"
+        yield blocks.chart(name, caption, figures.significance(names, lines))
+    yield _other_rules(study)
+
+
+def _other_rules(study: Study) -> Table:
+    rules, outcomes = zip(*study.other_rankings, strict=True)
+    ranks = np.array([[outcome[each.entry.id] for each in study.ranked] for outcome in outcomes])
+    taus = [next(iter(kendall_taus(ranks[0], other[None])), None) for other in ranks]
+    winners = [
+        [each.name for each, rank in zip(study.ranked, own, strict=True) if rank == 1] for own in ranks
+    ]
+    labels = [wording.short_name(rule, study.metrics) for rule in rules]
+    shown_taus = [MISSING if tau is None else f"{tau:z.2f}" for tau in taus]
+    columns = [
+        Column("Rule", [f"{labels[0]} (used)", *labels[1:]]),
+        Column("First place", ["; ".join(w) if len(w) < 4 else f"{len(w)} entries" for w in winners]),
+        blocks.integers("Ranks changed", (ranks != ranks[0]).sum(axis=1).tolist()),
+        blocks.integers("Largest move", np.abs(ranks - ranks[0]).max(axis=1).tolist()),
+        Column("Kendall's τ", shown_taus, numeric=True, data={"Kendall's τ": taus}),
+    ]
+    return Table(
+        "other-rules", "The ranking under other rules, compared with the rule that was used.", columns
+    )
+
+
+def participants(study: Study) -> Iterator[Block]:
+    everyone, ranked = study.competitors, study.ranked
+    methods = [each.entry.method for each in everyone]
+    columns = [
+        *blocks.texts("Method", [method.name for method in methods]),
+        *blocks.texts("Automation", [method.automation for method in methods]),
+        *blocks.texts("Run time", [method.run_time for method in methods]),
+        *blocks.texts("Software", [method.software for method in methods]),
+        *blocks.texts("Hardware", [method.hardware for method in methods]),
+    ]
+    if columns:
+        caption = "Each method's run time, software and hardware, as its team reported them."
+        yield Table("methods", caption, [blocks.teams(everyone), *columns])
+
+    entries = [each.entry for each in ranked]
+    if not any(entry.confirmed_at for entry in entries):
+        return  # files ranked with no site: nobody was asked
+    commercial = sum(entry.commercial for entry in entries)
+    yield Paragraph(f"{commercial} of {count(len(entries), 'ranked team')} declared a commercial interest.")
+    interests = [e.disclosure or "Declared" if e.commercial else "None declared" for e in entries]
+    columns = [
+        blocks.teams(ranked),
+        *blocks.texts("Affiliations", ["; ".join(entry.affiliations) for entry in entries]),
+        Column("Commercial interest", interests),
+    ]
+    yield Table("teams", "Affiliations and commercial disclosures.", columns)
+
+
+def provenance(study: Study) -> Iterator[Block]:
+    snapshot = study.snapshot
+    facts = {
+        "Evaluator": f"{snapshot.kind}, version {snapshot.evaluator_version}",
+        "Reference SHA-256": snapshot.reference_sha256,
+    }
+    for option, value in sorted(snapshot.options.items()):
+        if value not in (None, "", [], {}):
+            facts[f"Option {option}"] = json.dumps(value, ensure_ascii=False, sort_keys=True)
+    columns = [Column("Setting", list(facts)), Column("Value", list(facts.values()))]
+    yield Table("provenance", "What the scores were computed with.", columns)
