@@ -1,4 +1,8 @@
-from django.urls import URLPattern
+from django.urls import include, path
+
+from . import datasets, submissions
+
+AREAS = [datasets, submissions]
 
 app_name = "api"
-urlpatterns: list[URLPattern] = []
+urlpatterns = [path("v1/", include([route for area in AREAS for route in area.urlpatterns]))]
