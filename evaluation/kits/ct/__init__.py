@@ -1,0 +1,1 @@
+"""Sparse-view breast CT: the phantom, the scanner, baselines and data sets."""

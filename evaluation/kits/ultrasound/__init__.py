@@ -1,0 +1,1 @@
+"""Fetal ultrasound: simulated images and raters, baselines and data sets."""
