@@ -14,9 +14,11 @@ from .models import Mail, User
 
 
 @transaction.atomic
-def post(to: str, subject: str, body: str) -> None:
+def post(to: str, subject: str, body: str, opens_account: bool = False) -> None:
     state = Mail.State.WAITING if settings.SMTP else Mail.State.KEPT
-    mail = Mail.objects.create(to=to, subject=" ".join(subject.split()), body=body, state=state)
+    mail = Mail.objects.create(
+        to=to.lower(), subject=" ".join(subject.split()), body=body, opens_account=opens_account, state=state
+    )
     if settings.SMTP:
         enqueue("mail", mail.pk)
 
@@ -30,8 +32,10 @@ def notify(users: Iterable[User], subject: str, template: str, **context: Any) -
 
 
 class OutboxBackend(BaseEmailBackend):
+    """Takes allauth's mail."""
+
     def send_messages(self, email_messages: Sequence[EmailMessage]) -> int:
         for message in email_messages:
             for to in message.recipients():
-                post(to, str(message.subject), str(message.body))
+                post(to, str(message.subject), str(message.body), opens_account=True)
         return len(email_messages)

@@ -29,6 +29,13 @@ class User(AbstractBaseUser):
     is_admin = models.BooleanField(default=False)
     may_create_challenges = models.BooleanField(default=False)
     joined_at = models.DateTimeField(default=timezone.now)
+    erased_at = models.DateTimeField(null=True, editable=False)
+    first_page = models.TextField(
+        blank=True,
+        editable=False,
+        help_text="Where they were going when they signed up, such as an invitation. It waits here "
+        "because the first sign-in may be days later, on another device.",
+    )
 
     objects: ClassVar[UserManager] = UserManager()
 
@@ -53,9 +60,10 @@ class Mail(models.Model):
         SENT = "sent"
         FAILED = "failed"
 
-    to = models.EmailField()
+    to = models.EmailField(db_index=True)
     subject = models.TextField()
     body = models.TextField()
+    opens_account = models.BooleanField(default=False, help_text="It may hold a sign-in link or code.")
     state = models.CharField(max_length=10, choices=State)
     created_at = models.DateTimeField(default=timezone.now)
 

@@ -4,11 +4,25 @@ from django import forms
 from django.http import HttpRequest
 
 
-class SignupForm(forms.Form):
+class LineField(forms.CharField):
+    """One line, since names go into mail, tables and certificates."""
+
+    def to_python(self, value: Any) -> str:
+        return " ".join((super().to_python(value) or "").split())
+
+
+class PersonForm(forms.Form):
+    name = LineField(label="Full name", max_length=150, widget=forms.TextInput({"autocomplete": "name"}))
+    affiliation = LineField(
+        max_length=200,
+        help_text="Your university, hospital or company.",
+        widget=forms.TextInput({"autocomplete": "organization"}),
+    )
+
+
+class SignupForm(PersonForm):
     """What allauth's sign-up forms ask for beside address and password."""
 
-    name = forms.CharField(label="Full name", max_length=150)
-    affiliation = forms.CharField(max_length=200, help_text="Your university, hospital or company.")
     field_order = ["name", "affiliation", "email", "password1"]
 
     def signup(self, request: HttpRequest, user: Any) -> None:

@@ -1,10 +1,13 @@
+from datetime import timedelta
+
 from django.conf import settings
+from django.contrib.sessions.backends.db import SessionStore
 from django.core.mail import send_mail
 from django.core.mail.backends.smtp import EmailBackend
 
 from ..jobs.models import Job
 from ..jobs.queue import finishing
-from ..jobs.registry import handler
+from ..jobs.registry import chore, handler
 from .models import Mail
 
 
@@ -30,4 +33,10 @@ def deliver(job: Job) -> None:
     if mail := waiting.first():
         send_mail(mail.subject, mail.body, None, [mail.to], connection=smtp_connection())
         with finishing(job):
-            waiting.update(state=Mail.State.SENT)
+            # Its owner has it now, so neither an admin nor a backup needs the key to their account.
+            waiting.update(state=Mail.State.SENT, body="" if mail.opens_account else mail.body)
+
+
+@chore(every=timedelta(hours=6))
+def forget_expired_sessions() -> None:
+    SessionStore.clear_expired()

@@ -5,7 +5,10 @@ import secrets
 
 from rest_framework import authentication, exceptions
 
+from ..core.refusals import Conflict
 from .models import Token, User
+
+MAX_TOKENS = 50
 
 
 def _digest(secret: str) -> str:
@@ -13,9 +16,15 @@ def _digest(secret: str) -> str:
 
 
 def create_token(user: User, name: str) -> str:
+    if user.tokens.count() >= MAX_TOKENS:
+        raise Conflict(f"You have {MAX_TOKENS} tokens, which is the limit. Revoke one first.")
     secret = secrets.token_hex(24)
     Token.objects.create(user=user, name=name, digest=_digest(secret))
     return secret
+
+
+def revoke_token(user: User, token: Token) -> None:
+    user.tokens.filter(pk=token.pk).delete()
 
 
 class TokenAuthentication(authentication.TokenAuthentication):

@@ -1,6 +1,8 @@
 """Signing up and signing in."""
 
-from .environment import PROXY_COUNT, SITE_NAME
+from typing import Any
+
+from .environment import PROXY_COUNT, SITE_NAME, SITE_URL, env
 
 AUTH_USER_MODEL = "accounts.User"
 AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
@@ -11,6 +13,7 @@ AUTH_PASSWORD_VALIDATORS = [
 LOGIN_URL = "account_login"
 LOGIN_REDIRECT_URL = "/"
 
+ACCOUNT_ADAPTER = "challenge_platform.accounts.adapters.AccountAdapter"
 ACCOUNT_LOGIN_METHODS = {"email"}
 ACCOUNT_SIGNUP_FIELDS = ["email*", "password1*"]
 ACCOUNT_SIGNUP_FORM_CLASS = "challenge_platform.accounts.signup.SignupForm"
@@ -18,5 +21,49 @@ ACCOUNT_USER_MODEL_USERNAME_FIELD = None
 # Nobody signs in before their address is verified, so no other rule has to ask.
 ACCOUNT_EMAIL_VERIFICATION = "mandatory"
 ACCOUNT_LOGIN_ON_EMAIL_CONFIRMATION = True
+ACCOUNT_CHANGE_EMAIL = True  # one address a person
+ACCOUNT_REAUTHENTICATION_REQUIRED = True
+ACCOUNT_SESSION_REMEMBER = True
+ACCOUNT_EMAIL_NOTIFICATIONS = True
+ACCOUNT_EMAIL_UNKNOWN_ACCOUNTS = False
 ACCOUNT_EMAIL_SUBJECT_PREFIX = f"[{SITE_NAME}] "
+ACCOUNT_DEFAULT_HTTP_PROTOCOL = SITE_URL.partition(":")[0]
 ALLAUTH_TRUSTED_PROXY_COUNT = PROXY_COUNT
+
+# A hospital or a conference hall is one address, so the limits by address only stop floods. Those by
+# "key", which is an account or a mailbox, stop guessing and pestering.
+ACCOUNT_RATE_LIMITS = {
+    "signup": "120/m/ip,1000/h/ip",
+    "login": "600/m/ip",
+    "login_failed": "10/5m/key,300/m/ip",
+    "confirm_email": "1/30s/key,10/h/key",
+    "reset_password": "120/m/ip,10/h/key",
+    "reset_password_from_key": "120/m/ip",
+}
+
+MFA_TOTP_ISSUER = SITE_NAME
+MFA_TOTP_TOLERANCE = 1  # a code that changes while it is typed still counts
+
+SOCIALACCOUNT_ADAPTER = "challenge_platform.accounts.adapters.ProviderAdapter"
+SOCIALACCOUNT_AUTO_SIGNUP = False  # no provider tells the affiliation
+# A matching address never opens an account: its owner signs in first, and then connects the provider.
+SOCIALACCOUNT_EMAIL_AUTHENTICATION = False
+SOCIALACCOUNT_PROVIDERS: dict[str, Any] = {}
+if env.str("OIDC_URL", default=""):
+    SOCIALACCOUNT_PROVIDERS["openid_connect"] = {
+        "APP": {
+            "provider_id": "sso",
+            "name": env.str("OIDC_NAME", default="") or "your institution",
+            "client_id": env.str("OIDC_CLIENT_ID"),
+            "secret": env.str("OIDC_CLIENT_SECRET"),
+            "settings": {"server_url": env.str("OIDC_URL").rstrip("/"), "oauth_pkce_enabled": True},
+        }
+    }
+if env.str("ORCID_CLIENT_ID", default=""):
+    SOCIALACCOUNT_PROVIDERS["orcid"] = {
+        "APP": {
+            "name": "ORCID",
+            "client_id": env.str("ORCID_CLIENT_ID"),
+            "secret": env.str("ORCID_CLIENT_SECRET"),
+        }
+    }

@@ -1,0 +1,84 @@
+"""Where this site departs from allauth's ways."""
+
+import secrets
+from typing import Any
+
+from allauth.account.adapter import DefaultAccountAdapter
+from allauth.account.models import EmailAddress
+from allauth.socialaccount.adapter import DefaultSocialAccountAdapter
+from allauth.socialaccount.models import SocialApp, SocialLogin
+from django.conf import settings
+from django.db import transaction
+from django.http import Http404, HttpRequest, HttpResponse
+
+from ..core.links import absolute
+from .addresses import release
+from .models import User
+
+KNOWN_BROWSER = "known_browser"
+YEAR = 365 * 24 * 3600
+
+
+class AccountAdapter(DefaultAccountAdapter):
+    error_messages = DefaultAccountAdapter.error_messages | {
+        "email_password_mismatch": "The address or the password is wrong.",
+        "too_many_login_attempts": "Too many wrong tries. Wait five minutes, or reset your password.",
+    }
+
+    def get_email_confirmation_url(self, request: HttpRequest, emailconfirmation: Any) -> str:
+        return absolute("account_confirm_email", emailconfirmation.key)
+
+    def get_reset_password_from_key_url(self, key: str) -> str:
+        return absolute("account_reset_password_from_key", *key.split("-", 1))
+
+    @transaction.atomic
+    def confirm_email(self, request: HttpRequest, email_address: EmailAddress) -> bool:
+        release(email_address)
+        return super().confirm_email(request, email_address)
+
+    def pre_login(self, request: HttpRequest, user: User, **login: Any) -> HttpResponse | None:
+        if login["signup"] and login["redirect_url"]:
+            User.objects.filter(pk=user.pk).update(first_page=login["redirect_url"])
+        return super().pre_login(request, user, **login)
+
+    def post_login(self, request: HttpRequest, user: User, **login: Any) -> HttpResponse:
+        if user.first_page:
+            User.objects.filter(pk=user.pk).update(first_page="")
+            if login["redirect_url"] in (None, "", settings.LOGIN_REDIRECT_URL):
+                login["redirect_url"] = user.first_page
+        response = super().post_login(request, user, **login)
+        response.set_signed_cookie(
+            KNOWN_BROWSER,
+            secrets.token_hex(8),
+            salt=user.email,
+            max_age=YEAR,
+            secure=settings.SESSION_COOKIE_SECURE,
+            httponly=True,
+            samesite="Lax",
+        )
+        return response
+
+    def _get_login_attempts_cache_key(self, request: HttpRequest, **credentials: Any) -> str:
+        """Strangers share one allowance of wrong passwords; a browser that has signed in has its own.
+
+        Otherwise anyone could lock a rival out before a deadline by typing their address.
+        """
+        email = credentials.get("email", "").lower()
+        return f"login:{email}:{request.get_signed_cookie(KNOWN_BROWSER, default='', salt=email)}"
+
+
+class ProviderAdapter(DefaultSocialAccountAdapter):
+    def get_app(self, request: HttpRequest, provider: str, client_id: str | None = None) -> SocialApp:
+        try:
+            return super().get_app(request, provider, client_id)
+        except SocialApp.DoesNotExist:
+            raise Http404("This site does not use that provider.") from None
+
+    def populate_user(self, request: HttpRequest, sociallogin: SocialLogin, data: dict[str, Any]) -> User:
+        user = super().populate_user(request, sociallogin, data)
+        parts = filter(None, [data.get("first_name"), data.get("last_name")])
+        user.name = data.get("name") or " ".join(parts)
+        return user
+
+    def get_signup_form_initial_data(self, sociallogin: SocialLogin) -> dict[str, Any]:
+        return super().get_signup_form_initial_data(sociallogin) | {"name": sociallogin.user.name}

@@ -1,0 +1,15 @@
+"""A person has one verified address, and for a while perhaps a second that is to replace it."""
+
+from allauth.account.models import EmailAddress
+
+from .models import User
+
+
+def unverified(user: User) -> EmailAddress | None:
+    return EmailAddress.objects.filter(user=user, verified=False).first()
+
+
+def release(address: EmailAddress) -> None:
+    """Drop a sign-up that named this address and never proved it, now that another account has."""
+    claims = User.objects.filter(email=address.email, last_login=None).exclude(pk=address.user_id)
+    claims.exclude(pk__in=EmailAddress.objects.filter(verified=True).values("user")).delete()

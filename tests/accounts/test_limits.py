@@ -1,0 +1,65 @@
+import pytest
+from django.test import Client
+
+from challenge_platform.accounts.models import User
+from tests.support import make
+from tests.support.people import PASSWORD, is_signed_in, last_link, sign_in, sign_up
+
+pytestmark = pytest.mark.django_db
+
+
+def guess(email, times):
+    for number in range(times):
+        stranger = Client(REMOTE_ADDR=f"192.0.2.{number}")
+        sign_in(stranger, email, "wrong")
+
+
+def test_a_lab_behind_one_address_signs_up_mistypes_and_signs_in():
+    for number in range(40):
+        email = f"lab{number}@example.org"
+        sign_up(Client(), email)
+        client = Client()
+        client.post(last_link(email))
+        sign_in(client, email, "a slip")
+        sign_in(client, email)
+        assert is_signed_in(client)
+    assert User.objects.count() == 40
+
+
+def test_guessing_from_many_addresses_stops_but_locks_no_known_browser_out(client):
+    user = make.user(password=PASSWORD)
+    sign_in(client, user.email)
+    client.post("/accounts/logout/")
+    guess(user.email, 10)
+    assert "Too many wrong tries" in sign_in(Client(), user.email).text
+    sign_in(client, user.email)
+    assert is_signed_in(client)
+
+
+def test_a_browser_is_known_to_one_account_only(client):
+    user, rival = make.user(password=PASSWORD), make.user(password=PASSWORD)
+    sign_in(client, rival.email)
+    client.post("/accounts/logout/")
+    guess(user.email, 10)
+    assert "Too many wrong tries" in sign_in(client, user.email).text
+
+
+def test_a_reset_ends_the_wait(client):
+    user = make.user(password=PASSWORD)
+    guess(user.email, 10)
+    client.post("/accounts/password/reset/", {"email": user.email})
+    form = client.get(last_link(user.email)).url
+    client.post(form, {"password1": "another pass phrase", "password2": "another pass phrase"})
+    sign_in(client, user.email, "another pass phrase")
+    assert is_signed_in(client)
+
+
+@pytest.mark.parametrize(("proxies", "statuses"), [(0, [302, 429, 429]), (1, [302, 302, 429])])
+def test_only_our_own_proxy_names_the_client(settings, proxies, statuses):
+    settings.ALLAUTH_TRUSTED_PROXY_COUNT = proxies
+    settings.ACCOUNT_RATE_LIMITS = {"login": "1/m/ip"}
+    user = make.user(password=PASSWORD)
+    chains = ["192.0.2.1", "192.0.2.2", "192.0.2.3, 192.0.2.2"]
+    answers = [sign_in(Client(), user.email, headers={"x-forwarded-for": chain}) for chain in chains]
+    assert [answer.status_code for answer in answers] == statuses
+    assert "Wait a few minutes" in answers[-1].text
