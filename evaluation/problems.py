@@ -1,6 +1,11 @@
 """What is wrong with a user's file, in words that the user can act on."""
 
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
 from pydantic import BaseModel
+
+MAX_PROBLEMS = 1000
 
 
 class Problem(BaseModel, frozen=True):
@@ -24,3 +29,74 @@ class Refused(Exception):
 
     def __str__(self) -> str:
         return "\n".join(map(str, self.problems))
+
+
+class BrokenReference(Exception):
+    """The reference failed while a submission was being scored. Its problems are for organizers only."""
+
+    def __init__(self, *problems: Problem) -> None:
+        super().__init__(*problems)
+        self.problems = list(problems)
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.problems))
+
+
+@contextmanager
+def blaming_reference() -> Iterator[None]:
+    try:
+        yield
+    except Refused as refused:
+        raise BrokenReference(*refused.problems) from refused
+
+
+def refusal(message: str, file: str = "", expected: str = "", found: str = "") -> Refused:
+    return Refused(Problem(message=message, file=file, expected=expected, found=found))
+
+
+def printable(text: str, limit: int = 80) -> str:
+    """A user's text, cut short and without the characters that a terminal or a database would act on."""
+    if len(text) > limit:
+        text = text[: limit - 1] + "…"
+    return text if text.isprintable() else "".join(c if c.isprintable() else "?" for c in text)
+
+
+def listing(names: Iterable[object], limit: int = 20) -> str:
+    texts = [str(name) for name in names]
+    shown = ", ".join(printable(text, 120) for text in texts[:limit])
+    return shown if len(texts) <= limit else f"{shown} and {len(texts) - limit:,} more"
+
+
+class Findings:
+    """Gathers problems and warnings, so that a user hears of all of them at once."""
+
+    def __init__(self) -> None:
+        self.problems: list[Problem] = []
+        self._warnings: dict[str, dict[str, None]] = {}
+
+    def refuse(self, message: str, file: str = "", expected: str = "", found: str = "") -> None:
+        self.problems.append(Problem(message=message, file=file, expected=expected, found=found))
+
+    def warn(self, message: str, file: str = "") -> None:
+        """Files that draw the same message share one warning."""
+        self._warnings.setdefault(message, {})[file] = None
+
+    @property
+    def warnings(self) -> list[Problem]:
+        return [Problem(message=message, file=listing(files)) for message, files in self._warnings.items()]
+
+    @contextmanager
+    def collecting(self) -> Iterator[None]:
+        """Note a refusal, and carry on after the block."""
+        try:
+            yield
+        except Refused as refused:
+            self.problems += refused.problems
+
+    def raise_if_refused(self) -> None:
+        problems = list(dict.fromkeys(self.problems))
+        if len(problems) > MAX_PROBLEMS:
+            rest = Problem(message=f"There are {len(problems) - MAX_PROBLEMS:,} more problems.")
+            problems = [*problems[:MAX_PROBLEMS], rest]
+        if problems:
+            raise Refused(*problems)

@@ -1,0 +1,136 @@
+"""`score` and `check`: scoring and the format check at home, with no site."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+if TYPE_CHECKING:
+    from evaluation.problems import Problem
+    from evaluation.results import Description, Result, Summary
+
+EXISTING = click.Path(exists=True, path_type=Path)
+
+
+@click.command()
+@click.argument("reference", type=EXISTING)
+@click.argument("submission", type=EXISTING)
+@click.option("--json", "as_json", is_flag=True, help="Print everything, with each case's values, as JSON.")
+def score(reference: Path, submission: Path, as_json: bool) -> None:
+    """Score a submission against a reference.
+
+    REFERENCE is a folder with a task.toml, or a zip of one. SUBMISSION is a file, an archive or a folder.
+    """
+    from evaluation import open_reference
+
+    with _refusing("The reference cannot be used"):
+        evaluator = open_reference(reference)
+        description = evaluator.prepared
+    _warn("Warning about the reference", description.warnings)
+    with _refusing("The submission was refused"):
+        result = evaluator.score(submission)
+    _warn("Warning", result.warnings)
+    if as_json:
+        click.echo(result.model_dump_json(indent=2))
+    else:
+        _print(result, description)
+
+
+@click.command()
+@click.argument("format_file", metavar="FORMAT", type=EXISTING)
+@click.argument("submission", type=EXISTING)
+def check(format_file: Path, submission: Path) -> None:
+    """Run the format check on a submission, as the site would.
+
+    FORMAT is the format.json that the site offers for the phase, or a reference.
+    """
+    import evaluation
+
+    with _refusing("The format cannot be used"):
+        format = evaluation.read_format(format_file)
+    with _refusing("The submission was refused"):
+        _warn("Warning", evaluation.check(format, submission))
+    click.echo(f"The submission is well formed: {len(format.cases):,} cases.")
+
+
+@contextmanager
+def _refusing(heading: str) -> Iterator[None]:
+    from evaluation.problems import BrokenReference, Refused
+
+    try:
+        yield
+    except (Refused, BrokenReference) as error:
+        click.echo(
+            "The reference cannot be used:" if isinstance(error, BrokenReference) else f"{heading}:", err=True
+        )
+        for problem in error.problems:
+            click.echo(f"- {problem}", err=True)
+        raise SystemExit(1) from None
+    except MemoryError:
+        raise click.ClickException("There is not enough memory for one case.") from None
+    except OSError as error:
+        raise click.ClickException(f"{error.filename or 'A scratch file'}: {error.strerror}.") from None
+
+
+def _warn(heading: str, warnings: Iterable["Problem"]) -> None:
+    for warning in warnings:
+        click.echo(f"{heading}: {warning}", err=True)
+
+
+def _figure(value: float | None) -> str:
+    return "–" if value is None else f"{value:.5g}"
+
+
+def _spread(summary: "Summary") -> str:
+    return _figure(summary.mean) if summary.sd is None else f"{_figure(summary.mean)} ± {summary.sd:.3g}"
+
+
+def _print(result: "Result", description: "Description") -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Column, Table
+
+    console = Console(markup=False, emoji=False, highlight=False)
+
+    def show(title: str, header: list[str], rows: Iterable[list[str]]) -> None:
+        columns = [
+            Column(name, justify="right" if i else "left", overflow="fold") for i, name in enumerate(header)
+        ]
+        table = Table(*columns, box=box.SIMPLE_HEAD)
+        for row in rows:
+            table.add_row(*row)
+        console.print(title, table)
+
+    names = {m.key: f"{m.label} ({m.unit})" if m.unit else m.label for m in description.metrics}
+    show(
+        f"{len(result.cases):,} of {len(description.format.cases):,} cases scored",
+        ["Metric", "Score", "SD"],
+        ([name, _figure(result.scores[key]), _figure(result.sd.get(key))] for key, name in names.items()),
+    )
+    if result.failures:
+        console.print(f"Failures, left out here but counted in a ranking: {', '.join(result.failures)}\n")
+    if roi := result.worst_roi:
+        console.print(f"The worst ROI is in case {roi.case}, from row {roi.row} and column {roi.column}.\n")
+    groups = [("rater", result.raters), ("label", result.labels), *result.strata.items()]
+    for title, group in groups:
+        parts = list(group) if len(group) > 1 else []
+        for start in range(0, len(parts), 3):  # three fit a terminal
+            shown = parts[start : start + 3]
+            rows = ([name, *(_spread(group[part][key]) for part in shown)] for key, name in names.items())
+            show(f"By {title}, as mean ± SD over cases", ["Metric", *shown], rows)
+    if result.agreement:
+        show(
+            "Agreement, as expert minus method in mm",
+            ["Measurement", "Rater", "n", "Bias", "SD", "Lower limit", "Upper limit"],
+            (
+                [name, rater, str(one.n), *map(_figure, (one.bias, one.sd, one.lower, one.upper))]
+                for name, raters in result.agreement.items()
+                for rater, one in raters.items()
+                if rater == "all" or len(raters) > 2
+            ),
+        )
+
+
+COMMANDS = [score, check]

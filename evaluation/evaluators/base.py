@@ -1,0 +1,135 @@
+"""What every evaluator provides, built in or installed."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Any, ClassVar
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from ..formats import limits
+from ..formats.archives import Files, open_files
+from ..formats.names import natural_key
+from ..metrics.statistics import summarize_by_key
+from ..problems import Problem, blaming_reference, listing
+from ..results import CaseValues, Description, Format, Metric, Result
+from ..views import View
+
+Name = Annotated[str, Field(min_length=1, max_length=80)]
+
+
+class Options(BaseModel):
+    """The keys of task.toml other than `kind`. Teams can read them."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, frozen=True)
+
+    metric_names: dict[str, Name] = {}  # key -> the name to show
+
+
+def check_metrics(chosen: Sequence[str], names: Mapping[str, str], known: Mapping[str, Metric]) -> None:
+    """For the validator of an evaluator's options."""
+    if unknown := [key for key in (*chosen, *names) if key not in known]:
+        raise ValueError(f"There is no metric {listing(unknown)}. Choose from {listing(known)}.")
+    if not chosen or len(set(chosen)) < len(chosen):
+        raise ValueError("metrics must list at least one metric, and each only once.")
+
+
+class Evaluator(ABC):
+    """Scores any number of submissions against one reference, one at a time.
+
+    A subclass raises `Refused` for any file that it cannot use. This class sees to it that a fault in the
+    reference is never blamed on a submission.
+    """
+
+    kind: ClassVar[str]
+    version: ClassVar[str]  # changes whenever a score could
+    Options: ClassVar[type[Options]] = Options
+
+    def __init__(self, options: Any, files: Files) -> None:
+        self.options = options
+        self.files = files
+
+    @abstractmethod
+    def prepare(self) -> Description:
+        """Read and check the whole reference, and keep what `evaluate` needs. It is called once."""
+
+    @classmethod
+    @abstractmethod
+    def check(cls, format: Format, submission: Files) -> list[Problem]:
+        """The submission's warnings, or `Refused` with all of its problems."""
+
+    @abstractmethod
+    def evaluate(self, submission: Files) -> Result:
+        """Score a submission. It must refuse and warn exactly as `check` does."""
+
+    @classmethod
+    @abstractmethod
+    def write_example(cls, format: Format, folder: Path) -> Path:
+        """Write one file that passes the check."""
+
+    def case_view(self, case: str, submission: Files | None) -> View | None:
+        return None
+
+    @classmethod
+    def pixels(cls, format: Format) -> int:
+        """How many values a submission holds, which sets how far it may unpack."""
+        return 0
+
+    @cached_property
+    def prepared(self) -> Description:
+        description = self.prepare()
+        for metric in description.metrics:
+            metric.label = self.options.metric_names.get(metric.key, metric.label)
+        return description
+
+    def describe(self) -> Description:
+        """The reference as its organizers see it, or `Refused` with all of its problems."""
+        return self.prepared.model_copy(deep=True)
+
+    def score(self, submission: Path, name: str = "") -> Result:
+        """Raises `Refused` for the submission's faults, and `BrokenReference` for the reference's."""
+        with blaming_reference():
+            format = self.prepared.format
+        return self.evaluate(self.open_submission(format, submission, name))
+
+    def view(self, case: str, submission: Path | None = None) -> View | None:
+        """One case's data for a picture, read on its own; None if this kind of task has no pictures."""
+        return self.case_view(case, None if submission is None else open_files(Path(submission)))
+
+    @classmethod
+    def open_submission(cls, format: Format, path: Path, name: str) -> Files:
+        limit = cls.pixels(format) * limits.BYTES_PER_PIXEL + limits.SUBMISSION_ROOM
+        return open_files(Path(path), name, limit)
+
+    def format(self, cases: Sequence[str], **details: Any) -> Format:
+        """For `prepare`. Teams can read the details."""
+        options = self.options.model_dump(mode="json")
+        return Format(kind=self.kind, options=options, cases=list(cases), details=details)
+
+    def result(self, cases: CaseValues, **more: Any) -> Result:
+        """For `evaluate`: the result, with its scores and strata worked out from each case's values."""
+        description = self.prepared
+        keys = [metric.key for metric in description.metrics]
+        overall = summarize_by_key(cases.values(), keys)
+        scores = {key: summary.mean for key, summary in overall.items()}
+        for metric in description.metrics:
+            if metric.over_cases == "max":
+                scores[metric.key] = max((values[metric.key] for values in cases.values()), default=None)
+        strata = {
+            column: {
+                value: summarize_by_key((cases[case] for case in cases if of_case.get(case) == value), keys)
+                for value in sorted(set(of_case.values()), key=natural_key)
+            }
+            for column, of_case in description.strata.items()
+        }
+        return Result(
+            kind=self.kind,
+            evaluator_version=self.version,
+            options=description.format.options,
+            scores=scores,
+            sd={m.key: overall[m.key].sd if m.over_cases == "mean" else None for m in description.metrics},
+            cases=cases,
+            strata=strata,
+            **more,
+        )

@@ -1,0 +1,237 @@
+"""Images compared with their truth, pixel by pixel."""
+
+import gzip
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from ..formats import limits
+from ..formats.archives import Files, names_of
+from ..formats.arrays import Layout, check_size, is_image
+from ..formats.cases import CaseList, read_case_list
+from ..formats.files import Scratch
+from ..formats.names import ARRAY_SUFFIXES, check_case_names, counted, stem
+from ..formats.stacks import numbered, open_gray, read_images
+from ..formats.stored import shape_text
+from ..metrics import images
+from ..problems import Findings, Problem, blaming_reference, refusal
+from ..results import Description, Format, Metric, Result, Roi
+from ..views import ReconstructionView
+from .base import Evaluator, Options, check_metrics
+
+METRICS = {
+    metric.key: metric
+    for metric in (
+        Metric(key="rmse", label="RMSE", higher_is_better=False),
+        Metric(key="worst_roi_rmse", label="Worst ROI RMSE", higher_is_better=False, over_cases="max"),
+        Metric(key="mae", label="MAE", higher_is_better=False),
+        Metric(key="psnr", label="PSNR", unit="dB", higher_is_better=True),
+        Metric(key="ssim", label="SSIM", higher_is_better=True),
+    )
+}
+SMALLEST_RANGE = 1 / limits.PIXEL_VALUE
+
+
+class ReconstructionOptions(Options):
+    metrics: list[str] = ["rmse", "worst_roi_rmse"]
+    roi: Annotated[int, Field(ge=1, strict=True)] = 25
+    roi_truth_above: float | None = None
+    data_range: Annotated[float, Field(ge=SMALLEST_RANGE, le=limits.PIXEL_VALUE)] | None = None
+    display_window: tuple[float, float] | None = None
+    unit: Annotated[str, Field(max_length=20)] = ""
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        check_metrics(self.metrics, self.metric_names, METRICS)
+        if self.display_window and self.display_window[0] >= self.display_window[1]:
+            raise ValueError("display_window must be [low, high].")
+        return self
+
+
+class Reconstruction(Evaluator):
+    kind = "reconstruction"
+    version = "1"
+    Options = ReconstructionOptions
+    options: ReconstructionOptions
+
+    def __init__(self, options: ReconstructionOptions, files: Files) -> None:
+        super().__init__(options, files)
+        self._findings = Findings()
+        self._cases = CaseList()
+        with self._findings.collecting():
+            self._cases = read_case_list(files, self._findings)
+        with self._findings.collecting():
+            self._find_truth()
+            if self._findings.problems:
+                self.prepare()  # to name the other problems too
+        self._findings.raise_if_refused()
+
+    def _find_truth(self) -> None:
+        stack = self.files.named("truth", ARRAY_SUFFIXES)
+        self._truth = Files([stack] if stack else filter(is_image, self.files.under("truth")))
+        if not self._truth:
+            raise refusal(
+                "The truth is missing.", expected="truth.npy, or a folder truth", found=names_of(self.files)
+            )
+        stored = open_gray(self._truth[0])
+        if stack and len(stored.shape) == 3:
+            by_convention = stored.grid is not None and stored.grid.is_itk_default
+            count, *shape = stored.shape[::-1] if by_convention else stored.shape
+            self._layout = Layout(tuple(shape))
+        elif len(stored.shape) == 2:
+            count, self._layout = len(self._truth), Layout.of(stored)
+        else:
+            wanted = "cases × rows × columns" if stack else "rows × columns"
+            raise refusal(
+                "The truth has the wrong number of axes.", stored.name, wanted, shape_text(stored.shape)
+            )
+        check_size(stored, self._layout.shape)
+        if (
+            count > limits.CASES
+            or count * self._layout.pixels * stored.dtype.itemsize > limits.REFERENCE_BYTES
+        ):
+            most = f"at most {limits.CASES:,} cases and {limits.in_words(limits.REFERENCE_BYTES)}"
+            raise refusal("The truth is too large.", stored.name, most, shape_text(stored.shape))
+
+        if not self._cases.names:
+            self._cases.names = numbered(count) if stack else [stem(file.name) for file in self._truth]
+            check_case_names(self._cases.names, "truth", self._findings)
+        elif len(self._cases.names) != count:
+            raise refusal(
+                "It must list one case for each image.", "cases.csv", str(count), str(len(self._cases.names))
+            )
+        for key, size in (("worst_roi_rmse", self.options.roi), ("ssim", images.SSIM_WINDOW)):
+            if key in self.options.metrics and size > min(self._layout.shape):
+                self._findings.refuse(
+                    f"The {size}×{size} window of {key} does not fit the images. The truth's axes must be "
+                    "cases × rows × columns.",
+                    stored.name,
+                    found=shape_text(stored.shape),
+                )
+
+    def prepare(self) -> Description:
+        # A plain copy spares each submission from inflating, reordering and checking the truth again.
+        self._copy, self._places, self._ranges = Scratch(), {}, {}
+        options, findings, highest = self.options, self._findings, -np.inf
+        for case, truth in read_images(self._truth, self._cases.names, self._layout, findings):
+            self._places[case] = self._copy.file.tell(), truth.dtype
+            self._copy.file.write(np.ascontiguousarray(truth).data)
+            highest = max(highest, high := float(truth.max()))
+            self._ranges[case] = options.data_range or high - float(truth.min())
+        flat = [case for case, span in self._ranges.items() if span < SMALLEST_RANGE]
+        if flat and {"psnr", "ssim"} & set(options.metrics):
+            findings.refuse(
+                f"PSNR and SSIM need data_range, because the truth is constant in {counted(flat)}.",
+                "task.toml",
+            )
+        if self._ranges and options.roi_truth_above is not None and highest <= options.roi_truth_above:
+            findings.refuse("No pixel of the truth exceeds roi_truth_above.", "task.toml")
+        findings.raise_if_refused()
+
+        rank_by = "rmse" if "rmse" in options.metrics else options.metrics[0]
+        return Description(
+            format=self.format(self._cases.names, **self._layout.to_json()),
+            metrics=[
+                METRICS[key].model_copy(update={} if key in ("psnr", "ssim") else {"unit": options.unit})
+                for key in options.metrics
+            ],
+            rank_by=rank_by,
+            tie_breakers=[key for key in options.metrics if key == "worst_roi_rmse" != rank_by],
+            spacing={case: list(spacing) for case, spacing in self._cases.spacing.items()},
+            strata=self._cases.strata,
+            warnings=findings.warnings,
+        )
+
+    @classmethod
+    def pixels(cls, format: Format) -> int:
+        return len(format.cases) * Layout.from_json(format.details).pixels
+
+    @classmethod
+    def check(cls, format: Format, submission: Files) -> list[Problem]:
+        findings = Findings()
+        for _ in _submitted(format, submission, findings):
+            pass
+        return findings.warnings
+
+    def evaluate(self, submission: Files) -> Result:
+        findings, comparer = Findings(), images.Comparer(self._layout.shape)
+        cases, windows = {}, {}
+        for case, result in _submitted(self.prepared.format, submission, findings):
+            cases[case], window = compare(
+                comparer, result, self._copied(case), self.options, self._ranges[case]
+            )
+            if window:
+                windows[case] = window
+        worst = None
+        if windows:
+            case = max(windows, key=lambda case: windows[case].rmse)
+            worst = Roi(case=case, row=windows[case].row, column=windows[case].column, size=self.options.roi)
+        return self.result(cases, worst_roi=worst, warnings=findings.warnings)
+
+    def _copied(self, case: str) -> np.ndarray:
+        start, dtype = self._places[case]
+        self._copy.file.seek(start)
+        data = self._copy.file.read(self._layout.pixels * dtype.itemsize)
+        return np.frombuffer(data, dtype).reshape(self._layout.shape)
+
+    def case_view(self, case: str, submission: Files | None) -> ReconstructionView:
+        if case not in self._cases.names:
+            raise KeyError(case)
+
+        def read(files: Files) -> np.ndarray:
+            findings = Findings()
+            found = dict(read_images(files, self._cases.names, self._layout, findings, only=case))
+            findings.raise_if_refused()
+            return found[case].astype(np.float64)
+
+        with blaming_reference():
+            truth = read(self._truth)
+        low, high = float(truth.min()), float(truth.max())
+        window = self.options.display_window or (low, high if high > low else low + 1)
+        return ReconstructionView(
+            case, truth, window, self.options.unit, read(submission) if submission else None
+        )
+
+    @classmethod
+    def write_example(cls, format: Format, folder: Path) -> Path:
+        """All zeros."""
+        layout, path = Layout.from_json(format.details), folder / "example.npy.gz"
+        header = {"descr": "<f4", "fortran_order": False, "shape": (len(format.cases), *layout.shape)}
+        with gzip.GzipFile(path, "wb", mtime=0) as stream:
+            np.lib.format.write_array_header_1_0(stream, header)
+        # gzip members may follow one another, so one image is packed once and repeated.
+        image = gzip.compress(bytes(4 * layout.pixels), mtime=0)
+        with path.open("ab") as file:
+            file.writelines(image for _ in format.cases)
+        return path
+
+
+def _submitted(format: Format, submission: Files, findings: Findings) -> Iterator[tuple[str, np.ndarray]]:
+    for case, image in read_images(submission, format.cases, Layout.from_json(format.details), findings):
+        if not findings.problems:
+            yield case, image
+    findings.raise_if_refused()
+
+
+def compare(
+    comparer: images.Comparer,
+    result: np.ndarray,
+    truth: np.ndarray,
+    options: ReconstructionOptions,
+    data_range: float,
+) -> tuple[dict[str, float], images.WorstRoi | None]:
+    """One case's values, and its worst window if any counts."""
+    values, window = {"rmse": comparer.load(result, truth)}, None
+    if "worst_roi_rmse" in options.metrics:
+        window = comparer.worst_roi(options.roi, images.above(truth, options.roi_truth_above))
+        values["worst_roi_rmse"] = window.rmse if window else 0.0
+    if "mae" in options.metrics:
+        values["mae"] = comparer.mae()
+    if "psnr" in options.metrics:
+        values["psnr"] = images.psnr_of_rmse(values["rmse"], data_range)
+    if "ssim" in options.metrics:
+        values["ssim"] = images.ssim(result, truth, data_range)
+    return {key: values[key] for key in options.metrics}, window

@@ -1,0 +1,73 @@
+"""What a rater or a method drew for one case."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...formats.masks import looks_inverted
+from ...metrics.biometry import Ellipse, measure_ellipse, measure_mask
+from ...metrics.masks import compare_regions
+from ...metrics.regions import Region
+from ...problems import Findings
+from .options import SegmentationOptions
+
+Values = dict[str, float]
+
+
+@dataclass
+class Delineation:
+    regions: list[Region]  # one for each label, or just one
+    ellipse: Ellipse | None = None  # what the region was drawn from
+
+    @classmethod
+    def of_mask(
+        cls, mask: np.ndarray, spacing: Sequence[float], options: SegmentationOptions
+    ) -> "Delineation":
+        if options.labels:
+            return cls([Region(mask == value, spacing) for value in options.labels.values()])
+        return cls([Region(mask, spacing)])
+
+    @classmethod
+    def of_ellipse(
+        cls, ellipse: Ellipse | None, shape: tuple[int, ...], spacing: Sequence[float]
+    ) -> "Delineation":
+        mask = ellipse.mask(shape, spacing) if ellipse else np.zeros(shape, bool)
+        return cls([Region(mask, spacing)], ellipse)
+
+    @property
+    def is_blank(self) -> bool:
+        return not any(region.area for region in self.regions)
+
+    def overlaps(self, other: "Delineation") -> bool:
+        return any(mine.overlap(theirs) for mine, theirs in zip(self.regions, other.regions, strict=True))
+
+    def compare(
+        self, truths: Sequence["Delineation"], options: SegmentationOptions
+    ) -> list[tuple[Values, ...]]:
+        """For each truth, the metrics of each label."""
+        by_label = [
+            compare_regions(
+                region, [truth.regions[index] for truth in truths], options.metrics, options.nsd_tolerance_mm
+            )
+            for index, region in enumerate(self.regions)
+        ]
+        return list(zip(*by_label, strict=True))
+
+    def measure(self, options: SegmentationOptions) -> Values:
+        if self.ellipse:
+            return measure_ellipse(self.ellipse, options.measurements, options.true_perimeter)
+        (region,) = self.regions
+        return measure_mask(region.mask(), region.spacing, options.measurements, options.true_perimeter)
+
+    def mask(self, options: SegmentationOptions) -> np.ndarray:
+        values = list(options.labels.values()) or [1]
+        mask = np.zeros(self.regions[0].shape, np.min_scalar_type(max(values)))
+        for region, value in zip(self.regions, values, strict=True):
+            mask[region.mask()] = value
+        return mask
+
+
+def warn_if_inverted(mask: np.ndarray, name: str, findings: Findings) -> None:
+    if looks_inverted(mask):
+        findings.warn("The mask looks inverted, and is scored as it is. The background must be 0.", name)

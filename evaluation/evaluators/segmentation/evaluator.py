@@ -1,0 +1,188 @@
+"""Scoring a segmentation submission against every rater."""
+
+from collections import defaultdict
+from functools import cached_property
+from pathlib import Path
+
+from ...formats import limits
+from ...formats.archives import Files
+from ...formats.arrays import Layout
+from ...metrics.masks import worst_values
+from ...metrics.statistics import mean_by_key, summarize_by_key
+from ...problems import BrokenReference, Findings, Problem, blaming_reference
+from ...results import CaseValues, Description, Format, Result, Variability
+from ...views import SegmentationView
+from ..base import Evaluator
+from . import observers
+from .delineations import Delineation, Values
+from .example import write_example
+from .index import Index
+from .options import METRICS, SegmentationOptions
+from .reference import Case, read_background, read_case
+from .submission import Submission
+
+KEPT_BYTES = 128 * limits.MIB  # of prepared cases; any beyond that are read again for each submission
+
+
+class Segmentation(Evaluator):
+    kind = "segmentation"
+    version = "1"
+    Options = SegmentationOptions
+    options: SegmentationOptions
+
+    def __init__(self, options: SegmentationOptions, files: Files) -> None:
+        super().__init__(options, files)
+        self._findings = Findings()
+        self._kept: dict[str, Case] = {}
+        with self._findings.collecting():
+            self._index = Index(options, files, self._findings)
+            if self._findings.problems:
+                self.prepare()  # to name the other problems too
+        self._findings.raise_if_refused()
+
+    def prepare(self) -> Description:
+        index, options = self._index, self.options
+        layouts, spacing, room = {}, {}, KEPT_BYTES
+        self._measured = index.measurements or {}
+        for name in index.cases.names:
+            if not (case := read_case(name, index, options, self._findings)):
+                continue
+            layouts[name], spacing[name] = case.layout.to_json(), list(case.spacing)
+            if (room := room - case.nbytes) >= 0:
+                self._kept[name] = case
+            if options.measurements and index.measurements is None and not self._findings.problems:
+                self._measured[name] = {
+                    rater: [delineation.measure(options) for delineation in repeats]
+                    for rater, repeats in case.raters.items()
+                }
+        self._findings.raise_if_refused()
+
+        rank_by = "dice" if "dice" in options.metrics else options.metrics[0]
+        return Description(
+            format=self.format(index.cases.names, layouts=layouts),
+            metrics=[METRICS[key].model_copy() for key in options.metrics],
+            rank_by=rank_by,
+            tie_breakers=[key for key in ("msd", "hd95") if key in options.metrics and key != rank_by][:1],
+            raters=index.repeats,
+            spacing=spacing,
+            strata=index.listed.strata,
+            measurements=observers.rater_means(self._measured),
+            warnings=self._findings.warnings,
+        )
+
+    def describe(self) -> Description:
+        return super().describe().model_copy(update={"variability": self._variability})
+
+    @cached_property
+    def _variability(self) -> list[Variability]:
+        """Apart from `prepare`, because scoring does not need it."""
+        cases = map(self._case, self.prepared.format.cases)
+        return observers.variability(cases, self._measured, self.options)
+
+    def _case(self, name: str) -> Case:
+        findings = Findings()
+        case = self._kept.get(name) or read_case(name, self._index, self.options, findings)
+        if case is None:
+            raise BrokenReference(*findings.problems)
+        return case
+
+    @classmethod
+    def pixels(cls, format: Format) -> int:
+        return sum(layout.pixels for layout in _layouts(format).values())
+
+    @classmethod
+    def check(cls, format: Format, submission: Files) -> list[Problem]:
+        submitted = Submission(submission, format.cases, SegmentationOptions(**format.options))
+        for _ in submitted.read_all(_layouts(format), {}):
+            pass
+        return submitted.findings.warnings
+
+    def evaluate(self, submission: Files) -> Result:
+        description, options = self.prepared, self.options
+        submitted = Submission(submission, description.format.cases, options)
+        spacings = {name: tuple(spacing) for name, spacing in description.spacing.items()}
+        cases: CaseValues = {}
+        penalties: CaseValues = {}
+        derived: CaseValues = {}
+        by_rater: dict[str, list[Values]] = {rater: [] for rater in description.raters}
+        by_label: dict[str, list[Values]] = defaultdict(list)
+        for name, result in submitted.read_all(_layouts(description.format), spacings):
+            case = self._case(name)
+            if _fails(result, case):
+                penalties[name] = worst_values(options.metrics, result.regions[0].diagonal)
+                continue
+            raters = _compare(result, case, options)
+            for rater, labels in raters.items():
+                by_rater[rater].append(mean_by_key(labels))
+            for label, rows in zip(options.labels, zip(*raters.values(), strict=True), strict=False):
+                by_label[label].append(mean_by_key(rows))
+            cases[name] = mean_by_key([by_rater[rater][-1] for rater in raters])
+            if (
+                options.measurements
+                and options.derivable
+                and (result.ellipse or options.measurements_from == "masks")
+            ):
+                derived[name] = result.measure(options)
+
+        measured = derived if submitted.measurements is None else submitted.measurements
+        measured = {name: measured[name] for name in cases if measured.get(name)}
+        return self.result(
+            cases,
+            failures=list(penalties),
+            penalties=penalties,
+            raters={rater: summarize_by_key(rows, options.metrics) for rater, rows in by_rater.items()},
+            labels={label: summarize_by_key(by_label[label], options.metrics) for label in options.labels},
+            measurements=measured,
+            agreement={
+                measurement: {
+                    rater: observers.agreement(
+                        ((expert[name], measured[name]) for name in measured if name in expert), measurement
+                    )
+                    for rater, expert in description.measurements.items()
+                }
+                for measurement in options.measurements
+            },
+            warnings=submitted.findings.warnings,
+        )
+
+    def case_view(self, case: str, submission: Files | None) -> SegmentationView:
+        truth, options, image, result = self._case(case), self.options, None, None
+        if file := self._index.images.get(case):
+            with blaming_reference():
+                image = read_background(file, truth.layout)
+        if submission:
+            submitted = Submission(submission, self._index.cases.names, options)
+            result = submitted.read(case, truth.layout, truth.spacing)
+            submitted.findings.raise_if_refused()
+        return SegmentationView(
+            case=case,
+            spacing=truth.spacing,
+            raters={rater: [one.mask(options) for one in repeats] for rater, repeats in truth.raters.items()},
+            labels=dict(options.labels),
+            image=image,
+            result=result.mask(options) if result else None,
+        )
+
+    @classmethod
+    def write_example(cls, format: Format, folder: Path) -> Path:
+        return write_example(_layouts(format), SegmentationOptions(**format.options), folder / "example.zip")
+
+
+def _layouts(format: Format) -> dict[str, Layout]:
+    return {case: Layout.from_json(format.details["layouts"][case]) for case in format.cases}
+
+
+def _fails(result: Delineation, case: Case) -> bool:
+    """It overlaps no delineation. A blank result is right, though, where every rater found nothing."""
+    if result.is_blank:
+        return not all(truth.is_blank for truth in case.delineations)
+    return not any(map(result.overlaps, case.delineations))
+
+
+def _compare(result: Delineation, case: Case, options: SegmentationOptions) -> dict[str, list[Values]]:
+    """For each rater, the metrics of each label, as the mean over the rater's repeats."""
+    rows = iter(result.compare(case.delineations, options))
+    return {
+        rater: [mean_by_key(label) for label in zip(*(next(rows) for _ in repeats), strict=True)]
+        for rater, repeats in case.raters.items()
+    }

@@ -1,0 +1,72 @@
+"""A submission that passes the check: an ellipse in the middle of each image."""
+
+import csv
+import gzip
+import io
+import zipfile
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from ...formats.arrays import Layout
+from ...formats.grids import Grid
+from .options import SegmentationOptions
+
+
+def write_example(layouts: dict[str, Layout], options: SegmentationOptions, path: Path) -> Path:
+    value = next(iter(options.labels.values()), 255)
+    with zipfile.ZipFile(path, "w") as archive:
+
+        def add(name: str, data: bytes | str) -> None:
+            archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED)
+
+        for case, layout in layouts.items():
+            if layout.grid:
+                add(f"{case}.nrrd", _nrrd_header(layout.shape, layout.grid) + _packed(layout.shape, value))
+            else:
+                add(f"{case}.png" if len(layout.shape) == 2 else f"{case}.npy", _plain(layout.shape, value))
+        if options.measurements and options.measurements_from == "table":
+            table = io.StringIO()
+            rows = [[case, *[100] * len(options.measurements)] for case in layouts]
+            csv.writer(table).writerows([["case", *options.measurements], *rows])
+            add("measurements.csv", table.getvalue())
+    return path
+
+
+def _blob(shape: tuple[int, ...], value: int) -> np.ndarray:
+    y, x = (np.abs(np.arange(length) - length // 2) / (length / 4) for length in shape[-2:])
+    mask = np.zeros(shape, np.min_scalar_type(value))
+    middle = tuple(slice(length // 4, length - length // 4) for length in shape[:-2])
+    mask[middle] = (y[:, None] ** 2 + x**2 <= 1) * value
+    return mask
+
+
+@lru_cache(maxsize=1)
+def _plain(shape: tuple[int, ...], value: int) -> bytes:
+    data = io.BytesIO()
+    if len(shape) == 2:
+        Image.fromarray(_blob(shape, value)).save(data, "PNG")
+    else:
+        np.save(data, _blob(shape, value))
+    return data.getvalue()
+
+
+@lru_cache(maxsize=1)
+def _packed(shape: tuple[int, ...], value: int) -> bytes:
+    return gzip.compress(_blob(shape, value).astype("<u2").tobytes(), compresslevel=1, mtime=0)
+
+
+def _nrrd_header(shape: tuple[int, ...], grid: Grid) -> bytes:
+    """NRRD, because it keeps the grid in full precision."""
+
+    def vector(values: np.ndarray) -> str:
+        return f"({','.join(map(repr, values.tolist()))})"
+
+    return (
+        f"NRRD0004\ntype: uint16\ndimension: {len(shape)}\nspace: left-posterior-superior\n"
+        f"sizes: {' '.join(map(str, shape[::-1]))}\n"
+        f"space directions: {' '.join(map(vector, grid.steps[::-1]))}\n"
+        f"space origin: {vector(grid.origin)}\nendian: little\nencoding: gzip\n\n"
+    ).encode()

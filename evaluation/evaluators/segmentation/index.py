@@ -1,0 +1,172 @@
+"""What a segmentation reference holds, as far as its names and tables tell."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from ...formats.archives import Files, names_of
+from ...formats.arrays import is_image
+from ...formats.cases import read_case_list
+from ...formats.ellipses import EllipseTable
+from ...formats.files import File
+from ...formats.names import Cases, check_case_names, counted, fold, natural_key, stem
+from ...formats.tables import Row, Table
+from ...metrics.biometry import Ellipse
+from ...problems import Findings, printable, refusal
+from .delineations import Values
+from .options import SegmentationOptions
+
+SOLE_RATER = "reference"
+Source = File | Ellipse | None  # a mask, an ellipse, or a row which says that nothing is there
+
+
+class Index:
+    def __init__(self, options: SegmentationOptions, files: Files, findings: Findings) -> None:
+        self._findings = findings
+        masks = [file for file in files.under("masks") if is_image(file)]
+        images = [file for file in files.under("images") if is_image(file)]
+        ellipse_file = files.table("ellipses")
+        if not masks and not ellipse_file:
+            raise refusal(
+                "The reference has no delineations.",
+                expected="masks/<rater>/<case>.png, or ellipses.csv",
+                found=names_of(files),
+            )
+        if masks and ellipse_file:
+            findings.warn("Ignored, because the reference has masks.", ellipse_file.name)
+        ellipses = Table(ellipse_file) if ellipse_file and not masks else None
+
+        self.listed = read_case_list(files, findings)
+        drawn = [row[ellipses.case_column] for row in ellipses.rows] if ellipses else [f.name for f in masks]
+        self.cases = Cases(self.listed.names or _case_names(drawn, images, findings))
+        self.images, strays = self.cases.assign(images, findings)
+        for file in strays:
+            findings.warn("Ignored, because the name fits no case.", file.name)
+
+        # case -> rater -> one for each repeat
+        self.sources: dict[str, dict[str, list[Source]]] = {case: {} for case in self.cases.names}
+        self.measurements: dict[str, dict[str, list[Values]]] | None = None
+        self._raters: dict[str, str] = {}
+        if ellipses:
+            self._add_ellipses(ellipses, options)
+        else:
+            self._add_masks(masks)
+        self._check_coverage()
+        with findings.collecting():
+            self._add_measurements(files.table("measurements"), options)
+
+    @property
+    def repeats(self) -> dict[str, int]:
+        """Of each rater who drew."""
+        most: dict[str, int] = {}
+        for raters in self.sources.values():
+            for rater, sources in raters.items():
+                most[rater] = max(most.get(rater, 0), len(sources))
+        return {rater: most[rater] for rater in sorted(most, key=natural_key)}
+
+    def _rater(self, name: str, file: str) -> str:
+        """One spelling for each rater."""
+        if fold(name) == "all":
+            self._findings.refuse("No rater can be named “all”, which stands for their mean.", file)
+        return self._raters.setdefault(fold(name), printable(name))
+
+    def _add_masks(self, masks: list[File]) -> None:
+        folders: dict[tuple[str, ...], list[File]] = defaultdict(list)
+        for file in masks:
+            folders[tuple(file.name.split("/")[1:-1])].append(file)
+        for folder, files in folders.items():
+            where = "/".join(("masks", *folder))
+            if len(folder) > 2:
+                self._findings.refuse("The masks lie too deep.", where, "masks/<rater>/<repeat>/<case>.png")
+                continue
+            rater = self._rater(folder[0] if folder else SOLE_RATER, where)
+            assigned, strays = self.cases.assign(files, self._findings)
+            if strays:
+                self._findings.refuse(
+                    "Some masks are of no case in cases.csv.", where, found=names_of(strays)
+                )
+            for case, file in assigned.items():
+                self.sources[case].setdefault(rater, []).append(file)
+
+    def _add_ellipses(self, table: Table, options: SegmentationOptions) -> None:
+        if options.labels:
+            raise refusal("Ellipses cannot stand for several labels.", table.name)
+        ellipses = EllipseTable(table)
+        for case, rater, row in self._rated_rows(table):
+            ellipse = None
+            with self._findings.collecting():
+                ellipse = ellipses.read(row)
+            self.sources[case].setdefault(rater, []).append(ellipse)
+
+    def _check_coverage(self) -> None:
+        if bare := [case for case, raters in self.sources.items() if not raters]:
+            self._findings.refuse(f"No delineation for {counted(bare)}.")
+        for rater, repeats in self.repeats.items():
+            short = [case for case, raters in self.sources.items() if len(raters.get(rater, [])) < repeats]
+            if short:
+                self._findings.warn(
+                    f"Rater {rater} lacks a delineation for {counted(short)}. Those that exist are used."
+                )
+
+    def _add_measurements(self, file: File | None, options: SegmentationOptions) -> None:
+        if not options.measurements:
+            if file:
+                self._findings.warn("Ignored, because task.toml lists no measurements.", file.name)
+            return
+        if not file:
+            if not options.derivable:
+                raise refusal("task.toml lists measurements, but there is no measurements.csv.")
+            self._findings.warn("There is no measurements.csv, so the raters' delineations were measured.")
+            return
+        table, columns = Table(file), {}
+        for name in options.measurements:
+            with self._findings.collecting():
+                columns[name] = table.require(name)
+        self.measurements = {case: {} for case in self.cases.names}
+        for case, rater, row in self._rated_rows(table):
+            values = {}
+            for name, column in columns.items():
+                with self._findings.collecting():
+                    if (value := table.length(row, column)) is not None:
+                        values[name] = value
+            self.measurements[case].setdefault(rater, []).append(values)
+        for name in columns:
+            if lacking := [
+                case
+                for case, raters in self.measurements.items()
+                if not any(name in values for repeats in raters.values() for values in repeats)
+            ]:
+                self._findings.warn(f"No {name} for {counted(lacking)}. Agreement uses the rest.", file.name)
+
+    def _rated_rows(self, table: Table) -> Iterator[tuple[str, str, Row]]:
+        """Case, rater and row, with each rater's repeats in order."""
+        raters = table.column("rater", "reader", "observer", "expert", "annotator")
+        repeats = table.column("repeat", "repetition")
+        sole = next(iter(self._raters.values())) if len(self._raters) == 1 else SOLE_RATER
+        rows: dict[tuple[str, str, str], Row] = {}
+        for case, row in table.by_case(self.cases, self._findings):
+            if raters and not row[raters]:
+                self._findings.refuse(f"Line {row.line} names no rater.", table.name)
+                continue
+            rater = self._rater(row[raters] if raters else sole, table.name)
+            first = rows.setdefault((case, rater, row[repeats] if repeats else ""), row)
+            if first is not row:
+                self._findings.refuse(
+                    f"Case {case} is on both line {first.line} and line {row.line}. The columns rater and "
+                    "repeat must tell them apart.",
+                    table.name,
+                )
+        for key in sorted(rows, key=lambda key: (natural_key(key[1]), natural_key(key[2]))):
+            yield key[0], key[1], rows[key]
+
+
+def _case_names(drawn: list[str], images: list[File], findings: Findings) -> list[str]:
+    """Without cases.csv: the names of the delineations, or of the images that they are named after."""
+    pictured = Cases([stem(file.name) for file in images])
+    names: dict[str, str] = {}
+    for name in drawn:
+        with findings.collecting():
+            case = pictured.find(name) or stem(name)
+            names.setdefault(fold(case), case)
+    cases = sorted(names.values(), key=natural_key)
+    check_case_names(cases, "", findings)
+    return cases

@@ -1,0 +1,138 @@
+"""Reading a segmentation submission. It uses the format alone, so nothing here can reveal the truth."""
+
+from collections.abc import Iterator, Mapping
+
+from ...formats.archives import Files, names_of
+from ...formats.arrays import Layout, is_image
+from ...formats.ellipses import EllipseTable, holds_ellipses
+from ...formats.files import File
+from ...formats.masks import open_mask, read_mask
+from ...formats.names import Cases
+from ...formats.tables import Table
+from ...metrics.biometry import Ellipse
+from ...metrics.outlines import looks_like_outline
+from ...problems import Findings, listing, refusal
+from .delineations import Delineation, Values, warn_if_inverted
+from .options import SegmentationOptions
+
+
+class Submission:
+    def __init__(self, files: Files, cases: list[str], options: SegmentationOptions) -> None:
+        self.findings = Findings()
+        self.measurements: dict[str, Values] | None = None  # as the team reports them, if it does
+        self._files, self._cases, self._options = files, Cases(cases), options
+        self._masks: dict[str, File] = {}
+        self._ellipses: dict[str, Ellipse | None] = {}
+        self._ellipse_table: Table | None = None
+        self._blank: list[str] = []
+
+        tables = files.tables()
+        masks = [file for file in files if file not in tables and (files.lone or is_image(file))]
+        with self.findings.collecting():
+            if files.lone and masks:
+                if len(cases) > 1:
+                    wanted = f"a zip with one mask for each of the {len(cases):,} cases"
+                    raise refusal("This is a single file.", files.name, wanted)
+                self._masks = {cases[0]: masks[0]}
+            elif (tables or files.table("ellipses")) and not self._cases.assign(masks, Findings())[0]:
+                self._ellipse_table = self._find_ellipses(tables)
+            if self._ellipse_table:
+                self._read_ellipses(self._ellipse_table)
+            elif not self._masks:
+                others = [file for file in files if file not in tables and not is_image(file)]
+                self._masks = self._cases.assign_all(masks, others, self.findings)
+                if unused := files.table("ellipses"):
+                    self.findings.warn("Ignored, because the submission has masks.", unused.name)
+
+    def _find_ellipses(self, tables: list[File]) -> Table | None:
+        if named := self._files.table("ellipses"):
+            return Table(named)
+        found = [table for table in map(Table, tables[:10]) if holds_ellipses(table)]
+        if len(found) > 1:
+            raise refusal(
+                "There is more than one table of ellipses. Keep one.", found=listing(t.name for t in found)
+            )
+        return found[0] if found else None
+
+    def _read_ellipses(self, table: Table) -> None:
+        ellipses = EllipseTable(table)
+        for case, row in table.one_per_case(self._cases, self.findings).items():
+            with self.findings.collecting():
+                self._ellipses[case] = ellipses.read(row)
+
+    def read(self, case: str, layout: Layout, spacing: tuple[float, ...] | None = None) -> Delineation | None:
+        """None if the case is missing or refused. Without `spacing` it is only checked."""
+        with self.findings.collecting():
+            if self._ellipse_table and case in self._ellipses:
+                if self._options.labels or len(layout.shape) != 2:
+                    raise refusal("This task takes masks, not ellipses.", self._ellipse_table.name)
+                if not self._ellipses[case]:
+                    self._note_blank(case, case)
+                return (
+                    Delineation.of_ellipse(self._ellipses[case], layout.shape, spacing) if spacing else None
+                )
+            if file := self._masks.get(case):
+                mask = read_mask(
+                    open_mask(file, layout), layout, self._options.labels.values(), self.findings
+                )
+                delineation = Delineation.of_mask(mask, spacing or (1.0,) * mask.ndim, self._options)
+                warn_if_inverted(mask, file.name, self.findings)
+                if delineation.is_blank:
+                    self._note_blank(case, file.name)
+                if self._options.outlines is not False and any(map(looks_like_outline, delineation.regions)):
+                    self.findings.warn(
+                        "The mask looks like an outline, and is scored as it is. Fill it.", file.name
+                    )
+                return delineation
+        return None
+
+    def _note_blank(self, case: str, name: str) -> None:
+        self._blank.append(case)
+        self.findings.warn("The result is blank.", name)
+
+    def read_all(
+        self, layouts: Mapping[str, Layout], spacings: Mapping[str, tuple[float, ...]]
+    ) -> Iterator[tuple[str, Delineation]]:
+        """Each case in turn, until a problem turns up. Then the rest is checked, and all are raised."""
+        for case, layout in layouts.items():
+            delineation = self.read(case, layout, spacings.get(case))
+            if delineation and not self.findings.problems:
+                yield case, delineation
+        with self.findings.collecting():
+            self._read_measurements()
+        self.findings.raise_if_refused()
+
+    def _read_measurements(self) -> None:
+        names = self._options.measurements
+        if not names or self._options.measurements_from == "masks":
+            return
+        if not (table := self._measurement_table()):
+            return
+        columns = {}
+        for name in names:
+            with self.findings.collecting():
+                columns[name] = table.require(name)
+        self.measurements, blank = {}, set(self._blank)
+        for case, row in table.one_per_case(self._cases, self.findings, optional=blank).items():
+            values = self.measurements[case] = {}
+            for name, column in columns.items():
+                with self.findings.collecting():
+                    if (value := table.length(row, column)) is not None:
+                        values[name] = value
+                    elif case not in blank:
+                        raise table.problem(row, column, f"case {case} has no value.")
+
+    def _measurement_table(self) -> Table | None:
+        """None if the ellipses give the measurements."""
+        names, ellipses = self._options.measurements, self._ellipse_table
+        file = self._files.table("measurements")
+        if ellipses and (not file or file.name == ellipses.name):
+            return ellipses if any(map(ellipses.column, names)) or not self._options.derivable else None
+        tables = [file] if file else self._files.tables()
+        if len(tables) != 1:
+            raise refusal(
+                "The table of measurements is missing.",
+                expected=f"measurements.csv with the columns case, {listing(names)}",
+                found=names_of(tables) if tables else "",
+            )
+        return Table(tables[0])

@@ -1,0 +1,200 @@
+"""The files in a folder or an archive. Nothing is extracted by its own path, and no link is followed."""
+
+import os
+import stat
+import tarfile
+import weakref
+import zipfile
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import IO, cast
+
+from ..problems import Findings, Refused, listing, printable, refusal
+from . import limits
+from .files import File, Scratch, Window, reading
+from .names import natural_key, stem, suffix
+
+ARCHIVES = ("zip", "tar")
+OTHER_ARCHIVES = ("7z", "rar", "bzip2", "xz", "zstd")
+TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls")
+_JUNK = {"__macosx", "thumbs.db", "desktop.ini", "__pycache__", "$recycle.bin"}
+
+
+class Files(list[File]):
+    """The files of a reference or a submission, in natural order, without what operating systems add."""
+
+    name: str = ""
+    lone: bool = False  # one file that came in no archive, so that its name may mean nothing
+
+    def named(self, name: str, suffixes: tuple[str, ...]) -> File | None:
+        """The one file of that name, at any depth and in any letter case."""
+        found = [f for f in self if suffix(f.name) in suffixes and stem(f.name).casefold() == name]
+        if len(found) > 1:
+            raise refusal(f"There is more than one {name} file. Keep one.", found=names_of(found))
+        return found[0] if found else None
+
+    def table(self, name: str) -> File | None:
+        return self.named(name, (*TABLE_SUFFIXES, ".txt"))
+
+    def tables(self) -> list[File]:
+        if self.lone:
+            return [file for file in self if file.kind in ("unknown", "zip", "xls")]
+        return [file for file in self if suffix(file.name) in TABLE_SUFFIXES]
+
+    def under(self, folder: str) -> "Files":
+        return Files(file for file in self if file.name.casefold().startswith(f"{folder}/"))
+
+
+def names_of(files: list[File]) -> str:
+    return listing((file.name for file in files), 8) or "no files"
+
+
+def open_files(path: Path, name: str = "", limit: int = limits.REFERENCE_BYTES) -> Files:
+    """The files at `path`, which may unpack to `limit` bytes in all."""
+    name = printable(name or path.name, 255)
+    outer = None if path.is_dir() else File.at(path, name)
+    if outer and not is_archive(outer):
+        found = [outer]
+    else:
+        found = _within_limit(members(outer, limit) if outer else _folder(path, name), name, limit)
+        if len(found) == 1 and suffix(found[0].name) != ".npz" and is_archive(found[0]):  # packed twice
+            found = _within_limit(members(found[0], limit), name, limit)
+    if not found or outer and outer.kind == "empty":
+        raise refusal("It is empty.", name)
+    files = Files(sorted(found, key=lambda file: natural_key(file.name)))
+    files.name, files.lone = name, found[0] is outer
+    return files
+
+
+def is_archive(file: File) -> bool:
+    if file.kind in OTHER_ARCHIVES:
+        raise refusal(
+            "This kind of archive is not read. Pack it again.", file.name, "zip or tar.gz", file.kind
+        )
+    if file.kind == "zip":  # so is a spreadsheet
+        return "xl/workbook.xml" not in open_zip(file.unpacked(limits.REFERENCE_BYTES)).NameToInfo
+    return file.kind in ARCHIVES
+
+
+def members(archive: File, limit: int) -> Iterator[File]:
+    """An archive's files, one by one. No more than `limit` bytes are inflated to list them."""
+    return _zip(archive.unpacked(limit)) if archive.kind == "zip" else _tar(archive, limit)
+
+
+def _within_limit(files: Iterator[File], name: str, limit: int) -> list[File]:
+    found = list(files)
+    if sum(file.size for file in found) > limit:
+        raise _too_large(name, limit)
+    return found
+
+
+def _too_large(name: str, limit: int) -> Refused:
+    return refusal("It unpacks to far more than is needed.", name, f"at most {limits.in_words(limit)}")
+
+
+def _too_many(name: str, limit: int) -> Refused:
+    return refusal("It holds too many files.", name, f"at most {limit:,}")
+
+
+def _clean(name: str) -> str | None:
+    """The name to show and match; None for junk."""
+    parts = [part for part in name.replace("\\", "/").split("/") if part not in ("", ".", "..")]
+    if not parts or any(part.startswith((".", "~$")) or part.casefold() in _JUNK for part in parts):
+        return None
+    return printable("/".join(parts), 1024)
+
+
+def _refuse_link(findings: Findings, name: str) -> None:
+    findings.refuse("This is a link, and links are not followed. Put the file itself there.", name)
+
+
+def _folder(root: Path, name: str) -> Iterator[File]:
+    findings, count, folders = Findings(), 0, [(str(root), "")]
+    while folders:
+        folder, prefix = folders.pop()
+        with os.scandir(folder) as entries:
+            for entry in entries:
+                if (count := count + 1) > limits.FILES:
+                    raise _too_many(name, limits.FILES)
+                if not (inner := _clean(prefix + entry.name)):
+                    continue
+                if entry.is_symlink():
+                    _refuse_link(findings, inner)
+                elif entry.is_dir():
+                    folders.append((entry.path, f"{inner}/"))
+                elif entry.is_file():
+                    yield File.at(Path(entry.path), inner)
+    findings.raise_if_refused()
+
+
+def open_zip(file: File) -> zipfile.ZipFile:
+    """It stays open for as long as it is in use."""
+    stream = file.opener()
+    window = Window(stream, 0, file.size)
+    weakref.finalize(window, stream.close)
+    # The index is read in one piece, and parsing it is what takes time.
+    window.largest_read, window.too_large = limits.ZIP_INDEX_BYTES, _too_many(file.name, limits.FILES)
+    with reading(file.name):
+        archive = zipfile.ZipFile(window)
+    window.largest_read = file.size
+    if len(archive.infolist()) > limits.FILES:
+        raise _too_many(file.name, limits.FILES)
+    for info in archive.infolist():
+        if info.flag_bits & 1:
+            raise refusal("The zip needs a password. Pack it again without one.", file.name)
+        # Python puts no bound on what one read of the other methods inflates to.
+        if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise refusal(
+                "The zip uses a compression method that is not read. Pack it again, or send a tar.gz.",
+                file.name,
+                "Deflate or none",
+                zipfile.compressor_names.get(info.compress_type, "another"),  # type: ignore[attr-defined]
+            )
+    return archive
+
+
+def _zip(file: File) -> Iterator[File]:
+    archive, findings = open_zip(file), Findings()
+    for info in archive.infolist():
+        if info.filename.endswith(("/", "\\")) or not (name := _clean(_zip_name(info))):
+            continue
+        if stat.S_ISLNK(info.external_attr >> 16):
+            _refuse_link(findings, name)
+        else:
+            yield File(name, info.file_size, partial(archive.open, info), packed=True)
+    findings.raise_if_refused()
+
+
+def _zip_name(info: zipfile.ZipInfo) -> str:
+    """macOS writes UTF-8 names without the flag that says so."""
+    if info.create_system == 3 and not info.flag_bits & 0x800:
+        return info.filename.encode("cp437", "replace").decode(errors="replace")
+    return info.filename
+
+
+def _tar(file: File, limit: int) -> Iterator[File]:
+    findings, scratch = Findings(), Scratch()
+    with file.open() as stream:
+        window = Window(stream, 0, 2**62)
+        window.largest_read = limits.HEADER_BYTES
+        window.too_large = refusal("A header in the archive is too large.", file.name)
+        with reading(file.name):
+            archive = tarfile.TarFile(fileobj=cast(IO[bytes], window))
+        for _ in range(limits.TAR_FILES + 1):
+            with reading(file.name):
+                info = archive.next()
+                if info is None:
+                    stream.read(limits.MIB)  # past the padding, where gzip checks its sum
+                    findings.raise_if_refused()
+                    return
+                if info.offset_data + info.size > limit:
+                    raise _too_large(file.name, limit)
+                if info.isdir() or not (name := _clean(info.name)):
+                    continue
+                if not info.isreg() or not (content := archive.extractfile(info)):
+                    _refuse_link(findings, name)
+                    continue
+                start, size = scratch.append(content, limit)
+            yield File(name, size, partial(scratch.window, start, size))
+    raise _too_many(file.name, limits.TAR_FILES)

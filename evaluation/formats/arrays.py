@@ -1,0 +1,164 @@
+"""Any accepted file as an array that lies like the reference's."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+
+from ..problems import Findings, Refused, refusal
+from . import limits
+from .files import File, reading
+from .grids import Arrangement, Grid, arrange_on
+from .names import ARRAY_SUFFIXES, PICTURE_SUFFIXES, suffix
+from .stored import Stored, shape_text
+
+# Kind -> module, function, and whether it reads from front to back. A module loads when its kind turns up.
+_READERS = {
+    "npy": ("containers", "open_npy", True),
+    "nifti": ("volumes", "open_nifti", True),
+    "metaimage": ("volumes", "open_metaimage", True),
+    "nrrd": ("volumes", "open_nrrd", True),
+    "zip": ("containers", "open_npz", False),
+    "mat": ("containers", "open_mat", False),
+    "mat73": ("containers", "open_hdf5", False),
+    "hdf5": ("containers", "open_hdf5", False),
+    "tiff": ("pictures", "open_tiff", False),
+    "png": ("pictures", "open_picture", False),
+    "bmp": ("pictures", "open_picture", False),
+    "jpeg": ("pictures", "open_picture", False),
+    "dicom": ("dicom", "open_dicom", False),
+}
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The shape of a case, as (rows, columns) or (slices, rows, columns), and its grid if it has one."""
+
+    shape: tuple[int, ...]
+    grid: Grid | None = None
+
+    @classmethod
+    def of(cls, stored: Stored) -> "Layout":
+        if stored.x_first:
+            return cls(stored.shape[::-1], stored.grid and stored.grid.reversed())
+        return cls(stored.shape)
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> "Layout":
+        grid = (
+            Grid(np.array(data["origin"], float), np.array(data["steps"], float)) if "steps" in data else None
+        )
+        return cls(tuple(data["shape"]), grid)
+
+    def to_json(self) -> dict[str, Any]:
+        grid = {"origin": self.grid.origin.tolist(), "steps": self.grid.steps.tolist()} if self.grid else {}
+        return {"shape": list(self.shape), **grid}
+
+    @property
+    def pixels(self) -> int:
+        return math.prod(self.shape)
+
+
+def is_image(file: File, pictures: bool = True) -> bool:
+    """By its name, so that a damaged one is reported. DICOM files often have no suffix."""
+    ending = suffix(file.name)
+    if ending in ARRAY_SUFFIXES + PICTURE_SUFFIXES:
+        return pictures or ending in ARRAY_SUFFIXES
+    return not ending[1:].isalpha() and file.kind == "dicom"
+
+
+def open_array(file: File, pixels: int | None = None) -> Stored:
+    """Read the header of a file that should hold so many pixels."""
+    if file.kind not in _READERS:
+        found = {"unknown": "something else", "empty": "an empty file"}.get(file.kind, file.kind)
+        raise refusal(
+            "This is not an image or an array.", file.name, "a format such as .npy, PNG or NIfTI", found
+        )
+    module, function, streams = _READERS[file.kind]
+    reader: Callable[[File], Stored] = getattr(import_module(f".{module}", __package__), function)
+    if not streams:
+        file = file.unpacked(
+            pixels * limits.BYTES_PER_PIXEL + limits.FILE_ROOM if pixels else limits.REFERENCE_BYTES
+        )
+    with reading(file.name):
+        return reader(file)
+
+
+def check_size(stored: Stored, shape: tuple[int, ...]) -> None:
+    """Hold one case of a reference to the limits. Submissions are then held to the reference."""
+    most = limits.IMAGE_PIXELS if len(shape) == 2 else limits.VOLUME_PIXELS
+    most = min(most, limits.CASE_BYTES // (stored.dtype.itemsize * stored.channels))
+    if math.prod(shape) > most:
+        raise refusal("The image is too large.", stored.name, f"at most {most:,} pixels", shape_text(shape))
+
+
+def read_as(stored: Stored, layout: Layout, findings: Findings) -> np.ndarray:
+    """The pixels, which are decoded only if the header fits the layout."""
+    turn = arrangement(stored, layout)
+    if stored.grid and layout.grid and (turn.flips or turn.order != tuple(reversed(range(len(turn.order))))):
+        findings.warn(
+            "The axes run otherwise than the reference's, and were turned by the header.", stored.name
+        )
+    return turn.apply(stored.read())
+
+
+def arrangement(stored: Stored, layout: Layout) -> Arrangement:
+    if sorted(stored.shape) != sorted(layout.shape):
+        raise _wrong_shape(stored, layout)
+    if stored.grid and layout.grid:
+        if turn := arrange_on(stored.shape, stored.grid, layout.shape, layout.grid):
+            return turn
+        raise refusal(
+            "The grid differs from the reference's. Resample onto the case's image, or copy its header.",
+            stored.name,
+            f"{shape_text(layout.shape[::-1])}, {layout.grid.reversed().describe()}",
+            f"{shape_text(stored.shape)}, {stored.grid.describe()}",
+        )
+    if layout.grid and len(layout.shape) == 3:
+        raise refusal(
+            "The file does not say how it is oriented. Save it with the header of the case's image.",
+            stored.name,
+            "NIfTI, MetaImage or NRRD with a grid",
+        )
+
+    as_stored = Arrangement(tuple(range(len(layout.shape))))
+    transposed = Arrangement(as_stored.order[::-1])
+    fits, fits_transposed = stored.shape == layout.shape, stored.shape[::-1] == layout.shape
+    # Where only one side is a volume file, its x may stand for the columns or, saved from NumPy, the rows.
+    if stored.x_first or layout.grid:
+        grid = stored.grid or (layout.grid and layout.grid.reversed())
+        by_convention = grid is not None and grid.is_itk_default
+        if fits and fits_transposed:
+            if not by_convention:
+                raise refusal(
+                    "Rows and columns cannot be told apart, because the sizes are equal and only one of this "
+                    "file and the reference has a grid. Use the format of the example submission.",
+                    stored.name,
+                )
+            return transposed if stored.x_first else as_stored
+        if fits_transposed and (by_convention or len(layout.shape) == 2):
+            return transposed
+    if fits:
+        return as_stored
+    raise _wrong_shape(stored, layout)
+
+
+def _wrong_shape(stored: Stored, layout: Layout) -> Refused:
+    found, wanted = stored.shape, layout.shape
+    if sorted(found) == sorted(wanted):
+        order = sorted(range(len(found)), key=lambda axis: found[axis])
+        order = [
+            order[sorted(range(len(wanted)), key=lambda a: wanted[a]).index(a)] for a in range(len(wanted))
+        ]
+        message = (
+            f"The axes are in another order. The likely fix is array.transpose{tuple(order)} in NumPy, "
+            f"or permute(array, [{' '.join(str(axis + 1) for axis in order)}]) in MATLAB."
+        )
+    else:
+        message = "The size is wrong, and images are never resized."
+        if stored.x_first and layout.grid:
+            wanted = wanted[::-1]
+    return refusal(message, stored.name, shape_text(wanted), shape_text(found))

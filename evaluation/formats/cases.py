@@ -1,0 +1,78 @@
+"""A reference's cases.csv: the cases, their spacing and their strata."""
+
+from dataclasses import dataclass, field
+
+from ..problems import Findings, printable, refusal
+from . import limits
+from .archives import Files
+from .names import check_case_names, stem
+from .tables import Column, Row, Table
+
+_SPACING_COLUMNS = {
+    "pixel": ("pixel_mm", "pixel_size", "pixel_spacing", "spacing"),
+    "slice": ("slice_mm", "slice_spacing"),
+    "row": ("row_mm", "row_spacing"),
+    "column": ("column_mm", "col_mm", "column_spacing"),
+}
+
+
+@dataclass
+class CaseList:
+    names: list[str] = field(default_factory=list)
+    spacing: dict[str, tuple[float, ...]] = field(default_factory=dict)  # ([slice,] row, column)
+    strata: dict[str, dict[str, str]] = field(default_factory=dict)  # column -> case -> value
+
+
+def read_case_list(files: Files, findings: Findings) -> CaseList:
+    """Empty if there is no cases.csv. Refuses one that cannot be read at all."""
+    cases = CaseList()
+    if not (file := files.table("cases")):
+        return cases
+    table = Table(file)
+    if not 0 < len(table.rows) <= limits.CASES:
+        raise refusal(
+            "The number of cases is out of range.", file.name, f"1 to {limits.CASES:,}", str(len(table.rows))
+        )
+    columns = {axis: column for axis, names in _SPACING_COLUMNS.items() if (column := table.column(*names))}
+    rows = []
+    for row in table.rows:
+        if case := stem(row[table.case_column]):
+            rows.append((case, row))
+            with findings.collecting():
+                if spacing := _spacing(table, row, columns):
+                    cases.spacing[case] = spacing
+        else:
+            findings.refuse(f"Line {row.line} names no case.", file.name)
+    check_case_names([case for case, _ in rows], file.name, findings)
+    cases.names = list(dict.fromkeys(case for case, _ in rows))
+
+    for column in table.columns:
+        if column != table.case_column and column not in columns.values():
+            spellings: dict[str, str] = {}  # "High" and "high" are one stratum
+            values = {
+                case: spellings.setdefault(row[column].casefold(), printable(row[column]))
+                for case, row in rows
+                if row[column]
+            }
+            if len(spellings) > limits.STRATUM_VALUES:
+                findings.warn(f"The column {column.title} has too many values to group cases by.", file.name)
+            elif column.title in cases.strata:
+                findings.refuse(f"There is more than one column {column.title}.", file.name)
+            elif values:
+                cases.strata[column.title] = values
+    return cases
+
+
+def _spacing(table: Table, row: Row, columns: dict[str, Column]) -> tuple[float, ...]:
+    given = {
+        axis: value
+        for axis, column in columns.items()
+        if (value := table.length(row, column, limits.SMALLEST_MM)) is not None
+    }
+    if not given:
+        return ()
+    if pixel := given.pop("pixel", None):
+        given = {"row": pixel, "column": pixel} | given
+    if "row" not in given or "column" not in given or pixel and not pixel == given["row"] == given["column"]:
+        raise refusal(f"Line {row.line} must give either pixel_mm, or both row_mm and column_mm.", table.name)
+    return tuple(given[axis] for axis in ("slice", "row", "column") if axis in given)

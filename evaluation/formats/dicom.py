@@ -1,0 +1,138 @@
+"""DICOM: pixels with their rescale applied, and calibration."""
+
+import math
+import re
+import struct
+from collections.abc import Iterator
+from typing import IO, Any, cast
+
+import numpy as np
+import pydicom
+from pydicom import pixels
+from pydicom.encaps import generate_frames
+from pydicom.uid import DeflatedExplicitVRLittleEndian
+
+from ..problems import Findings, listing, refusal
+from . import limits
+from .files import File, Window, reading
+from .stored import Stored, decoded_blocks
+
+_TISSUE_2D, _CENTIMETERS = 1, 3
+_JPEG_FRAME_MARKERS = {*range(0xC0, 0xD0), 0xF7} - {0xC4, 0xC8, 0xCC}
+
+
+def read_header(file: File, with_pixels: bool = False) -> pydicom.Dataset:
+    with reading(file.name), file.open() as stream:
+        start = stream.read(2**16)
+        if DeflatedExplicitVRLittleEndian.encode() in start:  # pydicom would inflate it without bound
+            raise refusal("Deflated DICOM is not read. Save it with another transfer syntax.", file.name)
+        window = Window(stream, 0, file.size if with_pixels else limits.FILE_ROOM)
+        return pydicom.dcmread(cast(IO[bytes], window), stop_before_pixels=not with_pixels)
+
+
+def open_dicom(file: File) -> Stored:
+    header = read_header(file)
+    if "Rows" not in header:
+        raise refusal("This DICOM file holds no image.", file.name)
+    frames = int(header.get("NumberOfFrames") or 1)
+    colored = header.get("SamplesPerPixel", 1) > 1
+
+    def decode() -> Iterator[np.ndarray]:
+        for index, frame in enumerate(_frames(file)):
+            yield frame if colored else _rescaled(frame, header, index)
+
+    shape = (frames, header.Rows, header.Columns)
+    dtype = np.dtype("u2" if colored else "f8")
+    return Stored(file.name, shape, dtype, decoded_blocks(decode), channels=3 if colored else 1)
+
+
+def first_frame(file: File) -> np.ndarray:
+    """As a viewer shows it: gray, or 8-bit RGB."""
+    header = read_header(file)
+    with reading(file.name):
+        frame = next(_frames(file))
+        if header.PhotometricInterpretation == "PALETTE COLOR":
+            frame = pixels.apply_color_lut(frame, header)[..., :3]
+        if frame.ndim == 3:
+            return (frame >> 8 if frame.max() > 255 else frame).astype(np.uint8)
+        gray = _rescaled(frame, header, 0)
+        return -gray if header.PhotometricInterpretation == "MONOCHROME1" else gray
+
+
+def _frames(file: File) -> Iterator[np.ndarray]:
+    header = read_header(file)
+    if not header.file_meta.TransferSyntaxUID.is_compressed:
+        with file.open() as stream:
+            if header.file_meta.TransferSyntaxUID.is_little_endian:
+                yield from pixels.iter_pixels(cast(Any, Window(stream, 0, file.size)))
+                return
+    dataset = read_header(file, with_pixels=True)
+    if dataset.file_meta.TransferSyntaxUID.is_compressed:
+        # A decoder allocates what the compressed frame claims, not what the DICOM header does.
+        for frame in generate_frames(
+            dataset.PixelData, number_of_frames=int(dataset.get("NumberOfFrames") or 1)
+        ):
+            if _coded_size(frame) not in (None, (dataset.Rows, dataset.Columns)):
+                raise refusal("The compressed image differs in size from its header.", file.name)
+    yield from pixels.iter_pixels(dataset)
+
+
+def _coded_size(frame: bytes) -> tuple[int, int] | None:
+    if frame.startswith(b"\xff\xd8"):  # JPEG and JPEG-LS
+        place = 2
+        while frame[place + 1] not in _JPEG_FRAME_MARKERS:
+            place += 1 if frame[place + 1] == 0xFF else 2 + int.from_bytes(frame[place + 2 : place + 4])
+        return struct.unpack_from(">HH", frame, place + 5)
+    if start := re.search(rb"\xff\x4f\xff\x51", frame[:1024]):  # JPEG 2000
+        width, height, left, top = struct.unpack_from(">4I", frame, start.end() + 4)
+        return height - top, width - left
+    return None
+
+
+def _rescaled(frame: np.ndarray, header: pydicom.Dataset, index: int) -> np.ndarray:
+    """Enhanced files keep the rescale in a group for the frame, or in one that all frames share."""
+    groups = [
+        *header.get("PerFrameFunctionalGroupsSequence", [])[index : index + 1],
+        *header.get("SharedFunctionalGroupsSequence", []),
+    ]
+    rescales = [item for group in groups for item in group.get("PixelValueTransformationSequence", [])]
+    return np.asarray(pixels.apply_modality_lut(frame, rescales[0] if rescales else header), np.float64)
+
+
+def calibration(file: File, findings: Findings) -> tuple[float, float] | None:
+    """Row and column spacing in mm, from the ultrasound regions or else from PixelSpacing."""
+    header = read_header(file)
+    with reading(file.name):
+        regions = [
+            region
+            for region in header.get("SequenceOfUltrasoundRegions", [])
+            if region.get("RegionSpatialFormat") == _TISSUE_2D
+            and region.get("PhysicalUnitsXDirection") == region.get("PhysicalUnitsYDirection") == _CENTIMETERS
+            and region.get("PhysicalDeltaX")
+            and region.get("PhysicalDeltaY")
+        ]
+        spacings = [(10 * abs(region.PhysicalDeltaY), 10 * abs(region.PhysicalDeltaX)) for region in regions]
+        if not spacings and header.get("PixelSpacing"):
+            row, column = header.PixelSpacing
+            spacings = [(float(row), float(column))]
+        # Scanners differ on whether the last index is inclusive, so one past it is no overrun.
+        if any(
+            (region.get("RegionLocationMaxX1") or 0) > header.Columns
+            or (region.get("RegionLocationMaxY1") or 0) > header.Rows
+            for region in regions
+        ):
+            findings.warn(
+                "The calibrated region overruns the image. If that was cropped, the spacing holds; if it "
+                "was rescaled, the spacing is wrong, and the right one belongs in cases.csv.",
+                file.name,
+            )
+    if not all(limits.SMALLEST_MM <= step <= limits.LENGTH_MM for spacing in spacings for step in spacing):
+        raise refusal("The spacing is zero or not a number. Give it in cases.csv.", file.name)
+    for other in spacings[1:]:
+        if not all(math.isclose(a, b, rel_tol=1e-4) for a, b in zip(spacings[0], other, strict=True)):
+            raise refusal(
+                "The ultrasound regions disagree about the spacing. Give it in cases.csv.",
+                file.name,
+                found=listing(f"{row:.6g} × {column:.6g} mm" for row, column in spacings),
+            )
+    return spacings[0] if spacings else None

@@ -1,0 +1,213 @@
+"""One file of a reference or a submission, wherever its bytes lie."""
+
+import errno
+import io
+import re
+import tempfile
+import warnings
+import weakref
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import IO, Any, cast
+
+from isal import igzip
+
+from ..problems import BrokenReference, Refused, refusal
+from . import limits
+
+# Kinds by their first bytes. Names are not trusted: the site stores files under random ones.
+SIGNATURES = {
+    "npy": rb"\x93NUMPY",
+    "png": rb"\x89PNG",
+    "zip": rb"PK\x03\x04|PK\x05\x06",
+    "gzip": rb"\x1f\x8b",
+    "dicom": rb".{128}DICM",
+    "tiff": rb"II[*+]\x00|MM\x00[*+]",
+    "jpeg": rb"\xff\xd8\xff",
+    "mat73": rb"MATLAB 7\.3",
+    "mat": rb"MATLAB 5\.0",
+    "hdf5": rb"\x89HDF",
+    "nrrd": rb"NRRD000",
+    "nifti": rb".{344}n[+i]1\x00|.{4}n[+i]2\x00",
+    "metaimage": rb"\s*(ObjectType|NDims|Comment)\s*=",
+    "tar": rb".{257}ustar",
+    "bmp": rb"BM.{12}[\x0c\x28\x34\x38\x40\x6c\x7c]\x00\x00\x00",
+    "7z": rb"7z\xbc\xaf",
+    "rar": rb"Rar!\x1a",
+    "bzip2": rb"BZh[1-9]1AY",
+    "xz": rb"\xfd7zXZ",
+    "zstd": rb"\x28\xb5\x2f\xfd",
+    "xls": rb"\xd0\xcf\x11\xe0",
+    "pdf": rb"%PDF-",
+    "pickle": rb"\x80[\x02-\x05]",
+    "empty": rb"\Z",
+}
+_SIGNATURES = [(kind, re.compile(pattern, re.DOTALL)) for kind, pattern in SIGNATURES.items()]
+
+# Errors of the machine, which must never be blamed on a file.
+_MACHINE_FAULTS = {
+    errno.ENOSPC,
+    errno.EDQUOT,
+    errno.EIO,
+    errno.EMFILE,
+    errno.ENFILE,
+    errno.ENOMEM,
+    errno.ENOENT,
+    errno.EACCES,
+    errno.EROFS,
+    errno.EFBIG,
+    errno.ESTALE,
+}
+
+
+def kind_of(start: bytes) -> str:
+    return next((kind for kind, pattern in _SIGNATURES if pattern.match(start)), "unknown")
+
+
+@contextmanager
+def reading(name: str) -> Iterator[None]:
+    """Turn whatever a library raises on a damaged file into a refusal, and keep its warnings to itself."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    except (Refused, BrokenReference, MemoryError, ImportError, TimeoutError):
+        raise
+    except Exception as error:
+        is_machine = isinstance(error, OSError) and error.errno in _MACHINE_FAULTS
+        # A worker's time limit arrives as an exception, in whatever code is running.
+        if is_machine or "TimeLimit" in type(error).__name__:
+            raise
+        raise refusal("The file is damaged or cut short. Save or copy it again.", name) from error
+
+
+class Window(io.RawIOBase):
+    """Part of a file, with a position of its own.
+
+    A read allocates no more than is there, whatever length a header claims, and one longer than
+    `largest_read` is refused with `too_large`.
+    """
+
+    def __init__(self, file: IO[bytes], start: int, size: int) -> None:
+        self._file, self._start, self._size, self._position = file, start, size, 0
+        self.largest_read, self.too_large = size, Refused()
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = 0) -> int:
+        position = offset + (0, self._position, self._size)[whence]
+        if position < 0:
+            raise OSError(errno.EINVAL, "Seek before the start")
+        self._position = position
+        return position
+
+    def tell(self) -> int:
+        return self._position
+
+    def read(self, size: int | None = -1) -> bytes:
+        left = max(self._size - self._position, 0)
+        size = left if size is None or size < 0 else min(size, left)
+        if size > self.largest_read:
+            raise self.too_large
+        if not size:
+            return b""
+        self._file.seek(self._start + self._position)
+        data = self._file.read(size)
+        self._position += len(data)
+        return data
+
+    def readinto(self, buffer: Any) -> int:
+        view = memoryview(buffer).cast("B")
+        data = self.read(len(view))
+        view[: len(data)] = data
+        return len(data)
+
+
+class Scratch:
+    """Bytes set aside: in memory while few, then in a nameless file that goes when they are out of use."""
+
+    def __init__(self) -> None:
+        self.file: IO[bytes] = tempfile.SpooledTemporaryFile(4 * limits.MIB)  # noqa: SIM115
+        weakref.finalize(self, self.file.close)
+
+    def window(self, start: int, size: int) -> IO[bytes]:
+        window = Window(self.file, start, size)
+        vars(window)["owner"] = self
+        return cast(IO[bytes], window)
+
+    def append(self, stream: IO[bytes], limit: int) -> tuple[int, int]:
+        """Copy a stream, stopping soon after `limit` bytes. Returns where the copy starts, and its size."""
+        start, size = self.file.seek(0, io.SEEK_END), 0
+        while size <= limit and (data := stream.read(limits.MIB)):
+            size += self.file.write(data)
+        return start, size
+
+
+@dataclass(eq=False)
+class File:
+    name: str  # its path in the archive or folder; only ever shown and matched
+    size: int
+    opener: Callable[[], IO[bytes]]
+    packed: bool = False  # if so, seeking means inflating again
+
+    @classmethod
+    def at(cls, path: Path, name: str = "") -> "File":
+        return cls(name or path.name, path.stat().st_size, lambda: path.open("rb"))
+
+    @cached_property
+    def _start(self) -> tuple[bytes, bool]:
+        with reading(self.name), self.opener() as stream:
+            start = stream.read(512)
+            if kind_of(start) != "gzip":
+                return start, False
+            stream.seek(0)
+            return gunzip(stream).read(512), True
+
+    @property
+    def kind(self) -> str:
+        """What the content is, under any gzip."""
+        return kind_of(self._start[0])
+
+    @property
+    def gzipped(self) -> bool:
+        return self._start[1]
+
+    @contextmanager
+    def open(self) -> Iterator[IO[bytes]]:
+        """The content, under any gzip, for reading from front to back."""
+        with self.opener() as stream:
+            yield gunzip(stream) if self.gzipped else stream
+
+    def unpacked(self, limit: int) -> "File":
+        """This file in a form where seeking is cheap, unless it holds over `limit` bytes."""
+        file = self
+        if self.size <= limit and (self.packed or self.gzipped):
+            scratch = Scratch()
+            with reading(self.name), self.open() as stream:
+                start, size = scratch.append(stream, limit)
+            file = File(self.name, size, lambda: scratch.window(start, size))
+        if file.size > limit:
+            raise refusal("The file is too large.", self.name, f"at most {limits.in_words(limit)} unpacked")
+        return file
+
+    def read(self, limit: int) -> bytes:
+        with reading(self.name), self.unpacked(limit).opener() as stream:
+            return stream.read()
+
+    def text(self, limit: int = limits.TABLE_BYTES) -> str:
+        from charset_normalizer import from_bytes
+
+        best = from_bytes(self.read(limit), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
+        if best is None:
+            raise refusal("The file is not text. Save it as UTF-8.", self.name)
+        return str(best)
+
+
+def gunzip(stream: IO[bytes]) -> IO[bytes]:
+    return cast(IO[bytes], igzip.IGzipFile(filename="", fileobj=stream, mode="rb"))

@@ -1,0 +1,95 @@
+"""Where an image's pixels lie in the patient, and whether two images share them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+
+from ..problems import refusal
+from . import limits
+
+TOLERANCE = 0.1  # of a pixel, at any corner: headers round their numbers
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """In mm toward the patient's left, back and head (LPS), as in DICOM and ITK."""
+
+    origin: np.ndarray  # the center of the first pixel
+    steps: np.ndarray  # one row for each axis of the array
+
+    @classmethod
+    def checked(cls, origin: Sequence[float] | np.ndarray, steps: np.ndarray, name: str) -> "Grid":
+        """From a header, which may give positions in fewer than three dimensions."""
+
+        def in_space(vectors: np.ndarray) -> np.ndarray:
+            return np.pad(vectors[:, :3], ((0, 0), (0, max(3 - vectors.shape[1], 0))))
+
+        grid = cls(in_space(np.array([origin], float))[0], in_space(np.array(steps, float)))
+        in_range = all(limits.SMALLEST_MM <= step <= limits.LENGTH_MM for step in grid.spacing)
+        if not in_range or not (np.abs(grid.origin) < 1e12).all():
+            raise refusal("The header's spacing or origin is zero or not a number.", name)
+        return grid
+
+    @property
+    def spacing(self) -> tuple[float, ...]:
+        return tuple(np.linalg.norm(self.steps, axis=1).tolist())
+
+    @property
+    def directions(self) -> np.ndarray:
+        return self.steps / np.array(self.spacing)[:, None]
+
+    @property
+    def is_sheared(self) -> bool:
+        return not np.allclose(self.directions @ self.directions.T, np.eye(len(self.steps)), atol=1e-3)
+
+    @property
+    def is_itk_default(self) -> bool:
+        """Whether the axes run along x, y and z in turn, as ITK writes a bare array."""
+        return len(self.steps) <= 3 and np.allclose(self.directions, np.eye(3)[: len(self.steps)], atol=1e-6)
+
+    def reversed(self) -> "Grid":
+        return Grid(self.origin, self.steps[::-1])
+
+    def describe(self) -> str:
+        """As viewers show it, x first."""
+        facing = "".join(
+            ("RAI", "LPS")[int(step[axis] > 0)][axis]
+            for step, axis in zip(self.steps, np.abs(self.steps).argmax(axis=1), strict=True)
+        )
+        tilt = np.degrees(np.arccos(np.abs(self.directions).max(axis=1).clip(0, 1))).max()
+        spacing = " × ".join(f"{step:.6g}" for step in self.spacing)
+        origin = ", ".join(f"{value + 0:.6g}" for value in self.origin)
+        tilted = f" tilted by {tilt:.3g}°" if tilt > 0.005 else ""
+        return f"orientation {facing}{tilted}, spacing {spacing} mm, origin [{origin}] in LPS"
+
+
+@dataclass(frozen=True)
+class Arrangement:
+    """How to turn a stored array so that it lies like the reference's."""
+
+    order: tuple[int, ...]
+    flips: tuple[int, ...] = ()
+
+    def apply(self, array: np.ndarray) -> np.ndarray:
+        spare = range(len(self.order), array.ndim)  # colors
+        return np.flip(array.transpose(*self.order, *spare), self.flips)
+
+
+def arrange_on(
+    shape: tuple[int, ...], grid: Grid, wanted_shape: tuple[int, ...], wanted: Grid
+) -> Arrangement | None:
+    """The swaps and flips of axes that put each pixel where the wanted grid has one, if any do."""
+    cosines = wanted.directions @ grid.directions.T
+    order = tuple(np.abs(cosines).argmax(axis=1).tolist())
+    if len(set(order)) != len(shape) or tuple(shape[axis] for axis in order) != wanted_shape:
+        return None
+    flips = tuple(axis for axis, source in enumerate(order) if cosines[axis, source] < 0)
+    origin, steps = grid.origin.copy(), grid.steps[list(order)]
+    for axis in flips:
+        origin += steps[axis] * (wanted_shape[axis] - 1)
+        steps[axis] *= -1
+    corners = np.array(list(product(*((0, length - 1) for length in wanted_shape))))
+    apart = np.linalg.norm(origin - wanted.origin + corners @ (steps - wanted.steps), axis=1).max()
+    return Arrangement(order, flips) if apart <= TOLERANCE * min(wanted.spacing) else None

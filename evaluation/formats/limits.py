@@ -1,0 +1,32 @@
+"""Limits on input, each well above real use. docs/formats.md lists them."""
+
+MIB = 2**20
+GIB = 2**30
+
+FILES = 50_000  # in a zip or a folder
+TAR_FILES = 20_000  # a tar has no index, so counting its files is slower
+ZIP_INDEX_BYTES = 8 * MIB
+HEADER_BYTES = MIB
+REFERENCE_BYTES = 64 * GIB  # unpacked
+
+# A file may unpack to this much for each pixel that it should hold, plus some room for headers.
+BYTES_PER_PIXEL = 16
+FILE_ROOM = 16 * MIB
+SUBMISSION_ROOM = 512 * MIB
+
+CASES = 50_000
+IMAGE_PIXELS = 8192 * 8192
+VOLUME_PIXELS = 512 * 512 * 2048
+CASE_BYTES = 2 * GIB
+PIXEL_VALUE = 1e50  # sums of squares stay finite
+LENGTH_MM = 1e6
+SMALLEST_MM = 1e-9
+
+TABLE_BYTES = 16 * MIB  # unpacked
+TABLE_ROWS = 200_000
+TABLE_COLUMNS = 256
+STRATUM_VALUES = 50
+
+
+def in_words(size: int) -> str:
+    return f"{size / GIB:,.1f} GiB" if size >= GIB else f"{size / MIB:,.0f} MiB"

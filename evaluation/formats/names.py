@@ -1,0 +1,149 @@
+"""Which case a file's name or a table's cell means."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from ..problems import Findings, listing, printable, refusal
+from .files import File
+
+ARRAY_SUFFIXES = (
+    *(".npy", ".npz", ".mat", ".h5", ".hdf5", ".hdf", ".tif", ".tiff", ".dcm", ".dicom", ".ima"),
+    *(".nii", ".mha", ".mhd", ".nrrd", ".nhdr"),
+)
+PICTURE_SUFFIXES = (".png", ".bmp", ".jpg", ".jpeg")
+_KNOWN = (*ARRAY_SUFFIXES, *PICTURE_SUFFIXES, ".gz", ".csv", ".tsv", ".txt", ".xlsx", ".xls", ".toml")
+_TOKEN = re.compile(r"[0-9]+|[^\W0-9_]+")
+
+Tokens = tuple[str, ...]
+
+
+def base_name(name: str) -> str:
+    return name.replace("\\", "/").rpartition("/")[2].strip()
+
+
+def suffix(name: str) -> str:
+    """In lower case, and under any `.gz`."""
+    _, dot, last = base_name(name).casefold().removesuffix(".gz").rpartition(".")
+    return dot + last if dot else ""
+
+
+def stem(name: str) -> str:
+    """Without folders and known suffixes. Other dots stay: case names such as DICOM UIDs have them."""
+    name = base_name(name)
+    while name.casefold().endswith(_KNOWN):
+        name = name.rpartition(".")[0]
+    return name
+
+
+def fold(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).casefold()
+
+
+def tokens(name: str) -> Tokens:
+    return tuple(_TOKEN.findall(fold(name)))
+
+
+def is_number(token: str) -> bool:
+    return token.isascii() and token.isdigit()
+
+
+def natural_key(name: str) -> tuple[list[tuple[int, str]], str]:
+    """Sorts `case2` before `case10`."""
+    return [(len(t) if is_number(t) else 10**6, t) for t in _unpadded(tokens(name))], name
+
+
+def _unpadded(words: Tokens) -> Tokens:
+    return tuple(word.lstrip("0") or "0" if is_number(word) else word for word in words)
+
+
+class Cases:
+    """Matches names to cases in any letter case, with a prefix or a suffix where only one case fits."""
+
+    def __init__(self, cases: Sequence[str]) -> None:
+        self.names = list(cases)
+        self._exact = {fold(case): case for case in cases}
+        self._padded: dict[Tokens, list[str]] = defaultdict(list)
+        self._unpadded: dict[Tokens, list[str]] = defaultdict(list)
+        for case in cases:
+            self._padded[tokens(case)].append(case)
+            self._unpadded[_unpadded(tokens(case))].append(case)
+        self._lengths = sorted({len(words) for words in self._padded if words}, reverse=True)
+
+    def find(self, name: str, where: str = "") -> str | None:
+        """The case that a name, or else its folder's name, means. Refuses a name that fits several."""
+        folder = name.replace("\\", "/").rpartition("/")[0]
+        fits = self._fits(name.strip()) if fold(name.strip()) in self._exact else self._fits(stem(name))
+        fits = fits or self._fits(base_name(folder))
+        if len(fits) > 1:
+            raise refusal(
+                f"The name {printable(base_name(name))} fits several cases. Use the case's name alone.",
+                where or name,
+                found=listing(fits, 5),
+            )
+        return fits[0] if fits else None
+
+    def _fits(self, name: str) -> list[str]:
+        if case := self._exact.get(fold(name)):
+            return [case]
+        words = tokens(name[:255])
+        if not words:
+            return []
+        if whole := self._padded.get(words) or self._unpadded.get(_unpadded(words)):
+            return whole
+        # Inside a longer name zeros count, or an unknown 023_2HC would pass for 002_HC.
+        spans: list[range] = []
+        fits: list[str] = []
+        for length in self._lengths:
+            for start in range(len(words) - length + 1):
+                part = words[start : start + length]
+                cases = self._padded.get(part) or (length == 1 and self._unpadded.get(_unpadded(part)))
+                if cases and not any(start in span and start + length - 1 in span for span in spans):
+                    spans.append(range(start, start + length))
+                    fits += cases
+        return list(dict.fromkeys(fits))
+
+    def assign(self, files: Iterable[File], findings: Findings) -> tuple[dict[str, File], list[File]]:
+        """Each case's file, in the cases' order, and the files that fit no case."""
+        by_case: dict[str | None, list[File]] = defaultdict(list)
+        for file in files:
+            with findings.collecting():
+                by_case[self.find(file.name)].append(file)
+        strays = by_case.pop(None, [])
+        for case, same in by_case.items():
+            if len(same) > 1:
+                findings.refuse(
+                    f"Case {case} has more than one file. Keep one.", found=listing(f.name for f in same)
+                )
+        return {case: by_case[case][0] for case in self.names if case in by_case}, strays
+
+    def assign_all(
+        self, files: Sequence[File], others: Sequence[File], findings: Findings
+    ) -> dict[str, File]:
+        """As `assign`, where every case needs a file. `others` are files of the wrong kind."""
+        assigned, strays = self.assign(files, findings)
+        if missing := [case for case in self.names if case not in assigned]:
+            unused = listing((file.name for file in (*strays, *others)), 8)
+            findings.refuse(
+                f"No file for {counted(missing)}.",
+                expected="one file for each case, named after it",
+                found=f"these files, which were not used: {unused}" if unused else "",
+            )
+        for file in strays:
+            findings.warn("Ignored, because the name fits no case.", file.name)
+        return assigned
+
+
+def counted(cases: Sequence[str]) -> str:
+    return f"case {cases[0]}" if len(cases) == 1 else f"{len(cases):,} cases: {listing(cases, 100)}"
+
+
+def check_case_names(cases: Sequence[str], file: str, findings: Findings) -> None:
+    seen: set[str] = set()
+    for case in cases:
+        if fold(case) in seen:
+            findings.refuse(f"Case {printable(case)} appears more than once.", file)
+        elif not tokens(case) or case != printable(case, 200) or case[0] == "." or set(case) & set("/\\"):
+            findings.refuse(f"“{printable(case)}” cannot name a case, because it cannot name a file.", file)
+        seen.add(fold(case))

@@ -1,0 +1,89 @@
+"""PNG, BMP, JPEG and TIFF. A palette image gives its indices, never its colors."""
+
+import io
+import logging
+import math
+from collections.abc import Iterator
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+from PIL import Image, ImageMode
+
+from ..problems import refusal
+from . import limits
+from .files import File, reading
+from .stored import Stored, decoded_blocks
+
+logging.getLogger("tifffile").addHandler(logging.NullHandler())
+
+
+def _image(file: File) -> Any:
+    """With the one decoder that the content calls for. Sizes are checked by the caller, not by Pillow."""
+    plugin = file.kind.capitalize()
+    decoder = getattr(import_module(f"PIL.{plugin}ImagePlugin"), f"{plugin}ImageFile")
+    return decoder(io.BytesIO(file.read(limits.IMAGE_PIXELS * 4 + limits.FILE_ROOM)))
+
+
+def as_shown(file: File) -> np.ndarray:
+    """Gray, or 8-bit RGB."""
+    with reading(file.name):
+        image = _image(file)
+        return _pixels(
+            image if Image.getmodebase(image.mode) == "L" and image.mode != "LA" else image.convert("RGB")
+        )
+
+
+def open_picture(file: File) -> Stored:
+    image = _image(file)
+    if file.kind == "png" and ";16" in image.tile[0].args and image.mode.startswith(("RGB", "LA")):
+        raise refusal("16-bit color is not read. Save it as a gray image.", file.name)
+    if file.kind == "png" and image.is_animated:
+        raise refusal("This is an animation. Save one image.", file.name)
+    mode = ImageMode.getmode(image.mode)
+    dtype = np.dtype("u1" if image.mode == "1" else mode.typestr)
+    blocks = decoded_blocks(lambda: iter([_pixels(image)]))
+    return Stored(file.name, image.size[::-1], dtype, blocks, channels=len(mode.bands))
+
+
+def _pixels(image: Image.Image) -> np.ndarray:
+    # Pillow's one-bit arrays hold 255 for True, which NumPy's logic does not expect.
+    return np.asarray(image.convert("L")) & 1 if image.mode == "1" else np.asarray(image)
+
+
+def open_tiff(file: File) -> Stored:
+    import tifffile
+
+    with file.open() as stream, tifffile.TiffFile(stream, name="image.tif", _multifile=False) as tiff:
+        first, count = tiff.pages.first, 0
+        for page in tiff.pages:
+            if (count := count + 1) > limits.TAR_FILES:
+                raise refusal("The file has too many pages.", file.name, f"at most {limits.TAR_FILES:,}")
+            if (page.shape, page.dtype) != (first.shape, first.dtype):
+                raise refusal("The pages differ in size or type.", file.name)
+            if math.prod(page.chunks) > max(4 * math.prod(page.shape), limits.FILE_ROOM):
+                raise refusal("The image's tiles are far larger than the image.", file.name)
+            if sum(page.databytecounts) > file.size:
+                raise EOFError
+        if first.compression in (6, 7):
+            raise refusal("JPEG compression alters the values. Save it without loss.", file.name)
+        colored = first.axes.endswith("S") and first.shape[-1] <= 4
+        shape, channels = (first.shape[:-1], first.shape[-1]) if colored else (first.shape, 1)
+        # tifffile leaves LZW and fax codes, which MATLAB and image editors write, to an optional package.
+        by_pillow = first.compression in (2, 3, 4, 5) or first.predictor == 3
+        dtype = np.dtype(first.dtype)
+        if by_pillow and dtype.itemsize > 4:
+            raise refusal("64-bit values with this compression are not read.", file.name, "Deflate or none")
+
+    def decode() -> Iterator[np.ndarray]:
+        with file.open() as stream:
+            if by_pillow:
+                image = Image.open(stream, formats=["TIFF"])
+                for index in range(count):
+                    image.seek(index)
+                    yield _pixels(image)
+            else:
+                with tifffile.TiffFile(stream, name="image.tif", _multifile=False) as tiff:
+                    yield from (page.asarray(maxworkers=1) for page in tiff.pages)
+
+    return Stored(file.name, (count, *shape), dtype, decoded_blocks(decode), channels=channels)

@@ -1,0 +1,137 @@
+"""The images of a reconstruction task: one stack, or one file for each case."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from ..problems import Findings, listing, refusal
+from . import limits
+from .archives import Files, names_of
+from .arrays import Layout, arrangement, is_image, open_array, read_as
+from .files import File
+from .names import Cases, counted, is_number, stem, tokens
+from .stored import Stored, shape_text
+
+
+def numbered(count: int) -> list[str]:
+    """The names of cases that have none: their places in the stack."""
+    return [str(index) for index in range(count)]
+
+
+def open_gray(file: File, pixels: int | None = None) -> Stored:
+    if file.kind in ("png", "bmp", "jpeg"):
+        raise refusal(
+            "A picture cannot hold the values. Save an array, such as .npy.", file.name, found=file.kind
+        )
+    stored = open_array(file, pixels)
+    if stored.channels > 1:
+        raise refusal("The image is in color. Save one value for each pixel.", file.name)
+    return stored
+
+
+def read_images(
+    files: Files, cases: Sequence[str], layout: Layout, findings: Findings, only: str | None = None
+) -> Iterator[tuple[str, np.ndarray]]:
+    """Each case's image in turn, as far as it is sound. What is not goes to `findings`."""
+    arrays = list(files) if files.lone else [file for file in files if is_image(file, pictures=False)]
+    if not arrays:
+        findings.refuse(
+            "There is no array in it.",
+            files.name,
+            "a stack such as .npy, or a file for each case",
+            names_of(files),
+        )
+    elif len(arrays) == 1:
+        yield from _sound(_from_stack(arrays[0], cases, layout, findings, only), findings)
+    else:
+        yield from _sound(_from_files(arrays, cases, layout, findings, only), findings)
+
+
+def _from_stack(
+    file: File, cases: Sequence[str], layout: Layout, findings: Findings, only: str | None
+) -> Iterator[tuple[str, str, np.ndarray]]:
+    with findings.collecting():
+        stored = open_gray(file, len(cases) * layout.pixels)
+        if len(cases) == 1:
+            yield file.name, cases[0], read_as(stored, layout, findings)
+            return
+        whole = Layout((len(cases), *layout.shape))
+        if sorted(stored.shape) != sorted(whole.shape):
+            raise refusal(
+                "The stack has the wrong shape.",
+                file.name,
+                f"{shape_text(whole.shape)} as cases × rows × columns",
+                shape_text(stored.shape),
+            )
+        transposed = arrangement(stored, whole).order[0] != 0
+        if only is None:
+            for case, image in zip(cases, stored.images(transposed), strict=True):
+                yield file.name, case, image
+        else:
+            yield file.name, only, next(stored.images(transposed, cases.index(only)))
+
+
+def _from_files(
+    arrays: list[File], cases: Sequence[str], layout: Layout, findings: Findings, only: str | None
+) -> Iterator[tuple[str, str, np.ndarray]]:
+    if list(cases) == numbered(len(cases)):
+        assigned = _by_number(arrays, len(cases), findings)
+    else:
+        assigned = Cases(cases).assign_all(arrays, [], findings)
+    for case, file in assigned.items():
+        if only in (None, case):
+            with findings.collecting():
+                yield file.name, case, read_as(open_gray(file, layout.pixels), layout, findings)
+
+
+def _by_number(arrays: list[File], count: int, findings: Findings) -> dict[str, File]:
+    """Files whose names differ in one number, which may start anywhere but must not skip."""
+    words = {file: tokens(file.name.rpartition("/")[0]) + tokens(stem(file.name)) for file in arrays}
+    patterns = {file: tuple("#" if is_number(word) else word for word in words[file]) for file in arrays}
+    pattern, _ = Counter(patterns.values()).most_common(1)[0]
+    series = [file for file in arrays if patterns[file] == pattern]
+    varying = {
+        column for column in zip(*(words[file] for file in series), strict=True) if len(set(column)) > 1
+    }
+    if len(varying) != 1:
+        findings.refuse(
+            "It is unclear which array to score.",
+            expected=f"one stack, or {count:,} files whose names differ only in the case's number",
+            found=names_of(arrays),
+        )
+        return {}
+    numbers = [int(word) for word in varying.pop()]
+    first = min(numbers)
+    if sorted(numbers) != list(range(first, first + count)):
+        absent = sorted(set(range(first, min(max(numbers), first + count))) - set(numbers))
+        twice = [number for number, times in Counter(numbers).items() if times > 1]
+        findings.refuse(
+            "The files do not match the cases one to one.",
+            expected=f"one stack, or {count:,} files with consecutive numbers",
+            found=f"{len(series):,} files numbered {first} to {max(numbers)}"
+            + (f", without {listing(absent)}" if absent else "")
+            + (f", with more than one for {listing(twice)}" if twice else ""),
+        )
+        return {}
+    for file in arrays:
+        if patterns[file] != pattern:
+            findings.warn("Ignored, because the name fits no case.", file.name)
+    by_number = dict(zip(numbers, series, strict=True))
+    return {str(index): by_number[first + index] for index in range(count)}
+
+
+def _sound(
+    images: Iterator[tuple[str, str, np.ndarray]], findings: Findings
+) -> Iterator[tuple[str, np.ndarray]]:
+    faults: dict[tuple[str, str], list[str]] = {}
+    for name, case, image in images:
+        low, high = float(image.min()), float(image.max())
+        if low >= -limits.PIXEL_VALUE and high <= limits.PIXEL_VALUE:
+            yield case, image
+        else:
+            beyond = f"Values beyond ±{limits.PIXEL_VALUE:g}"
+            fault = "NaN" if np.isnan(low) else "Infinity" if np.isinf([low, high]).any() else beyond
+            faults.setdefault((name, fault), []).append(case)
+    for (name, fault), cases in faults.items():
+        findings.refuse(f"{fault} in {counted(cases)}.", name, "finite numbers")

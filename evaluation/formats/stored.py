@@ -1,0 +1,118 @@
+"""An array whose header has been read, and whose pixels have not."""
+
+import math
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from typing import IO
+
+import numpy as np
+
+from ..problems import refusal
+from . import limits
+from .files import Scratch, reading
+from .grids import Grid
+
+BLOCK_BYTES = 2 * limits.MIB
+TRANSPOSE_BYTES = 32 * limits.MIB
+
+
+@dataclass
+class Stored:
+    name: str
+    shape: tuple[int, ...]  # as the program that wrote it counts; axes of length 1 are dropped
+    dtype: np.dtype
+    # The values from a given one on, in the file's order and in flat pieces of any length.
+    blocks: Callable[[int], Iterator[np.ndarray]]
+    fortran: bool = False  # whether the first axis varies fastest
+    x_first: bool = False  # whether the format means the first axis to be x, which is the columns
+    grid: Grid | None = None
+    channels: int = 1  # colors; they follow each pixel
+
+    def __post_init__(self) -> None:
+        if self.dtype.kind not in "biuf":
+            found = {"c": "complex numbers", "O": "pickled objects", "V": "records"}.get(self.dtype.kind)
+            raise refusal("The values are not real numbers.", self.name, found=found or "text or dates")
+        self.shape = tuple(int(length) for length in self.shape if length != 1)
+        if any(length < 1 for length in self.shape) or len(self.shape) > 8:
+            raise refusal("The header gives an impossible shape.", self.name, found=shape_text(self.shape))
+
+    def _pieces(self, length: int, start: int = 0) -> Iterator[np.ndarray]:
+        """The values from `start` on, `length` at a time; the last piece may be shorter."""
+        blocks, left = self.blocks(start), math.prod(self.shape) * self.channels - start
+        block = np.empty(0, self.dtype)
+        while left:
+            piece, filled = np.empty(min(length, left), self.dtype.newbyteorder("=")), 0
+            with reading(self.name):
+                while filled < len(piece):
+                    block = block if len(block) else next(blocks)
+                    count = min(len(block), len(piece) - filled)
+                    if count == len(piece) and block.dtype == piece.dtype:
+                        piece = block[:count]
+                    else:
+                        piece[filled : filled + count] = block[:count]
+                    block, filled = block[count:], filled + count
+                left -= filled
+                # Reading to the end also makes zip and gzip check their sums.
+                if not left and (len(block) or next(blocks, None) is not None):
+                    raise refusal("The file holds more values than its header says.", self.name)
+            yield piece
+
+    def read(self) -> np.ndarray:
+        (values,) = self._pieces(math.prod(self.shape) * self.channels)
+        shape = self.shape if self.channels == 1 else (*self.shape, self.channels)
+        return values.reshape(shape, order="F" if self.fortran else "C")
+
+    def images(self, transposed: bool, start: int = 0) -> Iterator[np.ndarray]:
+        """One image of a stack after another, in bounded memory. `transposed` reverses the axes first."""
+        count, rows, columns = self.shape[::-1] if transposed else self.shape
+        pixels = rows * columns
+        if transposed == self.fortran:
+            yield from (piece.reshape(rows, columns) for piece in self._pieces(pixels, start * pixels))
+            return
+        # Each image is spread over the whole file, so sort the values by image in a scratch file.
+        scratch, dtype, done = Scratch(), self.dtype.newbyteorder("="), 0
+        scratch.file.rollover()  # type: ignore[attr-defined]
+        for piece in self._pieces(max(TRANSPOSE_BYTES // (count * dtype.itemsize), 1) * count):
+            by_pixel = piece.reshape(-1, count)
+            by_image = np.empty(by_pixel.shape[::-1], dtype)
+            for first in range(0, len(by_pixel), 256):  # in strips that fit the cache
+                by_image[:, first : first + 256] = by_pixel[first : first + 256].T
+            for index in range(start, count):
+                scratch.file.seek((index * pixels + done) * dtype.itemsize)
+                scratch.file.write(by_image[index].tobytes())
+            done += len(by_pixel)
+        for index in range(start, count):
+            scratch.file.seek(index * pixels * dtype.itemsize)
+            yield np.frombuffer(scratch.file.read(pixels * dtype.itemsize), dtype).reshape(columns, rows).T
+
+
+def raw_blocks(
+    open_values: Callable[[], AbstractContextManager[IO[bytes]]], dtype: np.dtype
+) -> Callable[[int], Iterator[np.ndarray]]:
+    """`Stored.blocks` for values that follow one another to the end of a stream."""
+
+    def blocks(start: int) -> Iterator[np.ndarray]:
+        with open_values() as stream:
+            if start:
+                stream.seek(stream.tell() + start * dtype.itemsize)
+            while data := stream.read(BLOCK_BYTES):
+                yield np.frombuffer(data, dtype)
+
+    return blocks
+
+
+def decoded_blocks(decode: Callable[[], Iterator[np.ndarray]]) -> Callable[[int], Iterator[np.ndarray]]:
+    """`Stored.blocks` for a library that decodes piece after piece from the beginning."""
+
+    def blocks(start: int) -> Iterator[np.ndarray]:
+        for array in decode():
+            if array.size > start:
+                yield array.ravel()[start:]
+            start = max(start - array.size, 0)
+
+    return blocks
+
+
+def shape_text(shape: tuple[int, ...]) -> str:
+    return "×".join(map(str, shape[:9])) or "a single value"

@@ -1,0 +1,22 @@
+"""Arrays in, scores out. docs/metrics.md gives the definitions."""
+
+from .biometry import Ellipse, fit_ellipse, longest_distance, mask_ellipse
+from .images import mae, psnr, rmse, ssim, worst_roi
+from .masks import compare_masks
+from .regions import Region
+from .statistics import bland_altman
+
+__all__ = [
+    "Ellipse",
+    "Region",
+    "bland_altman",
+    "compare_masks",
+    "fit_ellipse",
+    "longest_distance",
+    "mae",
+    "mask_ellipse",
+    "psnr",
+    "rmse",
+    "ssim",
+    "worst_roi",
+]

@@ -1,0 +1,106 @@
+"""A mask reduced to what the metrics need: its runs and its contour."""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+
+class Region:
+    """A 2-D or 3-D mask, prepared once for any number of comparisons.
+
+    Its contour is the foreground pixels with a background neighbor across a face; outside the image is
+    background. `spacing` is the size of a pixel along each axis.
+
+    >>> square = Region(np.ones((4, 4)), spacing=(1, 1))
+    >>> square.area, len(square.contour)
+    (16, 12)
+    """
+
+    def __init__(self, mask: ArrayLike, spacing: Sequence[float]) -> None:
+        mask = _binary(np.asarray(mask))
+        self.shape = mask.shape
+        self.spacing = tuple(map(float, spacing))
+        if len(self.spacing) != mask.ndim or not all(0 < step < math.inf for step in self.spacing):
+            raise ValueError(f"spacing must be {mask.ndim} positive numbers, one for each axis")
+
+        self.corner, box = _crop(mask)
+        self.extent = box.shape
+        # With a background margin, each neighbor is a fixed shift in the flattened array.
+        padded = np.zeros([length + 2 for length in box.shape], bool)
+        padded[(slice(1, -1),) * mask.ndim] = box
+        flat, margin = padded.ravel(), padded.strides[0]
+        end = flat.size - margin
+        inner = flat[margin:end].copy()
+        for shift in padded.strides:
+            inner &= flat[margin - shift : end - shift]
+            inner &= flat[margin + shift : end + shift]
+        inner ^= flat[margin:end]
+        places = np.flatnonzero(inner) + margin
+
+        self.contour = np.empty((len(places), mask.ndim), np.int32)  # pixel indices, in row-major order
+        rest, offsets = places, np.zeros_like(places)
+        for axis, stride in enumerate(padded.strides):
+            index = rest // stride
+            rest = rest - index * stride
+            index += self.corner[axis] - 1
+            self.contour[:, axis] = index
+            offsets = offsets * mask.shape[axis] + index
+
+        # Runs along the last axis, as alternating first and past-the-last offsets into the image.
+        starts = offsets[~flat[places - 1]]
+        self.edges = np.empty(2 * len(starts))
+        self.edges[0::2] = starts
+        self.edges[1::2] = offsets[~flat[places + 1]] + 1
+        self.area = int(np.count_nonzero(flat))
+
+    @property
+    def diagonal(self) -> float:
+        """The image's diagonal, which no distance within it reaches."""
+        return math.hypot(*(length * step for length, step in zip(self.shape, self.spacing, strict=True)))
+
+    @property
+    def nbytes(self) -> int:
+        return self.contour.nbytes + self.edges.nbytes
+
+    @cached_property
+    def _area_before_edges(self) -> np.ndarray:
+        steps = np.zeros_like(self.edges)
+        steps[1::2] = self.edges[1::2] - self.edges[0::2]
+        return np.cumsum(steps)
+
+    def overlap(self, other: "Region") -> int:
+        """The number of pixels in both."""
+        if not self.area or not other.area:
+            return 0
+        # Area accumulates along the image with slope 0 or 1, so interpolating it is exact.
+        before = np.interp(other.edges, self.edges, self._area_before_edges)
+        return int((before[1::2] - before[0::2]).sum())
+
+    def mask(self) -> np.ndarray:
+        lengths = np.diff(self.edges.astype(np.int64), prepend=0, append=math.prod(self.shape))
+        return np.repeat(np.arange(len(lengths)) % 2 == 1, lengths).reshape(self.shape)
+
+
+def _binary(mask: np.ndarray) -> np.ndarray:
+    if mask.ndim not in (2, 3):
+        raise ValueError(f"a mask has 2 or 3 axes, not {mask.ndim}")
+    if mask.dtype == bool:
+        return mask
+    binary, top = mask != 0, mask.max(initial=0)
+    if top % 1 or np.count_nonzero(binary) != (np.count_nonzero(mask == top) if top else 0):
+        raise ValueError("a mask holds 0 and one other whole number; threshold it, or select one label")
+    return binary
+
+
+def _crop(mask: np.ndarray) -> tuple[tuple[int, ...], np.ndarray]:
+    """The first corner of the foreground's bounding box, and the box."""
+    corner = []
+    for axis in range(mask.ndim):
+        used = np.flatnonzero(mask.any(axis=tuple(other for other in range(mask.ndim) if other != axis)))
+        first, stop = (int(used[0]), int(used[-1]) + 1) if len(used) else (0, 0)
+        mask = mask[(slice(None),) * axis + (slice(first, stop),)]
+        corner.append(first)
+    return tuple(corner), mask
