@@ -1,0 +1,67 @@
+"""A challenge as a bundle that imports to an equal one. Teams, entries and organizers stay behind."""
+
+import shutil
+import zipfile
+from typing import IO, Any
+
+import tomli_w
+from django.db import models
+
+from ..challenges.models import Challenge, Phase, Reference
+from ..editing.validation import LABELS, release_fault
+from ..files.models import StoredFile
+from ..files.services import BLOCK, open_stored
+from .folders import FORMAT, MANIFEST
+
+
+def copy_into(archive: zipfile.ZipFile, name: str, file: StoredFile) -> str:
+    member = zipfile.ZipInfo(name, file.created_at.timetuple()[:6])
+    member.file_size = file.size  # tells zipfile when it needs 64-bit sizes
+    with open_stored(file) as source, archive.open(member, "w") as target:
+        shutil.copyfileobj(source, target, BLOCK)
+    return name
+
+
+def _table(item: models.Model) -> dict[str, Any]:
+    values = ((name, getattr(item, name)) for name in LABELS[type(item)])
+    return {name: value for name, value in values if value not in (None, "", [], {})}
+
+
+def _phase_table(archive: zipfile.ZipFile, phase: Phase) -> dict[str, Any]:
+    table = _table(phase)
+    release = phase.challenge.public_data_at
+    if phase.published_at and release and release_fault(release, phase.title, phase.closes_at):
+        # Publishing ended it. The copy has no publication, and would be open beside its public reference.
+        table["closes_at"] = min(phase.published_at, release)
+    dropped = (Reference.State.REFUSED, Reference.State.REPLACED)
+    if reference := phase.references.exclude(state__in=dropped).defer("described").order_by("pk").last():
+        name = f"references/{phase.task.slug}/{phase.slug}/{reference.file.name}"
+        table["reference"] = copy_into(archive, name, reference.file)
+    return table
+
+
+def write_bundle(challenge: Challenge, target: IO[bytes]) -> None:
+    """The zip holds the references: the caller makes sure that only organizers get it."""
+    with zipfile.ZipFile(target, "w") as archive:
+        top: dict[str, Any] = {"format": FORMAT, **_table(challenge)}
+        if terms := challenge.current_terms():
+            top["terms"] = "terms.md"
+            archive.writestr("terms.md", terms.text + "\n")
+        images = challenge.images.select_related("file")
+        top["images"] = [copy_into(archive, f"images/{image.name}", image.file) for image in images]
+        top["pages"] = []
+        for page in challenge.pages.all():
+            top["pages"].append({"slug": page.slug, "title": page.title, "file": f"pages/{page.slug}.md"})
+            archive.writestr(f"pages/{page.slug}.md", page.text + "\n")
+        top["awards"] = [_table(award) for award in challenge.awards.all()]
+        top["tasks"] = [
+            _table(task) | {"phases": [_phase_table(archive, phase) for phase in task.phases.all()]}
+            for task in challenge.tasks.all()
+        ]
+        top["datasets"] = [
+            # A folder each, since two groups may have a file of the same name.
+            {"file": copy_into(archive, f"datasets/{number}/{dataset.file.name}", dataset.file)}
+            | _table(dataset)
+            for number, dataset in enumerate(challenge.datasets.select_related("file"), 1)
+        ]
+        archive.writestr(MANIFEST, tomli_w.dumps({key: value for key, value in top.items() if value != []}))

@@ -1,0 +1,67 @@
+"""The pictures in a challenge's pages."""
+
+import re
+from pathlib import PurePath
+from typing import IO
+
+import PIL.Image
+from django.db import transaction
+from django.template.defaultfilters import filesizeformat
+
+from ..accounts.models import User
+from ..challenges.audit import record
+from ..challenges.models import Challenge, Image
+from ..challenges.policy import require_organizer
+from ..core.refusals import Conflict, Invalid
+from ..files.models import StoredFile
+from ..files.services import open_stored
+from .changes import begin
+
+MAX_IMAGES = 200
+MAX_IMAGE_SIZE = 10 * 2**20
+SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".svg")
+
+
+def image_name(file_name: str) -> str:
+    """A name that needs no escaping in a Markdown link."""
+    return re.sub(r"[^\w.-]+", "-", file_name)
+
+
+def image_fault(name: str, size: int, content: IO[bytes]) -> str:
+    suffix = PurePath(name).suffix.lower()
+    if suffix not in SUFFIXES:
+        return f"“{name}” is not a picture that browsers show. Use one of: {', '.join(SUFFIXES)}."
+    if size > MAX_IMAGE_SIZE:
+        return f"“{name}” has {filesizeformat(size)}; the limit is {filesizeformat(MAX_IMAGE_SIZE)}."
+    if suffix != ".svg":
+        try:
+            PIL.Image.open(content, formats=["PNG", "JPEG", "GIF", "WEBP"])
+        except (OSError, PIL.Image.DecompressionBombError):
+            return f"“{name}” cannot be read as a picture. Save it again as PNG or JPEG."
+    return ""
+
+
+def add_image(actor: User | None, challenge: Challenge, file: StoredFile) -> Image:
+    """It replaces a picture of the same name. Whoever can see the challenge can see it."""
+    require_organizer(actor, challenge)
+    with open_stored(file) as content:
+        if fault := image_fault(file.name, file.size, content):
+            raise Invalid(fault)
+    return attach_image(actor, challenge, file)
+
+
+@transaction.atomic
+def attach_image(actor: User | None, challenge: Challenge, file: StoredFile) -> Image:
+    """For a file in which `image_fault` found nothing."""
+    challenge, name = begin(actor, challenge), image_name(file.name)
+    if challenge.images.exclude(name=name).count() >= MAX_IMAGES:
+        raise Conflict(f"The limit is {MAX_IMAGES} images.")
+    image, is_new = challenge.images.update_or_create(name=name, defaults={"file": file})
+    record(actor, challenge, "image.add", f"{'Added' if is_new else 'Replaced'} the image “{name}”")
+    return image
+
+
+@transaction.atomic
+def delete_image(actor: User | None, image: Image) -> None:
+    record(actor, begin(actor, image.challenge), "image.delete", f"Deleted the image “{image.name}”")
+    image.delete()

@@ -1,0 +1,148 @@
+"""A challenge's pages, awards, tasks and phases."""
+
+from datetime import datetime
+from typing import Any, TypeVar
+
+from django.db import models, transaction
+from django.db.models import Max, ProtectedError, QuerySet
+
+from ..accounts.models import User
+from ..challenges import boards
+from ..challenges.models import Award, Challenge, Page, Phase, Task
+from ..core.refusals import Conflict
+from ..submissions.models import Submission
+from ..teams.models import Team
+from .changes import RULES, begin, log, save_changes, set_values
+from .validation import MOST, InvalidFields, Values, release_fault
+
+Part = Page | Award | Task | Phase
+P = TypeVar("P", bound=Part)
+
+# All that is left to choose once a phase's ranking is published; a correction may count other entries.
+AFTER_PUBLICATION = {"counts", "board_audience", "board_opens_at", "board_closes_at"}
+
+
+def _name(part: Part) -> str:
+    return f"the {part._meta.model_name} “{part if isinstance(part, Phase) else part.title}”"
+
+
+def _siblings(part: Part) -> QuerySet[Any]:
+    """With the part itself, once it is saved."""
+    if isinstance(part, Phase):
+        return part.task.phases.all()
+    return type(part).objects.filter(challenge=part.challenge)
+
+
+def _phases_in(part: Part) -> QuerySet[Phase]:
+    if isinstance(part, Task):
+        return part.phases.all()
+    return Phase.objects.filter(pk=part.pk) if isinstance(part, Phase) else Phase.objects.none()
+
+
+def last_deadline(phase: Phase) -> datetime | None:
+    """With the extensions that teams were given."""
+    extended = phase.allowances.aggregate(last=Max("closes_at"))["last"] if phase.pk else None
+    return phase.closes_at and max(phase.closes_at, extended or phase.closes_at)
+
+
+def _check_slug(part: Part) -> None:
+    if not isinstance(part, Award) and _siblings(part).filter(slug=part.slug).exclude(pk=part.pk).exists():
+        raise InvalidFields({"slug": f"Another {part._meta.model_name} has the short name “{part.slug}”."})
+
+
+def _check_release(challenge: Challenge, phase: Phase) -> None:
+    if fault := release_fault(challenge.public_data_at, str(phase), last_deadline(phase)):
+        raise InvalidFields({"closes_at": fault})
+
+
+@transaction.atomic
+def _add(actor: User | None, part: P, values: Values, reason: str) -> P:
+    challenge, kind = begin(actor, part.challenge), part._meta.model_name
+    set_values(part, values)
+    _check_slug(part)
+    if isinstance(part, Phase):
+        _check_release(challenge, part)
+    if _siblings(part).count() >= MOST[type(part)]:
+        raise Conflict(f"The limit is {MOST[type(part)]} {kind}s.")
+    if not isinstance(part, Award):
+        part.position = _siblings(part).aggregate(last=Max("position", default=-1))["last"] + 1
+    part.save()
+    log(actor, challenge, f"{kind}.add", f"Added {_name(part)}", reason, not isinstance(part, Page))
+    return part
+
+
+def add_page(actor: User | None, challenge: Challenge, values: Values) -> Page:
+    return _add(actor, Page(challenge=challenge), values, "")
+
+
+def add_award(actor: User | None, challenge: Challenge, values: Values, reason: str = "") -> Award:
+    return _add(actor, Award(challenge=challenge), values, reason)
+
+
+def add_task(actor: User | None, challenge: Challenge, values: Values, reason: str = "") -> Task:
+    return _add(actor, Task(challenge=challenge), values, reason)
+
+
+def add_phase(actor: User | None, task: Task, values: Values, reason: str = "") -> Phase:
+    return _add(actor, Phase(task=task), values, reason)
+
+
+def _check_phase_change(challenge: Challenge, phase: Phase, changed: set[str]) -> None:
+    if "rule" in changed:
+        raise InvalidFields({"rule": "Choose the rule on the phase's leaderboard, which shows its effect."})
+    if phase.published_at and (fixed := changed & RULES - AFTER_PUBLICATION):
+        raise InvalidFields(dict.fromkeys(sorted(fixed), "This is fixed: the phase's ranking is published."))
+    if "closes_at" in changed:
+        _check_release(challenge, phase)
+
+
+@transaction.atomic
+def change(actor: User | None, part: Part, values: Values, reason: str = "") -> None:
+    """Fields that `values` leaves out stay as they are."""
+    challenge = begin(actor, part.challenge)
+    current: Part = type(part).objects.select_for_update(no_key=True).get(pk=part.pk)
+    name = _name(current)
+    changes = set_values(current, values)
+    if "slug" in changes:
+        _check_slug(current)
+        if _phases_in(current).exclude(first_submitted_at=None, published_at=None).exists():
+            raise InvalidFields({"slug": "Teams' receipts link to it, so its short name is fixed."})
+    if isinstance(current, Phase):
+        _check_phase_change(challenge, current, set(changes))
+    save_changes(actor, challenge, current, name, changes, reason)
+    if changes:
+        for phase in _phases_in(current).order_by("pk"):
+            boards.board_changed(phase)
+    part.refresh_from_db()
+
+
+@transaction.atomic
+def move(actor: User | None, part: Page | Task | Phase, position: int) -> None:
+    """Put it at that place among its kind, counting from 0."""
+    challenge = begin(actor, part.challenge)
+    order = list(_siblings(part).exclude(pk=part.pk).values_list("pk", flat=True))
+    part.position = min(max(position, 0), len(order))
+    order.insert(part.position, part.pk)
+    for place, pk in enumerate(order):
+        _siblings(part).filter(pk=pk).update(position=place)
+    summary = f"Moved {_name(part)} to place {part.position + 1}"
+    log(actor, challenge, f"{part._meta.model_name}.move", summary, "", changes_rules=False)
+
+
+@transaction.atomic
+def delete(actor: User | None, part: Part, reason: str = "") -> None:
+    challenge, name, kind = begin(actor, part.challenge), _name(part), part._meta.model_name
+    remove(type(part).objects.get(pk=part.pk), _phases_in(part), f"This {kind}")
+    log(actor, challenge, f"{kind}.delete", f"Deleted {name}", reason, not isinstance(part, Page))
+
+
+def remove(item: models.Model, phases: QuerySet[Phase], subject: str) -> None:
+    """Delete something with its `phases`, unless they hold more than the organizers' own trials."""
+    held = Conflict(f"{subject} holds submissions or a ranking, so it cannot be deleted.")
+    Submission.objects.filter(phase__in=phases, team__kind=Team.Kind.TRIAL).delete()
+    if phases.exclude(published_at=None).exists():
+        raise held
+    try:
+        item.delete()
+    except ProtectedError:
+        raise held from None
