@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from numpy import ndarray
 
+    from .results import Roi
+
 
 @dataclass(frozen=True)
 class SegmentationView:
@@ -30,6 +32,7 @@ class ReconstructionView:
     window: tuple[float, float]  # the values drawn black and white
     unit: str = ""
     result: ndarray | None = None  # None without a submission
+    roi: Roi | None = None  # this case's worst window, if the task scores one
 
 
 View = SegmentationView | ReconstructionView

@@ -160,16 +160,10 @@ class Reconstruction(Evaluator):
         findings, comparer = Findings(), images.Comparer(self._layout.shape)
         cases, windows = {}, {}
         for case, result in _submitted(self.prepared.format, submission, findings):
-            cases[case], window = compare(
-                comparer, result, self._copied(case), self.options, self._ranges[case]
-            )
-            if window:
-                windows[case] = window
-        worst = None
-        if windows:
-            case = max(windows, key=lambda case: windows[case].rmse)
-            worst = Roi(case=case, row=windows[case].row, column=windows[case].column, size=self.options.roi)
-        return self.result(cases, worst_roi=worst, warnings=findings.warnings)
+            truth = self._copied(case)
+            cases[case], windows[case] = compare(comparer, result, truth, self.options, self._ranges[case])
+        worst = max(windows, key=lambda case: window.rmse if (window := windows[case]) else -1)
+        return self.result(cases, worst_roi=self._roi(worst, windows[worst]), warnings=findings.warnings)
 
     def _copied(self, case: str) -> np.ndarray:
         start, dtype = self._places[case]
@@ -191,9 +185,13 @@ class Reconstruction(Evaluator):
             truth = read(self._truth)
         low, high = float(truth.min()), float(truth.max())
         window = self.options.display_window or (low, high if high > low else low + 1)
-        return ReconstructionView(
-            case, truth, window, self.options.unit, read(submission) if submission else None
-        )
+        result, roi, options = read(submission) if submission else None, None, self.options
+        if result is not None and "worst_roi_rmse" in options.metrics:
+            roi = self._roi(case, images.worst_roi(result, truth, options.roi, options.roi_truth_above))
+        return ReconstructionView(case, truth, window, options.unit, result, roi)
+
+    def _roi(self, case: str, window: images.WorstRoi | None) -> Roi | None:
+        return Roi(case=case, row=window.row, column=window.column, size=self.options.roi) if window else None
 
     @classmethod
     def write_example(cls, format: Format, folder: Path) -> Path:

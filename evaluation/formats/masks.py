@@ -14,7 +14,7 @@ from .stored import Stored
 def open_mask(file: File, layout: Layout | None = None) -> Stored:
     if file.kind == "jpeg":
         raise refusal("JPEG blurs a mask into gray levels. Save the original mask as PNG.", file.name)
-    return open_array(file, layout and layout.pixels)
+    return open_array(file, layout.pixels if layout else None)
 
 
 def read_mask(

@@ -80,7 +80,7 @@ class Region:
         return int((before[1::2] - before[0::2]).sum())
 
     def mask(self) -> np.ndarray:
-        lengths = np.diff(self.edges.astype(np.int64), prepend=0, append=math.prod(self.shape))
+        lengths = np.diff(self.edges, prepend=0, append=math.prod(self.shape)).astype(np.int64)
         return np.repeat(np.arange(len(lengths)) % 2 == 1, lengths).reshape(self.shape)
 
 
