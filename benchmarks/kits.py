@@ -49,13 +49,9 @@ def beside_astra(scanner: Scanner, phantoms: np.ndarray) -> None:
         ("FBP", scanner.fbp, partial(parallel.reconstruct, "FBP"), sinograms),
     ):
         (our_time, _), (their_time, _) = timed(ours, inputs), timed(theirs, inputs)
-        print(
-            f"  {name:16}{our_time * 1e3:5.0f} ms, ASTRA {their_time * 1e3:4.0f} ms: {their_time / our_time:.1f}×"
-        )
-    difference = fan.FP(phantoms[0, ::-1].copy()) - sinograms[0]
-    print(
-        f"  the sinograms differ by {np.linalg.norm(difference) / np.linalg.norm(sinograms[0]):.0e} (relative)"
-    )
+        print(f"  {name:16}{our_time:.3f} s, ASTRA {their_time:.3f} s: {their_time / our_time:.1f}×")
+    difference = np.linalg.norm(fan.FP(phantoms[0, ::-1].copy()) - sinograms[0])
+    print(f"  the sinograms differ by {difference / np.linalg.norm(sinograms[0]):.0e} (relative)")
 
 
 def baselines(phantoms: np.ndarray) -> None:

@@ -19,14 +19,16 @@ OPTIONS = {"kind": "reconstruction", "display_window": [0.174, 0.253], "unit": "
 
 
 class Simulation:
-    def __init__(self, seed: str, workers: Workers, size: int = SIZE, views: int = VIEWS) -> None:
+    """A smaller `size` has fewer views in proportion, so the problem stays as sparse."""
+
+    def __init__(self, seed: str, workers: Workers, size: int = SIZE) -> None:
         self.seed, self.workers = seed, workers
         # Sums in float32 would add noise of about the size of the best methods' errors.
-        self.scanner = Scanner(size, views, np.float64)
+        self.scanner = Scanner(size, size * VIEWS // SIZE, np.float64)
 
-    def write_training(self, folder: Path, cases: int) -> list[Dataset]:
+    def write_training(self, folder: Path, cases: int) -> None:
         self.workers.expect(cases)
-        return self._training(folder, cases)
+        self._training(folder, cases)
 
     def write_bundle(
         self, folder: Path, cases: int, test_cases: int, schedule: Schedule, notice: str = ""

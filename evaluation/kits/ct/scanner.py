@@ -42,13 +42,6 @@ class Scanner:
         reflected = [rays[turn - view, size - 1 :: -1] for turn in turns]
         self._rays = np.stack(turned + reflected, axis=-1).reshape(-1, 8)
 
-    @classmethod
-    def for_sinogram(cls, shape: tuple[int, ...]) -> "Scanner":
-        views, elements = shape
-        if elements % 2:
-            raise ValueError(f"The number of detector elements must be even, not {elements}.")
-        return cls(elements // 2, views)
-
     def project(self, image: np.ndarray) -> np.ndarray:
         """The integral of the image along the ray to each element's center."""
         copies = np.stack(_copies(image), axis=-1, dtype=self.dtype)

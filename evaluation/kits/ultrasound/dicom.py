@@ -1,14 +1,14 @@
 """A simulated image as a scanner would export it."""
 
 import hashlib
-from pathlib import Path
+import io
 
 import numpy as np
 from pydicom import Dataset
 from pydicom.uid import UltrasoundImageStorage, generate_uid
 
 
-def write_dicom(path: Path, image: np.ndarray, pixel_mm: float) -> None:
+def as_dicom(image: np.ndarray, pixel_mm: float) -> bytes:
     """The calibration is in the ultrasound region only, as on most scanners."""
     dicom = Dataset()
     dicom.SOPClassUID = UltrasoundImageStorage
@@ -34,7 +34,9 @@ def write_dicom(path: Path, image: np.ndarray, pixel_mm: float) -> None:
     dicom.SequenceOfUltrasoundRegions = [region]
 
     dicom.set_pixel_data(image, "MONOCHROME2", 8, generate_instance_uid=False)
-    dicom.save_as(path, enforce_file_format=True)
+    file = io.BytesIO()
+    dicom.save_as(file, enforce_file_format=True)
+    return file.getvalue()
 
 
 _REQUIRED_BUT_MAY_BE_EMPTY = (

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
+from PIL import Image, ImageDraw
 from scipy import ndimage
 
 from .shapes import pixel_centers, smooth_noise
@@ -88,7 +89,9 @@ class Scene:
         power = (ndimage.gaussian_filter(scatterers, blur, axes=(1, 2), truncate=3) ** 2).mean(axis=0)
         level = np.log(power * (4 * np.pi * blur[0] * blur[1])) / _NEPER + rng.uniform(-2, 2)
         gray = 255 * np.clip(1 + level / DYNAMIC_RANGE, 0, 1) ** 1.6
-        return ndimage.map_coordinates(gray, _scan_conversion(), np.uint8, order=1)
+        screen = Image.fromarray(ndimage.map_coordinates(gray, _scan_conversion(), np.uint8, order=1))
+        ImageDraw.Draw(screen).text((12, 10), "SIMULATED", fill=150, font_size=16)
+        return np.asarray(screen)
 
 
 _NEPER = float(np.log(10) / 10)  # from dB to the natural logarithm of power

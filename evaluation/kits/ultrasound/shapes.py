@@ -10,6 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
+from ...metrics.biometry import Ellipse
+
 Shape = Callable[[np.ndarray], np.ndarray]
 
 
@@ -26,6 +28,10 @@ class Oval(NamedTuple):
         u, v = local.real**2 / a2 + 1e-9, local.imag**2 / b2
         radius = np.sqrt(u + v)
         return radius * (radius - 1) / np.sqrt(u / a2 + v / b2)
+
+    def ellipse(self) -> Ellipse:
+        """As the scoring code knows it, which can fill and measure it."""
+        return Ellipse(self.center.real, self.center.imag, self.a, self.b, self.angle)
 
     def at(self, point: complex) -> complex:
         """A point given in the oval's own frame, where it is the unit circle."""

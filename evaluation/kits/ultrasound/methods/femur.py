@@ -14,13 +14,13 @@ LENGTH_MM = (10, 90)  # from 13 weeks to birth
 
 
 def segment(image: np.ndarray, pixel_mm: float) -> np.ndarray:
-    mask = by_entropy(image, pixel_mm)
+    mask = by_brightness(image, pixel_mm)
     return mask if mask.any() else by_edges(image, pixel_mm)
 
 
-def by_entropy(image: np.ndarray, pixel_mm: float) -> np.ndarray:
+def by_brightness(image: np.ndarray, pixel_mm: float, threshold: int | None = None) -> np.ndarray:
     smooth = _despeckle(image)
-    bright = smooth > entropy_threshold(smooth[smooth > 0])
+    bright = smooth > (threshold or entropy_threshold(smooth[smooth > 0]))
     return _full_size(_femur(ndimage.binary_dilation(bright), 2 * pixel_mm), image.shape)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 from scipy import ndimage
 
-from ..shapes import Oval, pixel_centers
+from ..shapes import Oval
 
 HEIGHT = 136  # of the small copy, in which a skull is about four pixels thick
 TURN = np.exp(2j * np.pi * np.arange(120) / 120)  # points around the unit circle
@@ -51,4 +51,5 @@ def outer_edge(image: np.ndarray, ring: Oval) -> Oval:
 
 def full_size_mask(oval: Oval, shape: tuple[int, ...]) -> np.ndarray:
     scale = HEIGHT / shape[0]
-    return oval(pixel_centers(shape, scale) + (scale - 1) / 2 * (1 + 1j)) <= 0
+    first_pixel = (scale - 1) / 2 * (1 + 1j)  # where its center lies in the small copy
+    return oval._replace(center=oval.center - first_pixel).ellipse().mask(shape, (scale, scale))
