@@ -1,11 +1,11 @@
 """Columns and charts that several sections build in the same way."""
 
+import re
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from matplotlib.figure import Figure
 
-from evaluation.ranking.wording import heading
 from evaluation.results import Agreement, Metric, Summary
 
 from . import figures, numbers
@@ -44,36 +44,38 @@ def integers(title: str, values: Sequence[int | None]) -> Column:
     return Column(title, shown, numeric=True, data={title: values})
 
 
-def scores(title: str, values: Sequence[float | None], best: frozenset[int] = frozenset()) -> Column:
-    return Column(title, numbers.column(values), numeric=True, best=best, data={title: values})
+def scores(title: str, values: Sequence[float | None]) -> Column:
+    return Column(title, numbers.column(values), numeric=True, data={title: values})
 
 
-def best_of(values: Sequence[float | None], highest: bool, among: Sequence[Competitor]) -> frozenset[int]:
-    """The rows with the best value among the ranked entries; none if that would be all of them."""
-    rows = {k: value for k, value in enumerate(values) if value is not None and not among[k].entry.baseline}
-    best = (max if highest else min)(rows.values(), default=None)
-    winners = frozenset(k for k, value in rows.items() if value == best)
-    return winners if len(winners) < len(rows) else frozenset()
-
-
-def summaries(
-    metric: Metric, cells: Sequence[Summary | None], among: Sequence[Competitor] = (), title: str = ""
-) -> Column:
-    """Mean ± SD. With `among`, the competitor of each row, the best is marked."""
-    title = title or heading(metric)
+def summaries(title: str, cells: Sequence[Summary | None]) -> Column:
+    """Mean ± SD."""
     filled = [cell or NO_SUMMARY for cell in cells]
-    means = [cell.mean for cell in filled]
+    parts = {"mean": "mean", "SD": "sd", "n": "n"}
     return Column(
         title,
         numbers.mean_sd_column([(cell.mean, cell.sd) for cell in filled]),
         numeric=True,
-        best=best_of(means, metric.higher_is_better, among) if among else frozenset(),
-        data={
-            f"{title} mean": means,
-            f"{title} SD": [cell.sd for cell in filled],
-            f"{title} n": [cell.n for cell in filled],
-        },
+        data={f"{title} {part}": [getattr(cell, field) for cell in filled] for part, field in parts.items()},
     )
+
+
+def marked(
+    column: Column, metric: Metric, cells: Sequence[Summary | None], among: Sequence[Competitor]
+) -> Column:
+    """Mark the best mean and any that prints the same, unless all do.
+
+    Baselines cannot be best. Nor can a method that was judged on fewer cases, or failing would earn the mark.
+    """
+    ranked = {k: cell for k, cell in enumerate(cells) if cell and not among[k].entry.baseline}
+    most = max((cell.n for cell in ranked.values()), default=0)
+    means = {k: cell.mean for k, cell in ranked.items() if cell.n == most and cell.mean is not None}
+    if means:
+        top = (max if metric.higher_is_better else min)(means, key=means.__getitem__)
+        printed = [re.sub(r" ± [\d.]+", "", text) for text in column.texts]
+        best = frozenset(k for k in means if printed[k] == printed[top])
+        column.best = best if len(best) < len(ranked) else frozenset()
+    return column
 
 
 def agreements(title: str, cells: Sequence[Agreement | None]) -> Column:

@@ -40,6 +40,8 @@ STYLE = {
     "axes.axisbelow": True,
     "axes.formatter.useoffset": False,
     "figure.labelsize": 8,
+    "figure.constrained_layout.hspace": 0.06,
+    "figure.constrained_layout.wspace": 0.05,
     "grid.color": GRAY,
     "legend.frameon": False,
     "svg.fonttype": "none",
@@ -240,9 +242,12 @@ def _scale(axes: Axes, direction: Literal["x", "y"], metric: Metric, values: Seq
     axis: Axis = getattr(axes, f"{direction}axis")
     if values and not metric.higher_is_better and 0 < 50 * min(values) < max(values):
         getattr(axes, f"set_{direction}scale")("log")
+        if max(values) < 500 * min(values):
+            axis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5)))
         axis.set_minor_formatter(ticker.NullFormatter())
     tiny = any(values) and min(abs(value) for value in values if value) < 1e-3 and max(map(abs, values)) < 1
-    axis.set_major_formatter(lambda value, _: _tick(value, scientific=tiny))
+    if tiny or axis.get_scale() == "log":
+        axis.set_major_formatter(lambda value, _: _tick(value, scientific=tiny))
 
 
 def _tick(value: float, scientific: bool) -> str:

@@ -67,7 +67,7 @@ def _cell(column: Column, text: str, best: bool) -> str:
     if not column.numeric:
         return _breakable(text)
     if not re.fullmatch(r"[-(]*\d[-\d.e ±()]*", text):
-        return escape(text)
+        return escape(re.sub(r"-(?=\d)", "−", text))
     number = EXPONENT.sub(r"\\times10^{\1}", text).replace("±", r"\pm")
     return rf"{{\boldmath${number}$}}" if best else f"${number}$"
 

@@ -115,12 +115,12 @@ def _contours(view: SegmentationView, index: int | None, size: int, zoom: bool) 
 
     scale = np.array([pixels[0] / (right - left), pixels[1] / (bottom - top)]) * SMOOTH
     lines = Image.new("RGBA", (pixels[0] * SMOOTH, pixels[1] * SMOOTH))
-    pen, width = ImageDraw.Draw(lines), max(round(size / 280 * SMOOTH), 3)
+    pen, width = ImageDraw.Draw(lines), max(round(size / 200 * SMOOTH), 3)
     for outline in _outlines(result, box) if result is not None else ():
         pen.line((outline * scale).ravel().tolist(), METHOD_COLOR[1], width + 1)
     for mask, color, phase in layers:
         for outline in _outlines(mask, box):
-            for dash in _dashes(outline * scale, period=7 * width, phase=phase):
+            for dash in _dashes(outline * scale, period=6 * width, phase=phase):
                 pen.line(dash, color, width)
     lines = lines.reduce(SMOOTH)
     picture.paste(lines, mask=lines)
@@ -192,7 +192,7 @@ def _dashes(line: np.ndarray, period: float, phase: float) -> list[list[float]]:
 
 def _annotate(picture: Image.Image, note: str, per_mm: float) -> None:
     pen = ImageDraw.Draw(picture)
-    look: dict = {"font": _font(24), "fill": "white", "stroke_width": 2, "stroke_fill": "black"}
+    look: dict = {"font": _font(28), "fill": "white", "stroke_width": 2, "stroke_fill": "black"}
     pen.text((16, 12), note, **look)
     longest = SIZE / 4 / per_mm
     decade = 10 ** math.floor(math.log10(longest))
@@ -263,10 +263,10 @@ def _gray(values: np.ndarray, low: float, high: float) -> Image.Image:
 
 
 def _fit(image: Image.Image, size: int) -> Image.Image:
-    """Enlarged pixels stay squares: smoothing them would show detail that is not there."""
+    """Much enlarged pixels stay squares: smoothing them would show detail that is not there."""
     zoom = size / max(image.size)
     pixels = max(round(image.width * zoom), 1), max(round(image.height * zoom), 1)
-    return image.resize(pixels, Image.Resampling.NEAREST if zoom > 1 else Image.Resampling.HAMMING).convert(
+    return image.resize(pixels, Image.Resampling.NEAREST if zoom >= 2 else Image.Resampling.HAMMING).convert(
         "RGB"
     )
 

@@ -185,7 +185,9 @@ def _print(snapshot: "Snapshot", most: int | None = None) -> None:
 
 def _plain(text: str) -> str:
     """Others wrote these names, so they may not steer the terminal."""
-    return "".join(c if c.isprintable() else " " for c in text)
+    from evaluation.problems import printable
+
+    return printable(text, limit=2000)
 
 
 COMMANDS = [rank, verify]

@@ -95,7 +95,9 @@ def _gallery(study: Study, which: str, chosen: dict[str, str | None]) -> list[Ga
     caption = f"The {which} case of each method by {metric.label}."
     if legend:
         raters = listing([f"{who} in {pictures.rater_color(k)[0]}" for k, (who, _) in enumerate(legend[1:])])
-        caption += f" The method's contour is solid {pictures.METHOD_COLOR[0]}; dashed are {raters}."
+        caption += (
+            f" The method's contour is solid {pictures.METHOD_COLOR[0]}. The reference is dashed: {raters}."
+        )
     return [Gallery(which, caption + cut, drawn, across=3 if legend else 2, legend=legend)] if drawn else []
 
 

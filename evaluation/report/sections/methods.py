@@ -1,6 +1,7 @@
 """The methods text, written from the settings that the task was really scored and ranked with."""
 
 from collections.abc import Iterator
+from itertools import chain
 
 from evaluation.ranking import wording
 from evaluation.ranking.records import ALPHA
@@ -27,42 +28,52 @@ DEFINITIONS = {
     "psnr": "the peak signal-to-noise ratio of an image, averaged over the images",
     "ssim": "the structural similarity of an image, averaged over the images",
 }
+MEASUREMENTS = {
+    "BPD": "biparietal diameter",
+    "OFD": "occipito-frontal diameter",
+    "HC": "head circumference",
+    "APAD": "anteroposterior abdominal diameter",
+    "TAD": "transverse abdominal diameter",
+    "AC": "abdominal circumference",
+    "FL": "femur length",
+    "CRL": "crown-rump length",
+}
 DISTANCES = {"msd", "asd", "rmsd", "hd95", "nsd"}
 MOST_STRATA = 12
 
 
 def methods(study: Study) -> Iterator[Block]:
-    for part in _data, _scoring, _measurements, _ranking:
-        if sentences := list(part(study)):
-            yield Paragraph(" ".join(sentences))
+    for part in chain(_data(study), _scoring(study)), _measurements(study), _ranking(study):
+        if text := " ".join(part):
+            yield Paragraph(text)
 
 
 def _data(study: Study) -> Iterator[str]:
     description = study.description
-    yield f"Each entry was evaluated on {count(len(study.snapshot.cases), 'case')}."
+    yield f"Each entry is evaluated on {count(len(study.snapshot.cases), 'case')}."
     for column, by_case in description.strata.items():
         levels = list(by_case.values())
         if len(set(levels)) <= MOST_STRATA:
             sizes = [f"{level} (n = {levels.count(level)})" for level in in_order(set(levels))]
-            yield f"By {words(column)}, they were {listing(sizes)}."
+            yield f"By {words(column)}, they are {listing(sizes)}."
     if raters := description.raters:
         fewest, most = min(raters.values()), max(raters.values())
         times = {1: "once", 2: "twice"}.get(most, f"{most} times")
-        each = " each" if len(raters) > 1 else ""
+        who, each = (f"{len(raters)} raters", " each") if len(raters) > 1 else ("one rater", "")
         repeats = f", {'up to ' if fewest < most else ''}{times}{each}" if most > 1 else ""
-        yield f"The reference was delineated by {count(len(raters), 'rater')}{repeats}."
+        yield f"The reference is delineated by {who}{repeats}."
 
 
 def _scoring(study: Study) -> Iterator[str]:
     kind, options, raters = study.snapshot.kind, study.snapshot.options, study.description.raters
     if kind not in ("segmentation", "reconstruction"):
-        yield f"The {kind} evaluator gave {listing([wording.heading(metric) for metric in study.metrics])}."
+        yield f"The {kind} evaluator gives {listing([wording.heading(metric) for metric in study.metrics])}."
         return
     for metric in study.metrics:
         if definition := DEFINITIONS.get(metric.key):
             yield f"{metric.label} is {definition.format_map(options)}."
     if (threshold := options.get("roi_truth_above")) is not None:
-        yield f"Only ROIs in which the truth somewhere exceeds {threshold:g} were counted."
+        yield f"Only ROIs in which the truth somewhere exceeds {threshold:g} count."
     if DISTANCES & {metric.key for metric in study.metrics}:
         yield (
             "Contour distances are in millimeters, from each contour pixel to the nearest one on the other "
@@ -85,17 +96,18 @@ def _measurements(study: Study) -> Iterator[str]:
     options = study.snapshot.options
     if study.snapshot.kind != "segmentation" or not (names := options.get("measurements")):
         return
+    spelled = listing([f"{MEASUREMENTS[name]} ({name})" if name in MEASUREMENTS else name for name in names])
     if options.get("measurements_from") == "masks":
-        yield f"{listing(names)} {'were' if len(names) > 1 else 'was'} derived from each submitted mask."
+        yield f"Each submitted mask is measured for {spelled}."
         if {"HC", "AC"} & set(names):
             perimeter = options.get("circumference") == "perimeter"
             formula = "the perimeter" if perimeter else "π times the mean of the two diameters"
             yield f"A circumference is {formula} of the fitted ellipse."
     else:
-        yield f"Teams reported their own {listing(names)} for each case."
+        yield f"Teams report their own {spelled} for each case."
     several = len(study.description.measurements.keys() - {"all"}) > 1
     yield (
-        "Agreement with the experts follows Bland and Altman: the bias and standard deviation (SD) of expert "
+        "Agreement follows Bland and Altman: the bias and standard deviation (SD) of expert "
         "minus method, with limits of agreement at 1.96 SD"
         + (", against each expert's mean and against the mean of all experts." if several else ".")
     )
@@ -108,13 +120,13 @@ def _ranking(study: Study) -> Iterator[str]:
         yield "That value is 0 for a region metric and the image's diagonal for a distance."
     if snapshot.ranking.uncertainty and len(study.ranked) > 1:
         yield (
-            f"Stability was assessed by ranking {snapshot.ranking.uncertainty.resamples:,} bootstrap "
+            f"Stability is assessed by ranking {snapshot.ranking.uncertainty.resamples:,} bootstrap "
             f"resamples of the cases (seed {study.rule.seed}), the same for all entries."
         )
         if study.rule.ties == "statistical":
-            yield "Which pairs of entries tie was held fixed across them."
+            yield "Which pairs of entries tie is held fixed across them."
         yield (
-            f"Pairs of entries were compared by one-sided Wilcoxon signed-rank tests (normal approximation) "
+            f"Pairs of entries are compared by one-sided Wilcoxon signed-rank tests (normal approximation) "
             f"at a family-wise level of {ALPHA}, with Holm's adjustment over all ordered pairs."
         )
-    yield f"The analysis used challenge-platform, with version {snapshot.evaluator_version} of its evaluator."
+    yield f"The analysis uses challenge-platform, with version {snapshot.evaluator_version} of its evaluator."

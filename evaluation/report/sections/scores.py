@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from evaluation.ranking.wording import heading
+from evaluation.ranking.wording import heading, listing
 from evaluation.results import CaseValues, Metric, Summary
 
 from .. import blocks, figures
@@ -32,7 +32,7 @@ def variability(study: Study) -> Iterator[Block]:
             if size == 2 and {"sensitivity", "specificity"} & rows[0].metrics.keys():
                 caption += " Sensitivity and specificity take the first rater as the reference."
             columns = [
-                blocks.summaries(metric, [row.metrics.get(metric.key) for row in rows])
+                blocks.summaries(heading(metric), [row.metrics.get(metric.key) for row in rows])
                 for metric in study.metrics
                 if metric.key in rows[0].metrics
             ]
@@ -56,11 +56,10 @@ def results(study: Study) -> Iterator[Block]:
     front = [blocks.teams(everyone)]
     if study.any_failures:
         front.append(blocks.integers("n", [len(each.result.cases) for each in everyone]))
-    caption = "Each method's results: mean ± SD over cases, with the best in bold."
-    if worst := [metric.label for metric in study.metrics if metric.over_cases == "max"]:
-        caption += f" {' and '.join(worst)}: the maximum over cases."
-    if study.any_failures:
-        caption += " Failures are left out, so a method with a smaller n is judged on fewer cases."
+    caption = "Each method's results: mean ± SD over cases"
+    worst = [metric.label for metric in study.metrics if metric.over_cases == "max"]
+    caption += f", but for {listing(worst)} the maximum. " if worst else ". "
+    caption += _bold(study)
     columns = [_overall(study, metric) for metric in study.metrics]
     yield from blocks.tables("metrics", caption, front, columns, METRICS_ACROSS)
 
@@ -71,34 +70,35 @@ def results(study: Study) -> Iterator[Block]:
 
 
 def _overall(study: Study, metric: Metric) -> Column:
-    everyone = study.competitors
-    values = [each.result.scores.get(metric.key) for each in everyone]
-    if metric.over_cases == "max":
-        return blocks.scores(
-            heading(metric), values, blocks.best_of(values, metric.higher_is_better, everyone)
-        )
     cells = [
-        Summary(mean=value, sd=each.result.sd.get(metric.key), n=len(each.result.cases))
-        for value, each in zip(values, everyone, strict=True)
+        Summary(mean=result.scores.get(metric.key), sd=result.sd.get(metric.key), n=len(result.cases))
+        for result in (each.result for each in study.competitors)
     ]
-    return blocks.summaries(metric, cells, everyone)
+    if metric.over_cases == "max":
+        column = blocks.scores(heading(metric), [cell.mean for cell in cells])
+    else:
+        column = blocks.summaries(heading(metric), cells)
+    return blocks.marked(column, metric, cells, study.competitors)
 
 
 def _split(study: Study, name: str, how: str, parts: list[dict[str, dict[str, Summary]]]) -> Iterator[Block]:
     """The ranking's first metric by rater, label or stratum. `parts` has one item for each competitor."""
     metric, everyone = study.lead_metric, study.competitors
-    groups = in_order(
-        {group for own in parts for group, values in own.items() if metric.key in values} - {"all"}
-    )
-    if len(groups) > 1:
-        columns = [
-            blocks.summaries(
-                metric, [own.get(group, {}).get(metric.key) for own in parts], everyone, title=group
-            )
-            for group in groups
-        ]
-        caption = f"{heading(metric)} {how}: mean ± SD over cases{_without(study)}, with the best in bold."
+    columns = []
+    for group in in_order({group for own in parts for group in own}):
+        cells = [own.get(group, {}).get(metric.key) for own in parts]
+        columns.append(blocks.marked(blocks.summaries(group, cells), metric, cells, everyone))
+    if len(columns) > 1:
+        caption = f"{heading(metric)} {how}: mean ± SD over cases. {_bold(study)}"
         yield from blocks.tables(f"by-{name}", caption, [blocks.teams(everyone)], columns, GROUPS_ACROSS)
+
+
+def _bold(study: Study) -> str:
+    if study.any_failures:
+        return (
+            "Failures are left out, so bold marks the best among the ranked methods with the fewest of them."
+        )
+    return "Bold marks the best of the ranked methods."
 
 
 def _without(study: Study) -> str:
@@ -183,7 +183,7 @@ def agreement(study: Study) -> Iterator[Block]:
         }
         caption = (
             f"Bland-Altman plots of {name}{' against the mean of all experts' if several else ''}. The "
-            f"solid line is the bias, and the dashed lines the limits of agreement. Vertical scales vary.{cut}"
+            f"solid line is the bias, and the dashed lines the limits of agreement. Scales vary.{cut}"
         )
         yield blocks.chart(file, caption, figures.bland_altman(panels))
 

@@ -1,6 +1,5 @@
 """Who took part, how they ranked, and how far the ranking holds."""
 
-import json
 from collections.abc import Iterator
 
 import numpy as np
@@ -8,6 +7,7 @@ import numpy as np
 from evaluation.ranking import wording
 from evaluation.ranking.stability import kendall_taus
 from evaluation.ranking.wording import heading, listing
+from evaluation.results import Summary
 
 from .. import blocks, figures
 from ..blocks import ROWS_IN_A_CHART, count
@@ -75,9 +75,8 @@ def _ranking_table(study: Study) -> Table:
             columns.append(blocks.scores(f"{title} ({unit})" if unit else title, values))
     for metric in study.snapshot.rule_metrics:
         own = [row.values[metric.key] for row in rows]
-        columns.append(
-            blocks.scores(heading(metric), own, blocks.best_of(own, metric.higher_is_better, everyone))
-        )
+        cells = [Summary(mean=value, sd=None, n=len(study.snapshot.cases)) for value in own]
+        columns.append(blocks.marked(blocks.scores(heading(metric), own), metric, cells, everyone))
     if study.snapshot.can_fail:
         columns.append(blocks.integers("Failures", [len(each.entry.failures) for each in everyone]))
     lowest, highest = zip(*(row.interval or (None, None) for row in rows), strict=True)
@@ -91,13 +90,13 @@ def _ranking_table(study: Study) -> Table:
     )
     columns += blocks.texts("Note", [wording.tie_note(row, study.metrics) for row in rows])
 
-    caption = f"The ranking: {wording.short_name(rule, study.metrics)}."
+    caption = f"The ranking. Rule: {wording.short_name(rule, study.metrics)}."
     worst = [metric.label for metric in study.snapshot.rule_metrics if metric.over_cases == "max"]
     caption += f" Metrics are means over all {count(len(study.snapshot.cases), 'case')}"
     caption += f", except {listing(worst)}, the maximum." if worst else "."
     if study.any_failures:
         caption += " Failed cases count here with the worst possible value."
-    return Table("ranking", caption + " The best values are in bold.", columns)
+    return Table("ranking", caption + " Bold marks the best of the ranked entries.", columns)
 
 
 def stability(study: Study) -> Iterator[Block]:
@@ -108,12 +107,15 @@ def stability(study: Study) -> Iterator[Block]:
     names, cut = [each.name for each in shown], study.cut(len(shown))
 
     winner = study.ranked[0]
-    first = dict(winner.row.frequencies).get(1, 0) / uncertainty.resamples
-    text = f"{winner.name} ranked first in {first:.1%} of the resamples."
+    first = dict(winner.row.frequencies).get(1, 0)
+    text = (
+        f"The leading entry, {winner.name}, ranks first in {first:,} of {uncertainty.resamples:,} resamples."
+    )
     if tau := uncertainty.tau:
+        quartiles = f"{tau.lower_quartile:.2f} to {tau.upper_quartile:.2f}"
         text += (
-            f" Kendall's τ between the ranking and those of the resamples had a median of {tau.median:.2f} "
-            f"(quartiles {tau.lower_quartile:.2f} to {tau.upper_quartile:.2f}; mean {tau.mean:.2f})."
+            f" Kendall's τ between the ranking and those of the resamples has median {tau.median:.2f} "
+            f"(quartiles {quartiles}; mean {tau.mean:.2f})."
         )
     yield Paragraph(text)
     caption = (
@@ -131,6 +133,8 @@ def stability(study: Study) -> Iterator[Block]:
             f"than the column's (one-sided Wilcoxon signed-rank test, Holm-adjusted p < 0.05): {found:,} of "
             f"{count(pairs, 'pair')}.{cut}"
         )
+        if any("1" in line[:place] for place, line in enumerate(lines)):
+            caption += " The test goes by the order of the differences, so it can favor a lower-ranked entry."
         name = f"significance-{k + 1}-{slug(key)}" if k else "significance"
         yield blocks.chart(name, caption, figures.significance(names, lines))
     yield _other_rules(study)
@@ -193,6 +197,12 @@ def provenance(study: Study) -> Iterator[Block]:
     }
     for option, value in sorted(snapshot.options.items()):
         if value not in (None, "", [], {}):
-            facts[f"Option {option}"] = json.dumps(value, ensure_ascii=False, sort_keys=True)
+            facts[f"Option {option}"] = _setting(value)
     columns = [Column("Setting", list(facts)), Column("Value", list(facts.values()))]
     yield Table("provenance", "What the scores were computed with.", columns)
+
+
+def _setting(value: object) -> str:
+    if isinstance(value, dict):
+        return "; ".join(f"{key}: {_setting(item)}" for key, item in sorted(value.items()))
+    return ", ".join(map(_setting, value)) if isinstance(value, list) else str(value)

@@ -125,7 +125,7 @@ def test_it_says_what_the_snapshot_says(report):
         "40 teams registered, 30 were approved and 8 submitted",
         "1 of 8 ranked teams declared a commercial interest",
         "Final results, version 2",
-        "The landmarks evaluator gave Dice (%) and MSD (mm)",
+        "The landmarks evaluator gives Dice (%) and MSD (mm)",
     ):
         assert fact in report.html
     assert {row["Hardware"] for row in table(report, "tables/methods.csv")} == {"One GPU"}
