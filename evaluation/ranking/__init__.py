@@ -1,1 +1,1 @@
-"""Ordering, ties and uncertainty. `rule`, `records`, `wording` and `snapshot` import without NumPy."""
+"""Ordering, ties and uncertainty. `rule`, `records`, `overall`, `wording` and `snapshot` need no NumPy."""

@@ -1,6 +1,6 @@
-"""Rank entries, choose a team's best, and combine tasks."""
+"""Rank the entries of one task, and choose a team's best."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import TypeVar
 
@@ -9,7 +9,7 @@ import numpy as np
 from evaluation.results import Metric
 
 from . import samples
-from .records import Contender, OverallRow, Ranking, Row
+from .records import Contender, Ranking, Row
 from .rule import ResolvedRule
 from .schemes import Field
 from .stability import add_uncertainty
@@ -64,28 +64,6 @@ def best_entry(entries: Sequence[C], rule: ResolvedRule, metrics: Sequence[Metri
     return entries[int(Judge(field, own).places(samples.every_case_once(len(field.cases))).ranks.argmin())]
 
 
-def overall(tasks: Mapping[str, Mapping[str, int]]) -> list[OverallRow]:
-    """The mean of each team's ranks, from task -> team -> rank.
-
-    A team that skips a task is placed just behind all who entered it. A task that nobody entered is left out.
-    """
-    tasks = {task: ranks for task, ranks in tasks.items() if ranks}
-    teams = list(dict.fromkeys(team for ranks in tasks.values() for team in ranks))
-    counted = [{task: ranks.get(team, len(ranks) + 1) for task, ranks in tasks.items()} for team in teams]
-    places = samples.ranks(np.array([[sum(ranks.values()) for ranks in counted]]))[0].tolist()
-    rows = [
-        OverallRow(
-            team=team,
-            rank=place,
-            mean_rank=sum(ranks.values()) / len(ranks),
-            ranks=ranks,
-            skipped=[task for task in tasks if team not in tasks[task]],
-        )
-        for team, place, ranks in zip(teams, places, counted, strict=True)
-    ]
-    return sorted(rows, key=lambda row: row.rank)
-
-
 def _values(field: Field) -> list[dict[str, float]]:
     weights = samples.every_case_once(len(field.cases))
     columns = [(field.over_cases(key, weights)[0] * field.sign(key) + 0.0).tolist() for key in field.metrics]
@@ -99,15 +77,18 @@ def _ranked_rows(entries: list[Contender], judge: Judge, places: Places, order: 
         i: Row(id=entries[i].id, rank=places.ranks[0, i], score=shown[i], values=values[i]) for i in order
     }
 
-    by_group = sorted(order, key=lambda i: groups[i])
-    for i, j in pairwise(by_group):
+    # A tie-breaker decided a place if it sets that place apart from the next one in the same group.
+    holders = {rows[i].rank: i for i in sorted(order, key=lambda i: groups[i])}
+    decided: dict[int | None, str] = {}
+    for (upper, i), (lower, j) in pairwise(holders.items()):
         if groups[i] == groups[j]:
             breakers = zip(judge.rule.tie_breakers, places.tie_breakers, strict=True)
-            decided = next((key for key, breaker in breakers if breaker[0, i] != breaker[0, j]), None)
-            rows[i].tie_break, rows[j].tie_break = rows[i].tie_break or decided, decided
+            decided[lower] = next(key for key, breaker in breakers if breaker[0, i] != breaker[0, j])
+            decided.setdefault(upper, decided[lower])
 
     worst_ahead = np.maximum.accumulate(scores[order])
     for i, worst in zip(order, worst_ahead, strict=True):
+        rows[i].tie_break = decided.get(rows[i].rank)
         rows[i].lost_ties = bool(judge.field.failed[i] and worst > scores[i])
     return list(rows.values())
 

@@ -44,8 +44,9 @@ def integers(title: str, values: Sequence[int | None]) -> Column:
     return Column(title, shown, numeric=True, data={title: values})
 
 
-def scores(title: str, values: Sequence[float | None]) -> Column:
-    return Column(title, numbers.column(values), numeric=True, data={title: values})
+def scores(title: str, values: Sequence[float | None], figures: int | None = numbers.FIGURES) -> Column:
+    """With `figures=None`, as many as tell the values apart."""
+    return Column(title, numbers.column(values, figures), numeric=True, data={title: values})
 
 
 def summaries(title: str, cells: Sequence[Summary | None]) -> Column:

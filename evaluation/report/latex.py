@@ -128,7 +128,7 @@ def _layout(columns: list[Column]) -> tuple[str, str]:
     widest = max(
         (cap for cap in range(10, line) if numbers + sum(min(w, cap) for w in texts) <= line), default=10
     )
-    wrapped = rf">{{\raggedright\arraybackslash}}p{{{(widest - 1) / line:.3f}\textwidth}}"
+    wrapped = rf">{{\raggedright\arraybackslash}}p{{{(widest - 2) / line:.3f}\textwidth}}"
     return "".join("r" if c.numeric else "l" if need(c) <= widest else wrapped for c in columns), size
 
 

@@ -31,13 +31,13 @@ def figures_to_tell_apart(values: Iterable[float | None], most: int = 10) -> int
     return most
 
 
-def column(values: Sequence[float | None]) -> list[str]:
-    """Scores in one notation, with the figures that tell them apart.
+def column(values: Sequence[float | None], figures: int | None = None) -> list[str]:
+    """Scores in one notation, by default with the figures that tell them apart.
 
     >>> column([6.95e-4, 1.39e-3]), column([97.801, 97.802, 9.5])
     (['6.950e-4', '1.390e-3'], ['97.801', '97.802', '9.500'])
     """
-    figures = figures_to_tell_apart(values)
+    figures = figures or figures_to_tell_apart(values)
     powers = [_scientific(value, figures)[1] for value in values if value]
     if not all(power in PLAIN for power in powers):
         return ["{}e{}".format(*_scientific(v, figures)) if v else significant(v) for v in values]

@@ -60,7 +60,7 @@ def draw(view: View, roi: Roi | None = None, *, slice_index: int | None = None) 
     """
     if isinstance(view, SegmentationView):
         return _contours(view, slice_index, SIZE, zoom=True)
-    return _reconstruction(view, roi or getattr(view, "roi", None))
+    return _reconstruction(view, roi or view.roi)
 
 
 def legend(view: View) -> list[tuple[str, str]]:

@@ -72,11 +72,13 @@ def _ranking_table(study: Study) -> Table:
             columns.append(blocks.integers(title, [None if wins is None else int(wins) for wins in values]))
         else:
             unit = study.lead_metric.unit if rule.in_metric_units else ""
-            columns.append(blocks.scores(f"{title} ({unit})" if unit else title, values))
+            columns.append(blocks.scores(f"{title} ({unit})" if unit else title, values, figures=None))
     for metric in study.snapshot.rule_metrics:
         own = [row.values[metric.key] for row in rows]
         cells = [Summary(mean=value, sd=None, n=len(study.snapshot.cases)) for value in own]
-        columns.append(blocks.marked(blocks.scores(heading(metric), own), metric, cells, everyone))
+        columns.append(
+            blocks.marked(blocks.scores(heading(metric), own, figures=None), metric, cells, everyone)
+        )
     if study.snapshot.can_fail:
         columns.append(blocks.integers("Failures", [len(each.entry.failures) for each in everyone]))
     lowest, highest = zip(*(row.interval or (None, None) for row in rows), strict=True)
@@ -108,9 +110,7 @@ def stability(study: Study) -> Iterator[Block]:
 
     winner = study.ranked[0]
     first = dict(winner.row.frequencies).get(1, 0)
-    text = (
-        f"The leading entry, {winner.name}, ranks first in {first:,} of {uncertainty.resamples:,} resamples."
-    )
+    text = f"The leader, {winner.name}, ranks first in {first:,} of {uncertainty.resamples:,} resamples."
     if tau := uncertainty.tau:
         quartiles = f"{tau.lower_quartile:.2f} to {tau.upper_quartile:.2f}"
         text += (

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from evaluation.ranking.order import overall
+from evaluation.ranking.overall import overall
 from evaluation.ranking.rule import SCHEMES, TIES
 from tests.evaluation.ranking.fields import case_names, contender, places
 

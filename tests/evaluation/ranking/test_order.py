@@ -3,7 +3,8 @@ import pytest
 
 from evaluation.problems import Refused
 from evaluation.ranking import wording
-from evaluation.ranking.order import best_entry, compare, overall, rank
+from evaluation.ranking.order import best_entry, compare, rank
+from evaluation.ranking.overall import overall
 from evaluation.ranking.rule import SCHEMES, TIES, Rule, alternatives
 from tests.evaluation.ranking.fields import CT, MASKS, contender, describe, places, random_field, ranking
 
@@ -47,6 +48,13 @@ def test_ties_are_with_the_leader_and_do_not_chain():
     ]
     assert places(entries, CT, tolerance=0.1) == {"b": 1, "a": 2, "c": 3}
     assert places(entries, CT, tolerance=0.1, tie_breakers=[]) == {"a": 1, "b": 1, "c": 3}
+
+
+def test_all_who_share_a_place_are_told_of_its_tie_break():
+    entries = [contender(str(n), [1], [roi], CT) for n, roi in enumerate([5, 5, 5, 7])]
+    assert [(row.rank, row.tie_break) for row in ranking(entries, CT).rows] == [
+        (rank, "worst_roi_rmse") for rank in (1, 1, 1, 4)
+    ]
 
 
 def test_a_tolerance_runs_downwards_where_higher_is_better():

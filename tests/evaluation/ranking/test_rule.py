@@ -82,5 +82,6 @@ def test_statement_follows_the_settings():
 
 def test_what_the_site_stores_and_shows_loads_without_numpy():
     modules = "evaluation.ranking.snapshot, evaluation.ranking.wording, evaluation.report.numbers"
-    code = f"import sys, {modules}, evaluation.report.spreadsheet; sys.exit('numpy' in sys.modules)"
+    more = "evaluation.ranking.overall, evaluation.report.spreadsheet"
+    code = f"import sys, {modules}, {more}; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
