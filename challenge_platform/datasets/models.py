@@ -15,6 +15,7 @@ class Dataset(models.Model):
     release_at = models.DateTimeField(null=True, blank=True, help_text="Teams get nothing without a date.")
     announced = models.BooleanField(default=False, editable=False)
     privacy_findings = models.JSONField(null=True, editable=False, help_text="Null until it is scanned.")
+    privacy_cleared = models.BooleanField(default=False, editable=False)
 
     class Meta:
         ordering = ["pk"]
@@ -24,6 +25,11 @@ class Dataset(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("datasets:download", args=[self.challenge.slug, self.pk])
+
+    @property
+    def is_held(self) -> bool:
+        """Kept from teams until it is scanned, and until an organizer has cleared what the scan found."""
+        return self.privacy_findings != [] and not self.privacy_cleared
 
 
 class Download(models.Model):

@@ -8,7 +8,7 @@ from ..accounts.models import User
 from ..challenges.audit import record
 from ..challenges.models import Challenge, Phase
 from ..challenges.policy import require_organizer
-from ..core.refusals import Conflict, require
+from ..core.refusals import Conflict, require, require_reason
 from ..core.windows import in_utc
 from ..files import responses
 from ..files.models import StoredFile
@@ -51,6 +51,19 @@ def change_dataset(
 ) -> None:
     dataset.group, dataset.description, dataset.release_at = group, description, release_at
     _save(actor, dataset, "dataset.change")
+
+
+@transaction.atomic
+def clear_findings(actor: User | None, dataset: Dataset, reason: str) -> None:
+    """Let a file out although its headers look identifying."""
+    require_organizer(actor, dataset.challenge)
+    if not dataset.privacy_findings:
+        raise Conflict("Nothing has been found in this file.")
+    dataset.privacy_cleared = True
+    dataset.save(update_fields=["privacy_cleared"])
+    record(
+        actor, dataset.challenge, "dataset.clear", f"Cleared “{dataset}” for release", require_reason(reason)
+    )
 
 
 @transaction.atomic

@@ -17,7 +17,11 @@ from .models import Dataset
 
 
 def _set_findings(job: Job, findings: list[str]) -> None:
-    Dataset.objects.filter(pk=job.target).update(privacy_findings=findings)
+    scanned = Dataset.objects.filter(pk=job.target)
+    if scanned.update(privacy_findings=findings) and findings:
+        dataset = scanned.get()
+        subject = f"{dataset.challenge}: a dataset is held back"
+        notify(dataset.challenge.organizers.all(), subject, "datasets/mail/held.txt", dataset=dataset)
 
 
 def note_failed_scan(job: Job) -> None:
@@ -38,7 +42,7 @@ def scan_dataset(job: Job) -> None:
 def announce_releases() -> None:
     due = Dataset.objects.filter(announced=False, release_at__lte=timezone.now())
     for challenge in Challenge.objects.filter(is_public=True, datasets__in=due).distinct():
-        datasets = list(due.filter(challenge=challenge).select_for_update())
+        datasets = [dataset for dataset in due.filter(challenge=challenge) if not dataset.is_held]
         if due.filter(pk__in=[dataset.pk for dataset in datasets]).update(announced=True):
             members = challenge.memberships.filter(approved=True, team__state=Team.State.APPROVED)
             notify(

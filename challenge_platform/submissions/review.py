@@ -74,6 +74,10 @@ def allow(
         raise Invalid("That team is not in this challenge.")
     if closes_at and not (phase.closes_at and closes_at > phase.closes_at):
         raise Invalid("An extension must end after the phase's own deadline.")
+    if closes_at and phase.challenge.public_data_at and closes_at > phase.challenge.public_data_at:
+        raise Invalid("An extension must end before the reference becomes public.")
+    if phase.published_at:
+        raise Conflict("This phase ended when its ranking was published.")
     if extra_attempts and not phase.max_submissions:
         raise Invalid("This phase has no limit on submissions.")
     grants = [f"until {in_utc(closes_at)}"] if closes_at else []

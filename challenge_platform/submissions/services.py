@@ -131,6 +131,8 @@ def _take_attempt(
             taken = submission.attempt
 
     current = boards.lock(phase)
+    if team.submissions.filter(phase=phase, file=upload.file).exclude(attempt=None).count() > 1:
+        raise Conflict("This upload has already been submitted.")  # a request that was sent twice
     if team.kind == Team.Kind.COMPETITOR:
         # Under the locks that publishing and leaving take: neither may have slipped in.
         if current.published_at or not membership.lock(team).people().contains(user):

@@ -13,6 +13,7 @@ class Upload(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     owner = models.ForeignKey(User, models.CASCADE, related_name="uploads")
     name = models.CharField(max_length=255)
+    metadata = models.TextField(blank=True, help_text="The client's, which tus has us send back.")
     size = models.BigIntegerField()
     offset = models.BigIntegerField(default=0)
     file = models.ForeignKey(StoredFile, models.PROTECT, null=True, related_name="+")

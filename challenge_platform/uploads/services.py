@@ -32,12 +32,12 @@ def size_limit(user: User) -> int:
     raise Denied("Only organizers and members of approved teams can upload files.")
 
 
-def start(user: User, name: str, size: int) -> Upload:
+def start(user: User, name: str, size: int, metadata: str = "") -> Upload:
     if size > (limit := size_limit(user)):
         raise TooLarge(f"The file has {filesizeformat(size)}; the limit is {filesizeformat(limit)}.")
     for stale in user.uploads.order_by("-touched_at")[MAX_KEPT - 1 :]:
         cancel(stale)
-    return Upload.objects.create(owner=user, name=plain_name(name), size=size)
+    return Upload.objects.create(owner=user, name=plain_name(name), size=size, metadata=metadata)
 
 
 def _spool() -> TemporaryUploadedFile:

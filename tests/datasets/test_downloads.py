@@ -1,10 +1,13 @@
 import hashlib
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import pytest
 import time_machine
+from pydicom.data import get_testdata_file
 
 from challenge_platform.accounts.models import Mail
+from challenge_platform.datasets.services import clear_findings
 from challenge_platform.datasets.tasks import announce_releases
 from challenge_platform.teams import applications
 from tests.support import make
@@ -85,3 +88,14 @@ def test_a_release_is_announced_once_to_approved_members():
     announce_releases()
     announce_releases()
     assert [mail.to for mail in announcements.all()] == [team.captain.email]
+
+
+def test_a_file_with_identifying_headers_is_held_until_an_organizer_clears_it(signed_in):
+    challenge = make.challenge()
+    organizer, client = make.organizer(challenge), signed_in(make.team(challenge).captain)
+    named = Path(get_testdata_file("CT_small.dcm", download=False)).read_bytes()
+    dataset = make.dataset(challenge, make.zipped({"case.dcm": named}), "images.zip")
+    assert client.get(dataset.get_absolute_url()).status_code == 403
+    assert "held back" in Mail.objects.get(to=organizer.email).subject
+    clear_findings(organizer, dataset, "The names are pseudonyms")
+    assert client.get(dataset.get_absolute_url()).status_code == 200

@@ -194,3 +194,12 @@ def test_identical_files_from_different_teams_are_flagged():
         make.submission(phase, make.team(phase.challenge, name), error)
     flagged = review.flag_identical(phase.submissions.all()).filter(is_identical=True)
     assert {entry.team.name for entry in flagged} == {"A", "B"}
+
+
+def test_a_request_that_is_sent_twice_spends_one_attempt():
+    phase = make.phase(max_submissions=2)
+    team, file = make.team(phase.challenge), make.stored(make.results().read(), "results.npy")
+    services.submit(team.captain, phase, file)
+    with pytest.raises(Conflict, match="already been submitted"):
+        services.submit(team.captain, phase, file)
+    assert attempts_of(team, phase).left == 1

@@ -122,6 +122,9 @@ def submission(phase, team, error=0.5, file=None, score=True, **options):
 
 
 def dataset(challenge, content=b"0123456789", name="data.bin", **fields):
-    return add_dataset(
+    made = add_dataset(
         None, challenge, stored(content, name), **{"release_at": challenge.created_at} | fields
     )
+    run_jobs()
+    made.refresh_from_db()
+    return made
