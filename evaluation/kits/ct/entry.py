@@ -41,6 +41,8 @@ class Sinograms:
             )
         self.count = shape[0] if len(shape) == 3 else 1
         self.scanner = Scanner(shape[-1] // 2, shape[-2])
+        for _ in self:  # a damaged file is refused now, not after minutes of work
+            pass
 
     def __iter__(self) -> Iterator[np.ndarray]:
         findings, layout = Findings(), Layout((self.scanner.views, self.scanner.elements))

@@ -12,6 +12,7 @@ from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import DTypeLike
 from scipy import fft, sparse
 
 FIELD = 18.0  # the side of the image
@@ -24,10 +25,11 @@ VIEWS = 128
 class Scanner:
     """Images are (size, size) and sinograms (views, 2 * size). Threads may share a scanner."""
 
-    def __init__(self, size: int = SIZE, views: int = VIEWS, dtype: type = np.float32) -> None:
+    def __init__(self, size: int = SIZE, views: int = VIEWS, dtype: DTypeLike = np.float32) -> None:
         if views < 4 or views % 4:
             raise ValueError(f"The number of views must be a multiple of 4, not {views}.")
-        self.size, self.views, self.elements, self.dtype = size, views, 2 * size, dtype
+        self.size, self.views, self.elements = size, views, 2 * size
+        self.dtype = np.dtype(dtype)
         self.pixel = FIELD / size
         # The outermost edges of the fan touch the image's inscribed circle.
         self.pitch = 2 * DETECTOR * np.tan(np.arcsin(FIELD / 2 / SOURCE)) / self.elements

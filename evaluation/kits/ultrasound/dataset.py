@@ -80,7 +80,7 @@ class Simulation:
     def _case(self, slug: str, part: str, number: int) -> Case:
         task, name = TASKS[slug], f"{slug}_{part}_{number + 1:03}"
         random = partial(stream, self.seed, "ultrasound", name)
-        # Any three cases in a row cover the ages and the grades, and each nine cover every pairing.
+        # Each three cases cover the ages and the grades, and each nine every pairing of them.
         weeks = task.weeks[number % len(task.weeks)]
         grade = list(QUALITIES)[(number + number // 3) % 3]
 

@@ -42,8 +42,8 @@ class Scans:
     def __init__(self, data: Path) -> None:
         files, findings = open_files(data), Findings()
         in_images = [file for file in files if "images" in file.name.casefold().split("/")[:-1]]
-        images = [file for file in in_images or files if is_image(file) and file.kind in KINDS]
-        if not images:
+        images = [file for file in in_images or files if is_image(file)]
+        if not any(file.kind in KINDS for file in images):
             raise refusal("There are no images in it.", files.name, "DICOM or PNG files", names_of(files))
         listed = read_case_list(files, findings)
         names = listed.names or [stem(file.name) for file in images]
@@ -59,6 +59,8 @@ class Scans:
         self.warnings = findings.warnings
 
     def _check(self, case: str, file: File, findings: Findings) -> None:
+        if file.kind not in KINDS:
+            raise refusal("This is not a DICOM file or a picture.", file.name)
         stored = open_array(file)
         shape = stored.shape
         if len(shape) != 2 or min(shape) < max(SMALLEST, max(shape) / MOST_OBLONG):

@@ -31,7 +31,9 @@ class Rater:
             ellipse = _with_tool(outline, habit, error, rng).ellipse()
             return ellipse.mask(SHAPE, spacing), measure_ellipse(ellipse, names, true_perimeter=False)
         mask = _freehand(outline, pixel_mm, habit, error, rng)
-        return mask, measure_mask(mask, spacing, names, true_perimeter=False)
+        lengths = measure_mask(mask, spacing, names, true_perimeter=False)
+        # Calipers are placed apart from the outline, on ends that are hard to make out.
+        return mask, {name: mm + rng.normal(0, 2.5 * error) for name, mm in lengths.items()}
 
 
 RATERS = (

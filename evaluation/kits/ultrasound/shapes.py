@@ -5,7 +5,7 @@ Multiplying by exp(it) turns it by t.
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 from PIL import Image
@@ -15,7 +15,8 @@ from ...metrics.biometry import Ellipse
 Shape = Callable[[np.ndarray], np.ndarray]
 
 
-class Oval(NamedTuple):
+@dataclass(frozen=True)
+class Oval:
     center: complex
     a: float  # the semi-axis that points along `angle`
     b: float

@@ -46,10 +46,10 @@ def outer_edge(image: np.ndarray, ring: Oval) -> Oval:
     grown = (ring.a + offsets[:, None]) * TURN.real + 1j * (ring.b + offsets[:, None]) * TURN.imag
     profile = sample(image, ring.center + grown * np.exp(1j * ring.angle)).mean(axis=1)
     offset = offsets[np.gradient(profile).argmin()]
-    return ring._replace(a=ring.a + offset, b=ring.b + offset)
+    return Oval(ring.center, ring.a + offset, ring.b + offset, ring.angle)
 
 
 def full_size_mask(oval: Oval, shape: tuple[int, ...]) -> np.ndarray:
     scale = HEIGHT / shape[0]
     first_pixel = (scale - 1) / 2 * (1 + 1j)  # where its center lies in the small copy
-    return oval._replace(center=oval.center - first_pixel).ellipse().mask(shape, (scale, scale))
+    return Oval(oval.center - first_pixel, oval.a, oval.b, oval.angle).ellipse().mask(shape, (scale, scale))

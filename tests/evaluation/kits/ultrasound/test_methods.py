@@ -1,0 +1,94 @@
+import itertools
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import array_shapes, arrays
+from scipy import ndimage, stats
+
+from evaluation import open_reference
+from evaluation.kits.baselines import BASELINES
+from evaluation.kits.ultrasound.methods import csp, dog, femur, fetus
+from evaluation.kits.workers import Workers
+
+
+def dice(one, other):
+    return 200 * (one & other).sum() / (one.sum() + other.sum())
+
+
+def turned(x, y, angle):
+    rows, columns = np.indices((546, 756))
+    points = (columns - x + 1j * (rows - y)) * np.exp(-1j * angle)
+    return points.real, points.imag
+
+
+def speckled(bright):
+    noise = np.random.default_rng(0).gamma(8, 1 / 8, bright.shape)
+    return (ndimage.gaussian_filter((50 + 150.0 * bright) * noise, 1.5)).clip(1, 255).astype(np.uint8)
+
+
+@pytest.mark.parametrize("method", [dog.segment, csp.segment])
+@pytest.mark.parametrize(("x", "y", "angle"), [(378, 273, 0), (330, 300, 0.6), (430, 250, -1.2)])
+def test_the_outer_edge_of_a_broken_ring_is_found(method, x, y, angle):
+    u, v = turned(x, y, angle)
+    head = (u / 200) ** 2 + (v / 155) ** 2 <= 1
+    skull = head & ((u / 187) ** 2 + (v / 142) ** 2 > 1) & (abs(v) > 40)
+    assert dice(method(speckled(skull), 0.2), head) > 99
+
+
+@pytest.mark.parametrize("method", [femur.segment, femur.by_edges])
+def test_the_femur_is_told_from_a_larger_blob_and_a_shorter_bone(method):
+    u, v = turned(400, 300, 0.3)
+    bone = (abs(u) < 150) & (abs(v) < 12)
+    others = (np.hypot(u + 150, v + 130) < 65) | ((abs(u - 50) < 70) & (abs(v - 100) < 10))
+    assert dice(method(speckled(bone | others), 0.15), bone) > 80
+
+
+def test_the_fetus_is_found_in_its_fluid():
+    u, v = turned(390, 280, 0.1)
+    body, sac = (u / 230) ** 2 + (v / 80) ** 2 <= 1, (u / 300) ** 2 + (v / 160) ** 2 <= 1
+    assert dice(fetus.segment(speckled(body | ~sac), 0.15), body) > 97
+
+
+@pytest.mark.parametrize("method", [dog.segment, csp.segment, femur.segment, fetus.segment])
+@pytest.mark.parametrize(("shape", "gray", "pixel_mm"), [((65, 257), 0, 1e-3), ((255, 64), 200, 50)])
+def test_an_empty_image_of_any_shape_gets_a_mask(method, shape, gray, pixel_mm):
+    mask = method(np.full(shape, gray, np.uint8), pixel_mm)
+    assert (mask.shape, mask.dtype) == (shape, bool)
+
+
+@settings(derandomize=True, deadline=None)
+@given(arrays(float, array_shapes(min_dims=2, max_dims=2, max_side=5), elements=st.integers(-9, 9)))
+def test_the_closed_path_is_the_best_of_all(gain):
+    rows, columns = gain.shape
+    closed = {
+        path: gain[range(rows), path].sum()
+        for path in itertools.product(range(columns), repeat=rows)
+        if all(abs(path[row] - path[row - 1]) <= 1 for row in range(rows))
+    }
+    assert closed[tuple(csp.best_closed_path(gain))] == max(closed.values())
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_threshold_has_the_greatest_entropy(seed):
+    counts = np.random.default_rng(seed).integers(1, 40, 256) * np.geomspace(30, 1, 256).astype(int)
+    entropy = [
+        stats.entropy(counts[: level + 1]) + stats.entropy(counts[level + 1 :]) for level in range(255)
+    ]
+    assert femur.entropy_threshold(np.repeat(np.arange(256), counts)) == np.argmax(entropy)
+
+
+@pytest.mark.parametrize("name", ["head-dog", "head-csp"])
+def test_real_heads(name, real_data, tmp_path):
+    reference = real_data / "hc18" / "reference"
+    BASELINES[name].run(reference, tmp_path / "entry.zip", Workers(1))
+    evaluator = open_reference(reference)
+    sizes, cases = (
+        evaluator.prepared.strata["head_size"],
+        evaluator.score(tmp_path / "entry.zip").ranked_cases(),
+    )
+    scores = [cases[case]["dice"] for case, size in sizes.items() if size != "small"]
+    assert len(scores) == 41
+    assert np.median(scores) > 97
+    assert min(scores) > 90
