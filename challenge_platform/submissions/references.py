@@ -14,7 +14,7 @@ from ..challenges.models import Phase, Reference
 from ..challenges.policy import require_organizer
 from ..core.refusals import Conflict, require_reason
 from ..files.models import StoredFile
-from ..files.services import scratch_folder, store_path
+from ..files.services import local_path, scratch_folder, store_path
 from ..jobs.models import Job
 from ..jobs.queue import enqueue, finishing
 from ..jobs.registry import handler
@@ -78,6 +78,8 @@ def check_reference(job: Job) -> None:
     except Refused as refused:
         with finishing(job):
             return _refuse(reference.pk, refused.problems)
+    with local_path(reference.file) as path:  # a reference becomes public in the end, with its images
+        description.warnings += evaluation.identifying_headers(path, reference.file.name)
     with scratch_folder() as folder:
         example = store_path(evaluation.write_example(description.format, folder))
     with finishing(job):
