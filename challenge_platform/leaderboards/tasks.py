@@ -1,7 +1,1 @@
-from ..jobs.models import Job, Lane
-from ..jobs.registry import handler
-
-
-@handler("standings", Lane.SCORING)
-def update_standings(job: Job) -> None:
-    pass
+from . import publishing, reports, rules, snapshots, standings  # noqa: F401

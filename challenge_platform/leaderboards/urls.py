@@ -1,4 +1,35 @@
-from django.urls import URLPattern
+from django.urls import path
+
+from ..challenges.routes import CHALLENGE, PHASE
+from .views import manage, public
+
+BOARD = PHASE + "leaderboard/"
+VERSION = BOARD + "versions/<int:version>/"
+MANAGE = BOARD + "manage/"
 
 app_name = "leaderboards"
-urlpatterns: list[URLPattern] = []
+urlpatterns = [
+    path(BOARD, public.board, name="board"),
+    path(BOARD + "ranking.csv", public.export, {"kind": "csv"}, name="csv"),
+    path(BOARD + "ranking.json", public.export, {"kind": "json"}, name="json"),
+    path(BOARD + "certificates/<int:team>/", public.certificate, name="certificate"),
+    path(VERSION, public.board, name="version"),
+    path(VERSION + "ranking.csv", public.export, {"kind": "csv"}, name="version_csv"),
+    path(VERSION + "ranking.json", public.export, {"kind": "json"}, name="version_json"),
+    path(VERSION + "publication.json", public.publication_file, name="download"),
+    path(VERSION + "report/", public.report, name="report"),
+    path(VERSION + "report.zip", public.report_zip, name="report_zip"),
+    path(VERSION + "report/rebuild/", manage.rebuild_report, name="rebuild_report"),
+    path(MANAGE, manage.manage, name="manage"),
+    path(MANAGE + "rules/", manage.choose_rule, name="rules"),
+    path(MANAGE + "rules/compare/", manage.compare, name="compare"),
+    path(MANAGE + "freeze/", manage.freeze, name="freeze"),
+    path(MANAGE + "unfreeze/", manage.unfreeze, name="unfreeze"),
+    path(MANAGE + "retake/", manage.retake, name="retake"),
+    path(MANAGE + "report/", public.report, name="frozen_report"),
+    path(MANAGE + "report.zip", public.report_zip, name="frozen_report_zip"),
+    path(MANAGE + "report/rebuild/", manage.rebuild_report, name="rebuild_frozen_report"),
+    path(MANAGE + "publish/", manage.preview, name="preview"),
+    path(CHALLENGE + "leaderboards/", public.index, name="index"),
+    path(CHALLENGE + "leaderboards/overall/<slug:slug>/", public.overall_ranking, name="overall"),
+]

@@ -1,0 +1,135 @@
+"""What a board is computed from: which entries may count, and under which rule."""
+
+import hashlib
+import json
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from typing import NamedTuple
+
+from django.db.models import QuerySet
+
+from evaluation.problems import Refused
+from evaluation.ranking import snapshot
+from evaluation.ranking.rule import ResolvedRule, Rule
+
+from ..challenges.models import AuditEntry, Challenge, Phase, Reference
+from ..core.refusals import Conflict
+from ..submissions.models import Result, Submission
+from ..teams.models import Team
+from .models import Freeze
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts, default=str).encode()).hexdigest()
+
+
+def reference_of(phase: Phase) -> Reference:
+    if phase.reference is None:
+        raise Conflict("This phase has no reference yet.")
+    return phase.reference
+
+
+def rule_of(phase: Phase) -> ResolvedRule:
+    try:
+        return Rule.model_validate(phase.rule).resolve(reference_of(phase).description)
+    except Refused as refused:  # a corrected reference may have other metrics
+        raise Conflict(f"{refused.problems[0]}. Choose another rule.") from None
+
+
+def rule_changes(challenge: Challenge) -> QuerySet[AuditEntry]:
+    return challenge.audit_log.filter(is_rule_change=True).order_by("pk")
+
+
+def as_published(change: AuditEntry) -> snapshot.RuleChange:
+    reason = f" Reason: {change.reason}" if change.reason else ""
+    return snapshot.RuleChange(at=change.at, description=f"{change.summary.rstrip('.')}.{reason}")
+
+
+def contending(phase: Phase) -> QuerySet[Submission]:
+    """The submissions of teams that can be on the board."""
+    return phase.submissions.filter(team__disqualified_for="").exclude(team__kind=Team.Kind.TRIAL)
+
+
+class Entrant(NamedTuple):
+    pk: int
+    name: str
+    baseline: bool
+    disqualified_for: str
+    results: list[int]  # earliest first
+
+
+@dataclass
+class Basis:
+    """It reads each thing once, so its digest describes exactly what a computation used."""
+
+    phase: Phase
+    frozen_at: datetime | None
+
+    @classmethod
+    def current(cls, phase_id: object) -> "Basis | None":
+        """None if the phase was deleted."""
+        phases = Phase.objects.select_related("task__challenge", "reference__file")
+        if phase := phases.filter(pk=str(phase_id)).first():
+            return cls(phase, Freeze.objects.filter(phase=phase).values_list("frozen_at", flat=True).first())
+        return None
+
+    @property
+    def reference(self) -> Reference:
+        return reference_of(self.phase)
+
+    @cached_property
+    def rule(self) -> ResolvedRule:
+        return rule_of(self.phase)
+
+    @cached_property
+    def _entrants(self) -> list[Entrant]:
+        scored = Result.objects.filter(
+            reference=self.reference, submission__phase=self.phase, submission__state=Submission.State.SCORED
+        )
+        if self.frozen_at:
+            scored = scored.filter(submission__confirmed_at__lte=self.frozen_at)
+        results = defaultdict(list)
+        for pk, team in scored.order_by("submission__confirmed_at", "pk").values_list(
+            "pk", "submission__team"
+        ):
+            results[team].append(pk)
+        teams = self.phase.challenge.teams.exclude(kind=Team.Kind.TRIAL)
+        return [
+            Entrant(pk, name, kind == Team.Kind.BASELINE, reason, results[pk])
+            for pk, name, kind, reason in teams.values_list("pk", "name", "kind", "disqualified_for")
+            if pk in results
+        ]
+
+    @property
+    def entrants(self) -> list[Entrant]:
+        return [team for team in self._entrants if not team.disqualified_for]
+
+    @property
+    def disqualified(self) -> list[snapshot.Disqualified]:
+        return [
+            snapshot.Disqualified(id=str(team.pk), team=team.name, reason=team.disqualified_for)
+            for team in self._entrants
+            if team.disqualified_for
+        ]
+
+    @cached_property
+    def rule_changes(self) -> list[snapshot.RuleChange]:
+        return [as_published(change) for change in rule_changes(self.phase.challenge)]
+
+    @cached_property
+    def awards(self) -> list[snapshot.Award]:
+        awards = self.phase.challenge.awards.exclude(places=0).values("title", "places", "certificate")
+        return [snapshot.Award(**award) for award in awards]
+
+    @property
+    def titles(self) -> dict[str, str]:
+        phase = self.phase
+        return {"challenge": phase.challenge.title, "task": phase.task.title, "phase": phase.title}
+
+    @cached_property
+    def digest(self) -> str:
+        """Changes with anything that would make a snapshot wrong."""
+        rules = self.rule, self.phase.counts, self.reference.pk, self.rule_changes, self.awards
+        return digest(self.frozen_at, self._entrants, self.titles, *rules)

@@ -1,0 +1,108 @@
+"""A ranking with all that a page shows of it, and none of the per-case values. It is stored as JSON."""
+
+from collections.abc import Sequence
+from typing import Literal, Self
+
+from django.utils import timezone
+from pydantic import AwareDatetime
+
+from evaluation.ranking import wording
+from evaluation.ranking.records import Row
+from evaluation.ranking.rule import ResolvedRule
+from evaluation.ranking.snapshot import Award, Disqualified, Entry, RuleChange, Snapshot
+from evaluation.results import Metric, Record
+
+from ..challenges.models import Reference
+from .basis import Basis, Entrant
+
+
+def can_fail(reference: Reference) -> bool:
+    return reference.format.kind != "reconstruction"
+
+
+def statement(rule: ResolvedRule, counts: str, metrics: list[Metric], failures: bool) -> str:
+    return f"Each team's {counts} entry counts. {wording.statement(rule, metrics, failures=failures)}"
+
+
+class Place(Row):
+    """`id` is the submission's."""
+
+    team_id: int
+    team: str
+    method: str
+    failures: int
+    submissions: int
+    confirmed_at: AwareDatetime | None
+    affiliations: list[str]
+    commercial: bool
+    awards: list[Award]
+
+    @property
+    def has_certificate(self) -> bool:
+        return any(award.certificate for award in self.awards)
+
+
+class Board(Record):
+    format_version: Literal[1] = 1
+    updated_at: AwareDatetime
+    rule: ResolvedRule
+    counts: str
+    metrics: list[Metric]
+    cases: int
+    can_fail: bool
+    places: list[Place]
+    disqualified: list[Disqualified] = []
+    rule_changes: list[RuleChange] = []
+
+    @classmethod
+    def of(
+        cls,
+        basis: Basis,
+        counted: Sequence[tuple[Entrant, Entry]],
+        rows: Sequence[Row],
+        snapshot: Snapshot | None = None,
+    ) -> Self:
+        by_id = {entry.id: (team, entry) for team, entry in counted}
+        places = []
+        for row in rows:
+            team, entry = by_id[row.id]
+            places.append(
+                Place(
+                    **{name: getattr(row, name) for name in ROW_FIELDS},
+                    team_id=team.pk,
+                    team=team.name,
+                    method=entry.method.name,
+                    failures=len(entry.failures),
+                    submissions=len(team.results),
+                    confirmed_at=entry.confirmed_at,
+                    affiliations=entry.affiliations,
+                    commercial=entry.commercial,
+                    awards=snapshot.awards_for(row) if snapshot else [],
+                )
+            )
+        return cls(
+            updated_at=timezone.now(),
+            rule=basis.rule,
+            counts=basis.phase.counts,
+            metrics=basis.reference.metrics,
+            cases=len(basis.reference.format.cases),
+            can_fail=can_fail(basis.reference),
+            places=places,
+            disqualified=snapshot.disqualified if snapshot else [],
+            rule_changes=snapshot.rule_changes if snapshot else [],
+        )
+
+    @property
+    def ranked(self) -> list[Place]:
+        return [place for place in self.places if place.rank is not None]
+
+    @property
+    def lacks_intervals(self) -> bool:
+        return any(place.interval is None for place in self.ranked)
+
+    @property
+    def statement(self) -> str:
+        return statement(self.rule, self.counts, self.metrics, self.can_fail)
+
+
+ROW_FIELDS = Row.model_fields.keys() - {"frequencies"}  # those are long, and only the report draws them

@@ -1,0 +1,36 @@
+from dataclasses import dataclass
+
+from django.http import Http404
+
+from ..challenges.models import Phase
+from ..core.refusals import Denied
+from ..teams.access import signed_in
+from ..teams.models import Team
+from ..teams.policy import Viewer
+from . import editions
+from .board import Place
+from .exports import Published
+
+
+@dataclass
+class Certificate:
+    place: Place
+    teams: int
+    people: list[str]
+    published: Published
+
+
+def certificate_of(viewer: Viewer, phase: Phase, team: int) -> Certificate:
+    """By the latest publication. It names people, so it is for the team and the organizers."""
+    user = signed_in(viewer.user)
+    edition = editions.published(phase)
+    assert edition.board and edition.published
+    place = next((place for place in edition.board.places if place.team_id == team), None)
+    if not (place and place.has_certificate):
+        raise Http404("That team has no certificate.")
+    people = list(Team.objects.get(pk=team).approved_people().order_by("name"))
+    if not (viewer.is_organizer or user in people):
+        raise Denied("Only the team and the organizers can print its certificate.")
+    return Certificate(
+        place, len(edition.board.ranked), [person.name for person in people], edition.published
+    )

@@ -1,0 +1,79 @@
+"""Each team's entry that counts, with its per-case values. For workers: it needs NumPy."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+
+from evaluation.ranking.order import best_entry
+from evaluation.ranking.rule import ResolvedRule
+from evaluation.ranking.snapshot import Entry, Method
+from evaluation.results import Metric
+
+from ..challenges.models import Phase
+from ..submissions.models import Result
+from .basis import Basis, Entrant, digest
+from .models import Standings
+
+Counted = list[tuple[Entrant, Entry]]  # earliest first
+
+
+def read(results: Iterable[int]) -> dict[int, Entry]:
+    """By result, and as yet without their team."""
+    entries = {}
+    for result in Result.objects.filter(pk__in=results).select_related("submission__file").iterator(100):
+        sent = result.submission
+        method = Method(
+            name=sent.method_name,
+            automation=sent.automation,  # type: ignore[arg-type]
+            run_time=sent.run_time,
+            software=sent.software,
+            hardware=sent.hardware,
+        )
+        entries[result.pk] = Entry.of(
+            str(sent.pk),
+            result.record,
+            team="",
+            method=method,
+            confirmed_at=sent.confirmed_at,
+            sha256=sent.file.sha256,
+        )
+    return entries
+
+
+def best_of(team: Entrant, entries: dict[int, Entry], rule: ResolvedRule, metrics: list[Metric]) -> int:
+    best = best_entry([entries[pk] for pk in team.results], rule, metrics)
+    return next(pk for pk in team.results if entries[pk] is best)
+
+
+def in_order(picks: Iterable[tuple[Entrant, Entry]]) -> Counted:
+    named = [
+        (team, entry.model_copy(update={"team": team.name, "baseline": team.baseline}))
+        for team, entry in picks
+    ]
+    return sorted(named, key=lambda pick: (pick[1].confirmed_at, pick[0].pk))
+
+
+@lru_cache(maxsize=4)
+def _in_memory(reference_key: str, reference: int) -> dict[int, Entry]:
+    """The entries that counted when this process last looked. A result never changes."""
+    return {}
+
+
+def counted(basis: Basis) -> tuple[Counted, dict[str, int]]:
+    """Also gives `Standings.bests`. Only the results of teams that have changed since are read."""
+    bests = {}
+    picks = {team.pk: team.results[-1] for team in basis.entrants}
+    if basis.phase.counts == Phase.Counts.BEST:
+        known = Standings.objects.filter(phase=basis.phase).values_list("bests", flat=True).first() or {}
+        rule = basis.rule.model_dump_json()
+        for team in basis.entrants:
+            if len(team.results) > 1:
+                key = digest(rule, team.results)
+                picks[team.pk] = bests[key] = known.get(key) or best_of(
+                    team, read(team.results), basis.rule, basis.reference.metrics
+                )
+
+    memory, wanted = _in_memory(basis.reference.file.key, basis.reference.pk), set(picks.values())
+    for result in memory.keys() - wanted:
+        del memory[result]
+    memory.update(read(wanted - memory.keys()))
+    return in_order((team, memory[picks[team.pk]]) for team in basis.entrants), bests

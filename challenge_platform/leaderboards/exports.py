@@ -1,0 +1,112 @@
+"""A board for machines, with every digit. The JSON is also what the API answers."""
+
+from datetime import datetime
+from typing import Self
+
+from pydantic import BaseModel, Field
+
+from evaluation.ranking import wording
+from evaluation.ranking.rule import ResolvedRule
+from evaluation.ranking.snapshot import Disqualified, RuleChange
+from evaluation.report.spreadsheet import csv_bytes
+from evaluation.results import Metric
+
+from ..core.links import absolute
+from .board import Board, Place
+from .models import Publication
+from .states import State
+
+
+class Published(BaseModel):
+    version: int
+    published_at: datetime
+    correction: str = Field(description="Why it replaces the version before.")
+    content_hash: str
+    download: str = Field(description="The file that `challenge-platform verify` checks.")
+
+    @classmethod
+    def of(cls, publication: Publication, slugs: tuple[str, str, str]) -> Self:
+        return cls(
+            version=publication.version,
+            published_at=publication.published_at,
+            correction=publication.correction,
+            content_hash=publication.content_hash,
+            download=absolute("leaderboards:download", *slugs, publication.version),
+        )
+
+
+class Standing(BaseModel):
+    rank: int | None = Field(description="Null for a baseline.")
+    team: str
+    team_id: int
+    baseline: bool
+    score: float | None = Field(description="What the rule orders by.")
+    scores: dict[str, float] = Field(description="Over all cases, with failed ones at their worst values.")
+    failures: int
+    rank_interval: list[int] | None = Field(description="The ends of the 95% interval, once computed.")
+    tie_note: str
+    method: str
+    submission: str = Field(description="The entry that counts.")
+    confirmed_at: datetime | None
+    submissions: int
+    awards: list[str]
+
+    @classmethod
+    def of(cls, place: Place, board: Board) -> Self:
+        return cls(
+            rank=place.rank,
+            team=place.team,
+            team_id=place.team_id,
+            baseline=place.rank is None,
+            score=place.score,
+            scores=place.values,
+            failures=place.failures,
+            rank_interval=list(place.interval) if place.interval else None,
+            tie_note=wording.tie_note(place, board.metrics),
+            method=place.method,
+            submission=place.id,
+            confirmed_at=place.confirmed_at,
+            submissions=place.submissions,
+            awards=[award.title for award in place.awards],
+        )
+
+
+class Leaderboard(BaseModel):
+    state: State
+    frozen_at: datetime | None
+    publication: Published | None
+    updated_at: datetime | None = None
+    rule: ResolvedRule | None = None
+    statement: str = Field("", description="The rule in plain words.")
+    metrics: list[Metric] = []
+    ranking: list[Standing] = Field([], description="Best first.")
+    disqualified: list[Disqualified] = Field([], description="Listed once the board is frozen.")
+    rule_changes: list[RuleChange] = Field([], description="Listed once the board is frozen.")
+
+    @classmethod
+    def of(
+        cls, state: State, board: Board | None, frozen_at: datetime | None, published: Published | None
+    ) -> Self:
+        document = cls(state=state, frozen_at=frozen_at, publication=published)
+        if board:
+            document.updated_at, document.metrics = board.updated_at, board.metrics
+            document.rule, document.statement = board.rule, board.statement
+            document.ranking = [Standing.of(place, board) for place in board.places]
+            document.disqualified, document.rule_changes = board.disqualified, board.rule_changes
+        return document
+
+
+def as_csv(board: Board | None) -> bytes:
+    keys = [metric.key for metric in board.metrics] if board else []
+    rows: list[list[object]] = [
+        ["rank", "team", "baseline", "score", *keys, "failures", "rank_lower", "rank_upper", "tie_note"]
+        + ["method", "submission", "confirmed_at", "submissions", "awards"]
+    ]
+    for row in [Standing.of(place, board) for place in board.places] if board else []:
+        rows.append(
+            [row.rank, row.team, "yes" if row.baseline else "no", row.score]
+            + [row.scores[key] for key in keys]
+            + [row.failures, *(row.rank_interval or [None, None]), row.tie_note, row.method, row.submission]
+            + [row.confirmed_at and row.confirmed_at.isoformat(), row.submissions, "; ".join(row.awards)]
+        )
+    return csv_bytes(rows)

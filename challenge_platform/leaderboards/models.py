@@ -1,0 +1,94 @@
+import uuid
+
+from django.db import models
+from django.urls import reverse
+
+from ..accounts.models import User
+from ..challenges.models import Phase, Reference
+from ..core.models import AppendOnly
+from ..files.models import StoredFile
+
+
+class Standings(models.Model):
+    """A phase's board as a worker last computed it."""
+
+    phase = models.OneToOneField(Phase, models.CASCADE, primary_key=True, related_name="standings")
+    version = models.PositiveIntegerField(default=0, help_text="The `Phase.board_version` that it reflects.")
+    stamp = models.UUIDField(default=uuid.uuid4, help_text="New whenever `board` is: the key to caches.")
+    ranked = models.CharField(max_length=64, blank=True, help_text="A digest of rule and counted entries.")
+    bests = models.JSONField(default=dict, help_text="A digest of rule and a team's results -> the best.")
+    board = models.JSONField(null=True)
+
+
+class Freeze(models.Model):
+    """Only entries confirmed up to `frozen_at` count. Unfreezing deletes the row.
+
+    The instant never moves. If what counts up to it does (an entry is voided, a reference corrected), the
+    snapshot is taken again.
+    """
+
+    class State(models.TextChoices):
+        WAITING = "waiting"
+        READY = "ready"
+        FAILED = "failed"
+
+    phase = models.OneToOneField(Phase, models.CASCADE, related_name="freeze")
+    frozen_at = models.DateTimeField()
+    state = models.CharField(max_length=10, choices=State, default=State.WAITING)
+    error = models.TextField(blank=True)
+    snapshot = models.ForeignKey(StoredFile, models.PROTECT, null=True, related_name="+")
+    reference = models.ForeignKey(Reference, models.CASCADE, null=True, related_name="+")
+    basis = models.CharField(max_length=64, blank=True, help_text="The snapshot's `Basis.digest`.")
+    stamp = models.UUIDField(default=uuid.uuid4)
+    board = models.JSONField(null=True)
+
+
+class Publication(AppendOnly):
+    phase = models.ForeignKey(Phase, models.PROTECT, related_name="publications")
+    version = models.PositiveIntegerField()
+    published_at = models.DateTimeField()
+    published_by = models.ForeignKey(User, models.PROTECT, related_name="+")
+    correction = models.TextField(blank=True, help_text="Why it replaces the version before. Public.")
+    frozen_at = models.DateTimeField()
+    reference = models.ForeignKey(Reference, models.PROTECT, related_name="+")
+    basis = models.CharField(max_length=64)
+    content_hash = models.CharField(max_length=64)
+    file = models.ForeignKey(StoredFile, models.PROTECT, related_name="+")
+    board = models.JSONField()
+
+    class Meta:
+        ordering = ["-version"]
+        constraints = [
+            models.UniqueConstraint(fields=["phase", "version"], name="one_publication_per_version")
+        ]
+
+    def get_absolute_url(self) -> str:
+        return reverse("leaderboards:version", args=[*self.phase.slugs, self.version])
+
+
+class Report(models.Model):
+    """Of a freeze's snapshot, or of a publication. It shows the reference."""
+
+    freeze = models.OneToOneField(Freeze, models.CASCADE, null=True, related_name="report")
+    publication = models.OneToOneField(Publication, models.PROTECT, null=True, related_name="report")
+    html = models.ForeignKey(StoredFile, models.PROTECT, null=True, related_name="+")
+    zip = models.ForeignKey(StoredFile, models.PROTECT, null=True, related_name="+")
+    error = models.TextField(blank=True)
+
+    @property
+    def state(self) -> str:
+        return "ready" if self.zip_id else "failed" if self.error else "waiting"
+
+
+class Comparison(models.Model):
+    """The teams' ranks under the phase's rule and under each alternative."""
+
+    phase = models.OneToOneField(Phase, models.CASCADE, primary_key=True, related_name="comparison")
+    request = models.UUIDField(default=uuid.uuid4, help_text="Only the latest request's answer is stored.")
+    version = models.PositiveIntegerField(default=0, help_text="The `Phase.board_version` that it reflects.")
+    error = models.TextField(blank=True)
+    outcome = models.JSONField(null=True)
+
+    @property
+    def state(self) -> str:
+        return "ready" if self.outcome else "failed" if self.error else "waiting"

@@ -1,0 +1,88 @@
+"""The ranking across tasks, of the phases that share a slug."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import lru_cache
+
+from evaluation.ranking.overall import overall
+
+from ..challenges.models import Phase
+from ..core.refusals import Denied
+from ..teams.policy import Viewer
+from . import editions
+from .editions import Edition
+
+
+@dataclass
+class Listed:
+    """A phase, with its board or with why this viewer may not see it."""
+
+    phase: Phase
+    edition: Edition | None = None
+    hidden: str = ""
+
+
+@dataclass
+class OverallPlace:
+    rank: int
+    team_id: int
+    team: str
+    mean_rank: float
+    ranks: list[tuple[int, bool]]  # for each task: the rank that counted, and whether the team skipped it
+
+
+@dataclass
+class Overall:
+    slug: str
+    phases: list[Phase]  # those that it is made of
+    left_out: list[Phase]  # hidden from this viewer
+    is_final: bool
+    places: list[OverallPlace]
+
+    @property
+    def title(self) -> str:
+        return self.phases[0].title
+
+
+def listed(viewer: Viewer, slug: str | None = None) -> list[Listed]:
+    boards = []
+    for phase in viewer.challenge.phases().filter(slug=slug) if slug else viewer.challenge.phases():
+        try:
+            boards.append(Listed(phase, editions.current(viewer, phase)))
+        except Denied as refusal:
+            boards.append(Listed(phase, hidden=str(refusal)))
+    return boards
+
+
+def overall_rankings(boards: list[Listed]) -> list[Overall]:
+    """A hidden board plays no part, so nothing about it can be worked out from these."""
+    by_slug = defaultdict(list)
+    for board in boards:
+        by_slug[board.phase.slug].append(board)
+    rankings = []
+    for slug, group in by_slug.items():
+        entered = {
+            b.phase: b.edition for b in group if b.edition and b.edition.table and b.edition.table.teams
+        }
+        if len(entered) > 1:
+            left_out = [board.phase for board in group if board.hidden]
+            is_final = not left_out and all(edition.state == "final" for edition in entered.values())
+            rankings.append(Overall(slug, list(entered), left_out, is_final, _places(*entered.values())))
+    return rankings
+
+
+@lru_cache(8)
+def _places(*tasks: Edition) -> list[OverallPlace]:
+    ranked = [task.board.ranked for task in tasks if task.board]
+    names = {str(place.team_id): place.team for places in ranked for place in places}
+    rows = overall({str(k): {str(p.team_id): p.rank or 0 for p in places} for k, places in enumerate(ranked)})
+    return [
+        OverallPlace(
+            row.rank,
+            int(row.team),
+            names[row.team],
+            row.mean_rank,
+            [(rank, task in row.skipped) for task, rank in row.ranks.items()],
+        )
+        for row in rows
+    ]

@@ -1,0 +1,148 @@
+"""An admin publishes a frozen snapshot, and each team is told."""
+
+import io
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from evaluation.ranking import snapshot
+
+from ..accounts.mail import notify
+from ..accounts.models import User
+from ..challenges import boards
+from ..challenges.audit import record
+from ..challenges.models import Phase
+from ..challenges.policy import require_admin
+from ..core.links import absolute
+from ..core.refusals import Conflict, Invalid, Refusal, require
+from ..files.services import open_stored, store
+from ..jobs.models import Job
+from ..jobs.queue import enqueue, finishing
+from ..jobs.registry import handler
+from ..teams.models import Team
+from .basis import Basis
+from .board import Board
+from .freezing import Readiness, find_freeze, retake
+from .models import Freeze, Publication, Report
+
+TEAMS_PER_JOB = 100  # so that no transaction is long
+LONGEST_CORRECTION = 2000
+
+
+class OutOfDate(Conflict):
+    """Taking the snapshot again resolves it."""
+
+
+def versions(phase: Phase) -> QuerySet[Publication]:
+    """The latest first."""
+    return phase.publications.defer("board")
+
+
+def why_not_publish(phase: Phase, frozen: Freeze | None) -> Refusal | None:
+    if frozen is None:
+        return Conflict("An organizer must freeze this leaderboard first.")
+    if waits := Readiness(phase, frozen.frozen_at).waits():
+        return Conflict(" ".join(["The freeze is waiting.", *waits]))
+    if frozen.state == Freeze.State.FAILED:
+        return OutOfDate(f"The snapshot could not be taken. {frozen.error}")
+    if frozen.state == Freeze.State.WAITING:
+        return Conflict("The snapshot is still being taken.")
+    try:
+        if Basis(phase, frozen.frozen_at).digest != frozen.basis:
+            return OutOfDate(
+                "The snapshot is out of date: the entries, teams, rules or reference have changed."
+            )
+    except Conflict as conflict:
+        return conflict
+    if (latest := versions(phase).first()) and latest.basis == frozen.basis:
+        return Conflict(f"This snapshot is already published, as version {latest.version}.")
+    return None
+
+
+def publish(admin: User, phase: Phase, correction: str = "", previewed: str | None = None) -> Publication:
+    """`previewed` is the SHA-256 of the snapshot that the admin saw. Later versions need `correction`."""
+    require_admin(admin)
+    try:
+        return _publish(admin, Phase.objects.get(pk=phase.pk), correction.strip(), previewed)
+    except OutOfDate:
+        retake(admin, phase)
+        raise
+
+
+def _publish(admin: User, phase: Phase, correction: str, previewed: str | None) -> Publication:
+    frozen = _publishable(phase, previewed)
+    assert frozen.snapshot
+    version = versions(phase).count() + 1
+    if version > 1 and not correction:
+        raise Invalid("Say what this version corrects: the reason is published with it.")
+    if len(correction) > LONGEST_CORRECTION:
+        raise Invalid(f"The reason may have up to {LONGEST_CORRECTION:,} characters.")
+
+    with open_stored(frozen.snapshot) as content:
+        document = snapshot.Publication.of(
+            snapshot.Snapshot.model_validate_json(content.read()),
+            version=version,
+            published_at=timezone.now(),
+            correction=correction if version > 1 else "",
+        )
+    file = store(io.BytesIO(document.model_dump_json().encode()), f"{'-'.join(phase.slugs)}-v{version}.json")
+
+    with transaction.atomic():
+        phase = boards.lock(phase)
+        frozen = _publishable(phase, frozen.snapshot.sha256)
+        if versions(phase).count() >= version:
+            raise Conflict("Another version was published a moment ago.")
+        publication = phase.publications.create(
+            version=version,
+            published_at=document.published_at,
+            published_by=admin,
+            correction=document.correction,
+            frozen_at=frozen.frozen_at,
+            reference_id=frozen.reference_id,
+            basis=frozen.basis,
+            content_hash=document.content_hash,
+            file=file,
+            board=frozen.board,
+        )
+        Phase.objects.filter(pk=phase.pk, published_at=None).update(published_at=document.published_at)
+        summary = f"Published version {version} of the ranking of {phase} ({document.content_hash})"
+        record(admin, phase.challenge, "board.publish", summary, document.correction)
+        enqueue("announce", f"{publication.pk}:0")
+        enqueue("report", Report.objects.create(publication=publication).pk)
+    return publication
+
+
+def _publishable(phase: Phase, previewed: str | None) -> Freeze:
+    frozen = find_freeze(phase)
+    require(why_not_publish(phase, frozen))
+    assert frozen and frozen.snapshot
+    if previewed not in (None, frozen.snapshot.sha256):
+        raise Conflict("The snapshot has changed since your preview. Look at it again.")
+    return frozen
+
+
+@handler("announce")
+def announce(job: Job) -> None:
+    """The target is a publication and the first of its places still to be told."""
+    pk, start = map(int, job.target.split(":"))
+    publication = Publication.objects.get(pk=pk)
+    phase, ranked = publication.phase, Board.model_validate(publication.board).ranked
+    places = ranked[start : start + TEAMS_PER_JOB]
+    teams = Team.objects.in_bulk([place.team_id for place in places])
+    subject = f"{phase.challenge}: {'corrected' if publication.correction else 'final'} ranking of {phase}"
+    with finishing(job):
+        for place in places:
+            notify(
+                teams[place.team_id].approved_people(),
+                subject,
+                "leaderboards/mail/published.txt",
+                publication=publication,
+                place=place,
+                teams=len(ranked),
+                board_url=absolute("leaderboards:board", *phase.slugs),
+                result_url=absolute("submissions:submission", *phase.slugs, place.id) + "result/",
+                certificate_url=absolute("leaderboards:certificate", *phase.slugs, place.team_id),
+            )
+        if start + TEAMS_PER_JOB < len(ranked):
+            enqueue("announce", f"{pk}:{start + TEAMS_PER_JOB}")

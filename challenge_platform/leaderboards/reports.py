@@ -1,0 +1,104 @@
+"""The report of a snapshot or a publication: a worker builds it, and few may read it."""
+
+import io
+
+from django.db import transaction
+from django.http import Http404
+
+from evaluation.ranking import snapshot
+
+from ..accounts.models import User
+from ..challenges.audit import record
+from ..challenges.models import Phase
+from ..challenges.policy import require_organizer
+from ..core.refusals import Conflict, require
+from ..files.models import StoredFile
+from ..files.services import local_path, open_stored, store
+from ..jobs.models import Job
+from ..jobs.queue import enqueue, finishing
+from ..jobs.registry import handler
+from ..submissions.evaluators import evaluator_for
+from ..submissions.models import Result
+from ..teams.policy import Viewer, why_not_see_truth
+from .models import Freeze, Report
+
+
+def _find(phase: Phase, version: int | None) -> Report:
+    if version is None:
+        report = Report.objects.filter(freeze__phase=phase).first()
+    else:
+        report = Report.objects.filter(publication__phase=phase, publication__version=version).first()
+    if report is None:
+        raise Http404("There is no such report.")
+    return report
+
+
+def report_files(viewer: Viewer, phase: Phase, version: int | None) -> tuple[StoredFile, StoredFile]:
+    """The page and the zip: of a published version or, for organizers, of the frozen snapshot."""
+    require(why_not_see_truth(viewer))
+    if version is None and not viewer.is_organizer:
+        raise Http404("There is no such report.")
+    report = _find(phase, version)
+    if not (report.html and report.zip):
+        raise Conflict(
+            "The report could not be built." if report.error else "The report is still being built."
+        )
+    return report.html, report.zip
+
+
+@transaction.atomic
+def rebuild(actor: User, phase: Phase, version: int | None) -> None:
+    """After a failure, or to get what a newer release of the site would write."""
+    require_organizer(actor, phase.challenge)
+    report = _find(phase, version)
+    Report.objects.filter(pk=report.pk).update(html=None, zip=None, error="")
+    record(actor, phase.challenge, "report.rebuild", f"Had the report of {phase} built again")
+    enqueue("report", report.pk)
+
+
+def give_up(job: Job) -> None:
+    Report.objects.filter(pk=job.target).update(error=job.error)
+
+
+@handler("report", priority=1, max_tries=3, give_up=give_up)
+def build(job: Job) -> None:
+    from evaluation.report.build import build_report
+    from evaluation.views import View
+
+    unbuilt = Report.objects.filter(pk=job.target, zip=None)
+    report = unbuilt.select_related("freeze", "publication").first()
+    if report is None:
+        return
+    origin = report.publication or report.freeze
+    assert origin and origin.reference
+    reference, name = origin.reference, "-".join(origin.phase.slugs)
+    source: snapshot.Snapshot | snapshot.Publication
+    if isinstance(origin, Freeze):
+        source = frozen = snapshot.Snapshot.model_validate_json(_content(origin.snapshot))
+    else:
+        source = snapshot.Publication.model_validate_json(_content(origin.file))
+        frozen, name = source.snapshot, f"{name}-v{origin.version}"
+
+    results = Result.objects.filter(
+        reference=reference, submission__in=[entry.id for entry in frozen.entries]
+    )
+    records, files = {}, {}
+    for result in results.select_related("submission__file").iterator(100):
+        records[str(result.submission_id)] = result.record
+        files[str(result.submission_id)] = result.submission.file
+
+    def view(case: str, entry: str) -> View | None:
+        with local_path(files[entry]) as path:
+            return evaluator_for(reference).view(case, path)
+
+    built = build_report(source, reference.description, records, view)
+    html = store(io.BytesIO(built.html.encode()), f"{name}-report.html")
+    archive = store(io.BytesIO(built.zip), f"{name}-report.zip")
+    with finishing(job):
+        unbuilt.update(html=html, zip=archive, error="")
+
+
+def _content(file: StoredFile | None) -> bytes:
+    assert file
+    with open_stored(file) as content:
+        return content.read()

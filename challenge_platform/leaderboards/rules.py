@@ -1,0 +1,141 @@
+"""Choosing the ranking rule, having seen what each alternative would do."""
+
+import uuid
+from collections import defaultdict
+
+from django.db import transaction
+
+from evaluation.problems import Refused
+from evaluation.ranking import wording
+from evaluation.ranking.rule import ResolvedRule, Rule, alternatives
+from evaluation.ranking.snapshot import Entry
+from evaluation.results import Record
+
+from ..accounts.models import User
+from ..challenges import boards
+from ..challenges.audit import record
+from ..challenges.models import Phase
+from ..challenges.policy import require_organizer
+from ..core.refusals import Conflict, Invalid, Refusal, require, require_reason
+from ..jobs.models import Job
+from ..jobs.queue import enqueue, finishing
+from ..jobs.registry import handler
+from .basis import Basis, Entrant, reference_of, rule_of
+from .board import can_fail
+from .models import Comparison, Freeze
+
+
+class Alternative(Record):
+    name: str
+    statement: str
+    rule: ResolvedRule
+    ranks: list[int]  # of `ComparedRules.teams`
+    moved: int  # how many of them differ from the present rule's
+
+
+class ComparedRules(Record):
+    teams: list[str]  # in their present order
+    rules: list[Alternative]  # the present one first
+
+
+def why_not_change_rule(phase: Phase) -> Refusal | None:
+    if Freeze.objects.filter(phase=phase).exists():
+        return Conflict("This leaderboard is frozen. Unfreeze it to change how it is ranked.")
+    return None
+
+
+@transaction.atomic
+def choose_rule(actor: User | None, phase: Phase, rule: Rule, reason: str = "") -> None:
+    """Once teams have submitted, this needs a reason, and is listed with the results."""
+    require_organizer(actor, phase.challenge)
+    phase = boards.lock(phase)
+    require(why_not_change_rule(phase))
+    reference = reference_of(phase)
+    try:
+        chosen = rule.resolve(reference.description)
+    except Refused as refused:
+        raise Invalid(f"{refused.problems[0]}.") from None
+    try:
+        present = rule_of(phase)
+    except Conflict:
+        present = None
+    if chosen == present:
+        raise Conflict("That is the present rule.")
+    if phase.first_submitted_at:
+        reason = require_reason(reason)
+
+    Phase.objects.filter(pk=phase.pk).update(rule=chosen.as_rule().model_dump(exclude_none=True))
+    Comparison.objects.filter(phase=phase).delete()
+    before = f" from “{wording.short_name(present, reference.metrics)}”" if present else ""
+    summary = (
+        f"Changed the ranking rule of {phase}{before} to “{wording.short_name(chosen, reference.metrics)}”"
+    )
+    record(actor, phase.challenge, "board.rule", summary, reason, changes_rules=True)
+    boards.board_changed(phase)
+
+
+@transaction.atomic
+def compare_rules(actor: User, phase: Phase) -> None:
+    """A worker fills in the phase's `Comparison`."""
+    require_organizer(actor, phase.challenge)
+    rule_of(boards.lock(phase))
+    Comparison(phase=phase, request=uuid.uuid4()).save()
+    enqueue("compare_rules", phase.pk)
+
+
+def give_up(job: Job) -> None:
+    Comparison.objects.filter(pk=job.target, outcome__isnull=True).update(error=job.error)
+
+
+@handler("compare_rules", max_tries=3, give_up=give_up)
+def compare(job: Job) -> None:
+    request = Comparison.objects.filter(pk=job.target).values_list("request", flat=True).first()
+    basis = Basis.current(job.target)
+    if request is None or basis is None:
+        return
+    outcome = _compare(basis).model_dump(mode="json")
+    with finishing(job):
+        asked = Comparison.objects.filter(pk=job.target, request=request)
+        asked.update(outcome=outcome, version=basis.phase.board_version, error="")
+
+
+def _compare(basis: Basis) -> ComparedRules:
+    from evaluation.ranking import order
+
+    from . import entries
+
+    metrics, rules = basis.reference.metrics, alternatives(basis.rule, basis.reference.description)
+    teams = [team for team in basis.entrants if not team.baseline]
+
+    # Which of a team's entries is its best depends on the rule too.
+    picks: list[list[tuple[Entrant, Entry]]] = [[] for _ in rules]
+    for team in teams:
+        if basis.phase.counts == Phase.Counts.LATEST:
+            team = team._replace(results=team.results[-1:])
+        own = entries.read(team.results)
+        for rule, picked in zip(rules, picks, strict=True):
+            picked.append((team, own[entries.best_of(team, own, rule, metrics)]))
+    alike = defaultdict(list)
+    for k, picked in enumerate(picks):
+        alike[tuple(entry.id for _, entry in picked)].append(k)
+
+    ranks: dict[int, list[int]] = {}
+    for ids, group in alike.items():
+        field = [entry for _, entry in picks[group[0]]]
+        for k, by_id in zip(group, order.compare(field, [rules[k] for k in group], metrics), strict=True):
+            ranks[k] = [by_id[id] for id in ids]
+
+    present = sorted(range(len(teams)), key=ranks[0].__getitem__)
+    return ComparedRules(
+        teams=[teams[i].name for i in present],
+        rules=[
+            Alternative(
+                name=wording.short_name(rule, metrics),
+                statement=wording.statement(rule, metrics, failures=can_fail(basis.reference)),
+                rule=rule,
+                ranks=[ranks[k][i] for i in present],
+                moved=sum(new != old for new, old in zip(ranks[k], ranks[0], strict=True)),
+            )
+            for k, rule in enumerate(rules)
+        ],
+    )

@@ -1,0 +1,129 @@
+"""The job that takes a freeze's snapshot."""
+
+import io
+import uuid
+from collections import defaultdict
+from datetime import timedelta
+
+from django.db.models import Count, Q
+from django.db.models.fields.json import KT
+
+from evaluation.ranking.snapshot import Participation, Snapshot
+
+from ..challenges import boards
+from ..challenges.audit import record
+from ..challenges.models import Phase
+from ..core.refusals import Conflict
+from ..files.services import store
+from ..jobs.models import UNFINISHED, Job
+from ..jobs.queue import enqueue, finishing
+from ..jobs.registry import chore, handler
+from ..submissions.models import Result
+from ..teams.models import Membership, Team
+from .basis import Basis
+from .board import Board
+from .freezing import Readiness
+from .models import Freeze, Report
+
+
+def give_up(job: Job) -> None:
+    Freeze.objects.filter(phase=job.target).update(state=Freeze.State.FAILED, error=job.error)
+
+
+@handler("snapshot", priority=-1, give_up=give_up)
+def take_snapshot(job: Job) -> None:
+    basis = Basis.current(job.target)
+    if basis is None or basis.frozen_at is None or Readiness(basis.phase, basis.frozen_at).waits():
+        return
+    phase = basis.phase
+    this_freeze = Freeze.objects.filter(phase=phase, frozen_at=basis.frozen_at)
+    try:
+        is_new = not this_freeze.filter(basis=basis.digest).exists()
+        fields = _take(basis) if is_new else {}
+    except Conflict as conflict:
+        with finishing(job):
+            this_freeze.update(state=Freeze.State.FAILED, error=str(conflict))
+        return
+
+    with finishing(job):
+        if Basis(boards.lock(phase), basis.frozen_at).digest != basis.digest:  # changed while we worked
+            return enqueue("snapshot", phase.pk)
+        frozen = this_freeze.defer("board").first()
+        if frozen is None:
+            return
+        if frozen.basis == basis.digest:
+            this_freeze.update(state=Freeze.State.READY, error="")
+        elif is_new:
+            this_freeze.update(state=Freeze.State.READY, error="", **fields)
+            Report.objects.filter(freeze=frozen).delete()
+            enqueue("report", Report.objects.create(freeze=frozen).pk)
+            again = " again, as what it rests on had changed" if frozen.snapshot_id else ""
+            record(None, phase.challenge, "board.snapshot", f"Took the snapshot of {phase}{again}")
+
+
+@chore(timedelta(seconds=10))
+def resume_waiting() -> None:
+    """A wait can end with no change to the board, as when a new reference is refused."""
+    for frozen in Freeze.objects.filter(state=Freeze.State.WAITING).select_related("phase").defer("board"):
+        under_way = Job.objects.filter(kind="snapshot", target=str(frozen.phase_id), state__in=UNFINISHED)
+        if not under_way.exists() and not Readiness(frozen.phase, frozen.frozen_at).waits():
+            enqueue("snapshot", frozen.phase_id)
+
+
+def _take(basis: Basis) -> dict[str, object]:
+    from . import entries
+
+    counted, _ = entries.counted(basis)
+    if not counted:
+        raise Conflict("No entry that was confirmed before the freeze counts.")
+    challenge, reference = basis.phase.challenge, basis.reference
+    interests = dict(challenge.teams.values_list("pk", "commercial_interest"))
+    affiliations = _affiliations(basis.phase)
+    for team, entry in counted:
+        entry.affiliations = affiliations[team.pk]
+        entry.commercial, entry.disclosure = bool(interests[team.pk]), interests[team.pk]
+
+    results = Result.objects.filter(reference=reference, submission__in=[entry.id for _, entry in counted])
+    versions = results.values_list(KT("data__evaluator_version"), flat=True)
+    snapshot = Snapshot.freeze(
+        reference.description,
+        basis.rule.as_rule(),
+        [entry for _, entry in counted],
+        **basis.titles,
+        frozen_at=basis.frozen_at,
+        evaluator_version=", ".join(sorted(set(versions))),
+        reference_sha256=reference.file.sha256,
+        disqualified=basis.disqualified,
+        participation=_participation(basis),
+        rule_changes=basis.rule_changes,
+        awards=basis.awards,
+    )
+    return {
+        "snapshot": store(io.BytesIO(snapshot.model_dump_json().encode()), "snapshot.json"),
+        "reference": reference,
+        "basis": basis.digest,
+        "stamp": uuid.uuid4(),
+        "board": Board.of(basis, counted, snapshot.ranking.rows, snapshot).model_dump(mode="json"),
+    }
+
+
+def _affiliations(phase: Phase) -> dict[int, list[str]]:
+    members = Membership.objects.filter(challenge=phase.challenge, approved=True, left_at=None)
+    found = defaultdict[int, list[str]](list)
+    for team, affiliation in members.values_list("team", "user__affiliation"):
+        if affiliation and affiliation not in found[team]:
+            found[team].append(affiliation)
+    return found
+
+
+def _participation(basis: Basis) -> Participation:
+    challenge, until = basis.phase.challenge, basis.frozen_at
+    teams = challenge.teams.filter(kind=Team.Kind.COMPETITOR, created_at__lte=until)
+    once_approved = Q(state__in=[Team.State.APPROVED, Team.State.REVOKED])
+    sent = basis.phase.submissions.filter(team__in=teams, confirmed_at__lte=until).exclude(attempt=None)
+    downloaders = challenge.downloads.filter(at__lte=until).values("team_name")
+    return Participation(
+        **teams.aggregate(registered=Count("pk"), approved=Count("pk", filter=once_approved)),
+        **sent.aggregate(submitted=Count("team", distinct=True), submissions=Count("pk")),
+        downloaded=teams.filter(name__in=downloaders).count(),
+    )

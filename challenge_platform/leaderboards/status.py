@@ -1,0 +1,74 @@
+"""Where a phase's board stands on its way to publication: for organizers and admins."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from django.utils import timezone
+
+from evaluation.ranking.rule import ResolvedRule
+
+from ..challenges.models import Phase
+from ..core.refusals import Conflict, Refusal
+from .basis import rule_of
+from .board import can_fail, statement
+from .freezing import Readiness, find_freeze
+from .models import Freeze, Publication
+from .publishing import OutOfDate, versions, why_not_publish
+from .states import BoardState, board_states
+
+
+@dataclass
+class Status:
+    phase: Phase
+
+    @cached_property
+    def board(self) -> BoardState:
+        return board_states([self.phase])[self.phase.pk]
+
+    @cached_property
+    def freeze(self) -> Freeze | None:
+        return find_freeze(self.phase)
+
+    @cached_property
+    def readiness(self) -> Readiness:
+        """For the freeze, or for one made now."""
+        return Readiness(self.phase, self.freeze.frozen_at if self.freeze else timezone.now())
+
+    @cached_property
+    def waits(self) -> list[str]:
+        return self.readiness.waits()
+
+    @cached_property
+    def warnings(self) -> list[str]:
+        return self.readiness.warnings()
+
+    @cached_property
+    def publications(self) -> list[Publication]:
+        return list(versions(self.phase).select_related("report"))
+
+    @cached_property
+    def no_publishing(self) -> Refusal | None:
+        return why_not_publish(self.phase, self.freeze)
+
+    @property
+    def is_out_of_date(self) -> bool:
+        return isinstance(self.no_publishing, OutOfDate)
+
+    @cached_property
+    def _rule(self) -> ResolvedRule | Conflict:
+        try:
+            return rule_of(self.phase)
+        except Conflict as conflict:
+            return conflict
+
+    @property
+    def rule(self) -> ResolvedRule | None:
+        return self._rule if isinstance(self._rule, ResolvedRule) else None
+
+    @property
+    def statement(self) -> str:
+        """The rule in words, or why there is none."""
+        reference = self.phase.reference
+        if not (self.rule and reference):
+            return str(self._rule)
+        return statement(self.rule, self.phase.counts, reference.metrics, can_fail(reference))

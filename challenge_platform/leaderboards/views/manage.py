@@ -1,0 +1,130 @@
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST, require_safe
+
+from ...challenges.models import Phase
+from ...core.views import errors_on, paginate, reporting
+from ...teams.access import organizer_view, signed_in
+from ...teams.policy import Viewer
+from .. import editions, freezing, publishing, reports, rules
+from ..forms import PublishForm, RuleForm, UnfreezeForm
+from ..models import Comparison, Freeze
+from ..status import Status
+from .public import table_context
+
+ENTRIES_NAMED = 20
+
+
+@require_safe
+@organizer_view
+def manage(request: HttpRequest, viewer: Viewer, phase: Phase) -> HttpResponse:
+    status = Status(phase)
+    held_up = status.readiness.unscored | status.readiness.failed
+    context = {
+        "phase": phase,
+        "status": status,
+        "held_up": held_up.select_related("team")[:ENTRIES_NAMED],
+        "unfreeze_form": UnfreezeForm(),
+    }
+    if phase.published_at and (board := editions.published(phase).board):
+        context["winners"] = [place for place in board.places if place.has_certificate]
+    return render(request, "leaderboards/manage.html", context)
+
+
+def _back(phase: Phase) -> HttpResponse:
+    return redirect("leaderboards:manage", *phase.slugs)
+
+
+@require_POST
+@organizer_view
+def freeze(request: HttpRequest, viewer: Viewer, phase: Phase) -> HttpResponse:
+    with reporting(request, "The leaderboard is frozen: later entries will not move it."):
+        freezing.freeze(signed_in(request.user), phase)
+    return _back(phase)
+
+
+@require_POST
+@organizer_view
+def unfreeze(request: HttpRequest, viewer: Viewer, phase: Phase) -> HttpResponse:
+    form = UnfreezeForm(request.POST)
+    with reporting(request, "The leaderboard is no longer frozen."):
+        freezing.unfreeze(
+            signed_in(request.user), phase, form.cleaned_data["reason"] if form.is_valid() else ""
+        )
+    return _back(phase)
+
+
+@require_POST
+@organizer_view
+def retake(request: HttpRequest, viewer: Viewer, phase: Phase) -> HttpResponse:
+    with reporting(request, "The snapshot is being brought up to date."):
+        freezing.retake(signed_in(request.user), phase)
+    return _back(phase)
+
+
+@require_POST
+@organizer_view
+def rebuild_report(
+    request: HttpRequest, viewer: Viewer, phase: Phase, version: int | None = None
+) -> HttpResponse:
+    with reporting(request, "The report is being built again."):
+        reports.rebuild(signed_in(request.user), phase, version)
+    return _back(phase)
+
+
+@require_POST
+@organizer_view
+def compare(request: HttpRequest, viewer: Viewer, phase: Phase) -> HttpResponse:
+    with reporting(request, "The teams are being ranked under each rule."):
+        rules.compare_rules(signed_in(request.user), phase)
+    return redirect("leaderboards:rules", *phase.slugs)
+
+
+@organizer_view
+def choose_rule(request: HttpRequest, viewer: Viewer, phase: Phase) -> HttpResponse:
+    form = RuleForm(request.POST or None, needs_reason=phase.first_submitted_at is not None)
+    if form.is_valid():
+        with errors_on(form):
+            rules.choose_rule(signed_in(request.user), phase, **form.cleaned_data)
+            messages.success(request, "The rule was changed.")
+            return _back(phase)
+
+    comparison = Comparison.objects.filter(phase=phase).first()
+    context = {
+        "phase": phase,
+        "status": Status(phase),
+        "form": form,
+        "comparison": comparison,
+        "no_change": rules.why_not_change_rule(phase),
+    }
+    if comparison and comparison.outcome:
+        compared = rules.ComparedRules.model_validate(comparison.outcome)
+        page = paginate(request, range(len(compared.teams)), 25)
+        context |= {
+            "alternatives": compared.rules,
+            "page": page,
+            "teams": [(compared.teams[i], _moves([rule.ranks[i] for rule in compared.rules])) for i in page],
+        }
+    return render(request, "leaderboards/rules.html", context)
+
+
+def _moves(ranks: list[int]) -> list[tuple[int, str]]:
+    return [(rank, "up" if rank < ranks[0] else "down" if rank > ranks[0] else "") for rank in ranks]
+
+
+@organizer_view
+def preview(request: HttpRequest, viewer: Viewer, phase: Phase) -> HttpResponse:
+    """Organizers may look; only an admin can publish."""
+    form = PublishForm(request.POST or None, is_correction=phase.published_at is not None)
+    if form.is_valid():
+        with errors_on(form):
+            publishing.publish(signed_in(request.user), phase, **form.cleaned_data)
+            messages.success(request, "The ranking is published, and the teams are being told.")
+            return redirect("leaderboards:board", *phase.slugs)
+
+    status = Status(phase)
+    context = {"phase": phase, "status": status, "form": form}
+    if status.freeze and status.freeze.state == Freeze.State.READY:
+        context |= table_context(request, viewer, editions.previewed(status.freeze))
+    return render(request, "leaderboards/preview.html", context)

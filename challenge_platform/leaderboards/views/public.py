@@ -1,0 +1,153 @@
+from typing import Any
+
+from django.contrib.auth.models import AnonymousUser
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404, render
+from django.utils.http import content_disposition_header
+from django.views.decorators.http import require_safe
+
+from evaluation.ranking import wording
+
+from ...challenges.models import Phase
+from ...core.refusals import Denied
+from ...core.views import paginate
+from ...files.responses import download
+from ...files.services import open_stored
+from ...submissions.policy import why_not_see_board, why_not_see_scores
+from ...teams.access import challenge_view
+from ...teams.policy import Viewer, why_not_see_truth
+from .. import editions, overall, reports
+from ..basis import rule_changes
+from ..certificates import certificate_of
+from ..editions import Edition
+from ..publishing import versions
+from ..table import PER_PAGE
+
+# The report is one self-contained file, with its styles and pictures inline and no script.
+REPORT_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; frame-ancestors 'none'"
+OVERALL_SHOWN = 10
+
+
+def table_context(request: HttpRequest, viewer: Viewer, edition: Edition) -> dict[str, Any]:
+    """For leaderboards/_table.html."""
+    table = edition.table
+    if table is None:
+        return {"edition": edition}
+    sort = table.known_sort(request.GET.get("sort", ""))
+    page = paginate(request, table.order(sort), PER_PAGE)
+    team = viewer.team and viewer.team.pk
+    own = table.position.get(team) if team else None
+    return {
+        "edition": edition,
+        "table": table,
+        "page": page,
+        "head": table.head(sort),
+        "body": table.body(page.object_list, team),  # type: ignore[arg-type]
+        "own": None if own is None else table.places[own],
+        "own_page": None if own is None else own // PER_PAGE + 1,
+    }
+
+
+def _edition(viewer: Viewer, phase: Phase, version: int | None) -> Edition:
+    return editions.current(viewer, phase) if version is None else editions.published(phase, version)
+
+
+@require_safe
+@challenge_view
+def board(request: HttpRequest, viewer: Viewer, phase: Phase, version: int | None = None) -> HttpResponse:
+    try:
+        edition = _edition(viewer, phase, version)
+    except Denied as refusal:
+        others = viewer.challenge.phases().exclude(published_at=None)
+        context = {"phase": phase, "reason": refusal, "published": others}
+        return render(request, "leaderboards/hidden.html", context, status=refusal.status)
+
+    context = table_context(request, viewer, edition) | {"phase": phase}
+    context["may_see_result"] = not why_not_see_scores(viewer, phase) if context.get("own") else False
+    if edition.published:
+        latest = edition if version is None else editions.published(phase)
+        assert latest.published
+        context["latest"] = latest.published
+        context["versions"] = versions(phase) if latest.published.version > 1 else []
+        context["may_see_report"] = not why_not_see_truth(viewer)
+    elif viewer.is_organizer:
+        context["hidden_from_public"] = why_not_see_board(Viewer(AnonymousUser(), viewer.challenge), phase)
+    return render(request, "leaderboards/board.html", context)
+
+
+@require_safe
+@challenge_view
+def export(
+    request: HttpRequest, viewer: Viewer, phase: Phase, kind: str, version: int | None = None
+) -> HttpResponse:
+    try:
+        return exported(_edition(viewer, phase, version), phase, kind)
+    except Denied as refusal:  # a script gets the reason, not the sign-in page
+        return HttpResponse(str(refusal), "text/plain; charset=utf-8", refusal.status)
+
+
+def exported(edition: Edition, phase: Phase, kind: str) -> HttpResponse:
+    state = f"v{edition.published.version}" if edition.published else edition.state
+    name = f"{'-'.join(phase.slugs)}-ranking-{state}.{kind}"
+    content, media = (
+        (edition.csv, "text/csv; charset=utf-8") if kind == "csv" else (edition.json, "application/json")
+    )
+    return HttpResponse(
+        content, media, headers={"Content-Disposition": content_disposition_header(True, name)}
+    )
+
+
+@require_safe
+@challenge_view
+def publication_file(request: HttpRequest, viewer: Viewer, phase: Phase, version: int) -> HttpResponseBase:
+    return download(request, get_object_or_404(versions(phase), version=version).file)
+
+
+@require_safe
+@challenge_view
+def report(
+    request: HttpRequest, viewer: Viewer, phase: Phase, version: int | None = None
+) -> HttpResponseBase:
+    page, _ = reports.report_files(viewer, phase, version)
+    response = FileResponse(open_stored(page), content_type="text/html; charset=utf-8", filename=page.name)
+    response["Content-Security-Policy"] = REPORT_POLICY
+    return response
+
+
+@require_safe
+@challenge_view
+def report_zip(
+    request: HttpRequest, viewer: Viewer, phase: Phase, version: int | None = None
+) -> HttpResponseBase:
+    return download(request, reports.report_files(viewer, phase, version)[1])
+
+
+@require_safe
+@challenge_view
+def certificate(request: HttpRequest, viewer: Viewer, phase: Phase, team: int) -> HttpResponse:
+    context = {"phase": phase, "certificate": certificate_of(viewer, phase, team)}
+    return render(request, "leaderboards/certificate.html", context)
+
+
+@require_safe
+@challenge_view
+def index(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    boards = overall.listed(viewer)
+    context = {
+        "boards": boards,
+        "rankings": [(each, each.places[:OVERALL_SHOWN]) for each in overall.overall_rankings(boards)],
+        "overall_rule": wording.OVERALL,
+        "page": paginate(request, rule_changes(viewer.challenge)),
+    }
+    return render(request, "leaderboards/index.html", context)
+
+
+@require_safe
+@challenge_view
+def overall_ranking(request: HttpRequest, viewer: Viewer, slug: str) -> HttpResponse:
+    for ranking in overall.overall_rankings(overall.listed(viewer, slug)):
+        page = paginate(request, ranking.places, PER_PAGE)
+        context = {"ranking": ranking, "page": page, "overall_rule": wording.OVERALL}
+        return render(request, "leaderboards/overall.html", context)
+    raise Http404("There is no such ranking.")
