@@ -63,7 +63,6 @@ def scipy_p_values(losses: np.ndarray) -> None:
 
 
 def main(sizes: list[int]) -> None:
-    rank(field(3), RULES["significant_wins"].resolve(DESCRIPTION), METRICS, uncertainty=True)  # load Numba
     print(f"{'teams':>5}  {'rule':<26}{'ranks':>8}{'with uncertainty':>18}")
     for teams in sizes:
         entries = field(teams)

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from evaluation import open_reference
-from evaluation.problems import Problem, Refused
+from evaluation.problems import Refused, printable, refusal
 from evaluation.results import Result
 from evaluation.views import View
 
@@ -90,9 +90,9 @@ def _named(paths: Sequence[Path]) -> dict[str, Path]:
     counts = Counter(map(_name, paths))
     named: dict[str, Path] = {}
     for path in paths:
-        name = _name(path) if counts[_name(path)] == 1 else path.as_posix()
+        name = printable(_name(path) if counts[_name(path)] == 1 else path.as_posix(), limit=1000)
         if name in named:
-            raise Refused(Problem(file=str(path), message="This submission is named twice"))
+            raise refusal("This submission is named twice", str(path))
         named[name] = path
     return named
 

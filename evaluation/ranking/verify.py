@@ -6,13 +6,14 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from evaluation.problems import Problem, Refused
+from evaluation.problems import Problem, Refused, refusal
 
 from .order import rank
 from .records import Row
 from .snapshot import Publication, Snapshot, content_hash
 
 MAX_BYTES = 2**30
+MAX_ENTRIES = 10_000  # the work grows with their square
 MAX_PROBLEMS = 20
 
 
@@ -25,11 +26,13 @@ class Verdict:
 def verify(path: Path) -> Verdict:
     """Raises `Refused` if the file is no publication at all."""
     document, publication = _read(path)
+    if (entries := len(publication.snapshot.entries)) > MAX_ENTRIES:
+        raise refusal("There are too many entries", path.name, f"at most {MAX_ENTRIES:,}", f"{entries:,}")
     try:
         problems, found = _ranking_problems(publication.snapshot), content_hash(document)
-    except (OverflowError, RecursionError):
+    except (OverflowError, RecursionError, ValidationError):
         message = "The publication is damaged: a value is too large, or nested too deeply"
-        raise Refused(Problem(file=path.name, message=message)) from None
+        raise refusal(message, path.name) from None
     if found != publication.content_hash:
         message = "The file was changed after publication: its content does not match its hash"
         problems.insert(0, Problem(message=message, expected=publication.content_hash, found=found))
@@ -38,7 +41,7 @@ def verify(path: Path) -> Verdict:
 
 def _read(path: Path) -> tuple[dict, Publication]:
     def refuse(message: str, **details: str) -> Refused:
-        return Refused(Problem(file=path.name, message=message, **details))
+        return refusal(message, path.name, **details)
 
     if path.stat().st_size > MAX_BYTES:
         raise refuse("The file is too large for a publication", expected=f"at most {MAX_BYTES >> 30} GiB")
@@ -50,7 +53,7 @@ def _read(path: Path) -> tuple[dict, Publication]:
         raise refuse("This is not a publication: it has no content hash")
     if (version := document.get("format_version")) != 1:
         message = "This publication needs another version of challenge-platform"
-        raise refuse(message, expected="format 1", found=f"format {version}")
+        raise refuse(message, expected="format 1", found=f"format {version!r}")
     try:
         return document, Publication.model_validate(document)
     except ValidationError as error:

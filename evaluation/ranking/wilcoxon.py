@@ -7,6 +7,8 @@ import numpy as np
 
 from .records import ALPHA
 
+PAIRS_IN_CACHE = 64
+
 
 def p_values(losses: np.ndarray) -> np.ndarray:
     """p[i, j], against the alternative that entry i is better than entry j.
@@ -53,18 +55,42 @@ def wins(losses: np.ndarray, weights: np.ndarray) -> np.ndarray:
     bound = 1 + NormalDist().inv_cdf(1 - ALPHA) * math.sqrt(cases * (cases + 1) * (2 * cases + 1) / 6)
     counts = np.zeros((entries, len(weights)), dtype=np.int64)
     resampled = (weights != 1).any()
-    by_case = np.ascontiguousarray(weights.T, dtype=np.int32)
+    by_case = np.ascontiguousarray(weights.T, dtype=np.min_scalar_type(-cases * (cases + 1) - 1))
+    block = PAIRS_IN_CACHE if resampled else entries
     for i in range(entries - 1):
-        differences = losses[i + 1 :] - losses[i]
-        if resampled:
-            from .weighted_ranks import signed_rank_sums  # Numba is slow to load, and only this needs it
-
-            signed = signed_rank_sums(differences, np.argsort(np.abs(differences)), by_case)
-        else:
-            signed = _rank_sums(differences)[0][:, None]
-        counts[i] += np.count_nonzero(signed > bound, axis=0)
-        counts[i + 1 :] += signed < -bound
+        for start in range(i + 1, entries, block):
+            differences = losses[start : start + block] - losses[i]
+            signed = (
+                _resampled_sums(differences, by_case) if resampled else _rank_sums(differences)[0][:, None]
+            )
+            counts[i] += np.count_nonzero(signed > bound, axis=0)
+            counts[start : start + block] += signed < -bound
     return counts.T
+
+
+def _resampled_sums(differences: np.ndarray, by_case: np.ndarray) -> np.ndarray:
+    """Each row's sum of signed mid-ranks in each sample, with no sort per sample."""
+
+    def in_this_order(signs: np.ndarray, order: np.ndarray) -> np.ndarray:
+        below = np.zeros((len(order), by_case.shape[1]), dtype=by_case.dtype)
+        twice = np.zeros_like(below)
+        for case, sign in zip(order.T, np.take_along_axis(signs, order, axis=1).T, strict=True):
+            copies = by_case[case]  # they take the ranks from below + 1 to below + copies
+            ends = below + 1
+            below += copies
+            ends += below
+            ends *= copies
+            ends *= sign[:, None]
+            twice += ends
+        return twice / 2
+
+    # Mid-ranks give the mean of two orders: negative before positive among equal magnitudes, and after.
+    magnitudes, signs = np.abs(differences), np.sign(differences).astype(by_case.dtype)
+    before, after = np.lexsort((signs, magnitudes)), np.lexsort((-signs, magnitudes))
+    signed = in_this_order(signs, before)
+    if (tied := (before != after).any(axis=1)).any():
+        signed[tied] = (signed[tied] + in_this_order(signs[tied], after[tied])) / 2
+    return signed
 
 
 def _rank_sums(differences: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

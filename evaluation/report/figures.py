@@ -80,8 +80,9 @@ def distributions(metric: Metric, values: Mapping[str, Sequence[float]]) -> Figu
             axes.barh(y, upper - lower, 0.64, lower, color=PALE, edgecolor=BLUE, linewidth=0.6)
             axes.plot([low, high], [y, y], color=BLUE, linewidth=0.5, zorder=0.9)
             axes.plot([median, median], [y - 0.32, y + 0.32], color=INK, linewidth=1.4, zorder=3)
+            dot = 5.5 if len(own) <= 30 else 4
             spread = np.arange(len(own)) * 0.618034 % 1 - 0.5  # even, and the same each time
-            axes.plot(own, y + spread / 2, ".", color=BLUE, markersize=3.5, markeredgewidth=0, alpha=0.55)
+            axes.plot(own, y + spread / 2, ".", color=BLUE, markersize=dot, markeredgewidth=0, alpha=0.6)
     axes.use_sticky_edges = False
     axes.set_xlabel(
         _label(heading(metric), 80) + f", {'higher' if metric.higher_is_better else 'lower'} is better"
@@ -96,9 +97,8 @@ def strata(
 ) -> Figure:
     """Mean and SD by stratum, a panel for each metric. `summaries` is name -> `Result.strata[column]`."""
     levels = in_order({level for own in summaries.values() for level in own})
-    figure, panels = _grid(
-        len(metrics), columns=2, height=1.75, extra=0.3 + 0.2 * math.ceil(len(summaries) / 3)
-    )
+    across = 3 if len(metrics) > 4 and len(levels) <= 4 else 2
+    figure, panels = _grid(len(metrics), across, height=1.8, extra=0.3 + 0.2 * math.ceil(len(summaries) / 3))
     handles = {}
     for axes, metric in zip(panels, metrics, strict=True):
         means = []
@@ -113,14 +113,14 @@ def strata(
             }
             handles[name] = axes.errorbar(x, mean, sd, linestyle="none", elinewidth=0.8, **look)[0]
             means += mean[np.isfinite(mean)].tolist()
-        crowded = sum(map(len, levels)) > 36
+        crowded = sum(len(level) + 1 for level in levels) > 72 / across
         turned: dict = {"rotation": 35, "ha": "right"} if crowded else {}
         axes.set_xticks(range(len(levels)), [_label(level, 16) for level in levels], **turned)
         axes.set(xlim=(-0.5, len(levels) - 0.5), ylabel=_label(heading(metric), 28))
         axes.grid(axis="y")
         _scale(axes, "y", metric, means)
-    for axes in panels[-2:]:
-        axes.set_xlabel(_label(words(column).capitalize(), 50))
+    for axes in panels[-across:]:
+        axes.set_xlabel(_label(words(column).capitalize()))
     if len(summaries) > 1:
         figure.legend(handles.values(), map(_label, handles), loc="outside upper center", ncols=3)
     return figure
@@ -140,7 +140,7 @@ def bland_altman(
         differences = first - second
         axes.axhline(0, color="#b5bcc7", linewidth=0.6)
         axes.plot(
-            (first + second) / 2, differences, ".", color=BLUE, markersize=5, markeredgewidth=0, alpha=0.7
+            (first + second) / 2, differences, ".", color=BLUE, markersize=6.5, markeredgewidth=0, alpha=0.7
         )
         if len(differences) > 1:
             bias, reach = differences.mean(), 1.96 * differences.std(ddof=1)
@@ -206,7 +206,12 @@ def progress(metric: Metric, scores: Sequence[tuple[datetime, float]]) -> Figure
     axes.plot(times, values, "o", color=BLUE, markersize=4, label="Entry")
     margin = max((times[-1] - times[0]) / 20, 1 / 48)
     locator = dates.AutoDateLocator(UTC, minticks=3, maxticks=8)
-    axes.xaxis.set(major_locator=locator, major_formatter=dates.ConciseDateFormatter(locator, UTC))
+    formats = ["%Y", "%b", "%d %b", "%H:%M", "%H:%M", "%H:%M"]
+    offsets = ["", "%Y", "%Y", "%d %b %Y", "%d %b %Y", "%d %b %Y"]
+    formatter = dates.ConciseDateFormatter(
+        locator, UTC, formats, offsets, ["%Y", "%b", *["%d %b"] * 2, *formats[4:]]
+    )
+    axes.xaxis.set(major_locator=locator, major_formatter=formatter)
     axes.set(xlim=(times[0] - margin, times[-1] + margin), xlabel="UTC", ylabel=_label(heading(metric)))
     axes.grid(axis="y")
     _scale(axes, "y", metric, values)

@@ -40,8 +40,13 @@ PREAMBLE = r"""\documentclass[a4paper]{article}
 \usepackage{lmodern,array,booktabs,longtable,graphicx}
 \usepackage[margin=18mm]{geometry}
 \setlength{\emergencystretch}{3em}
-\renewcommand{\topfraction}{0.95}\renewcommand{\textfraction}{0.05}\renewcommand{\floatpagefraction}{0.8}
-\setcounter{topnumber}{5}\setcounter{totalnumber}{8}"""
+\raggedbottom
+% The tables float in a paper. Here they and the figures stay where they are put.
+\makeatletter
+\newcommand{\inplace}[1]{\par\addvspace{4ex}\noindent\minipage{\linewidth}\def\@captype{#1}}
+\renewenvironment{table*}[1][]{\inplace{table}}{\endminipage\par\addvspace{4ex}}
+\renewenvironment{figure*}[1][]{\inplace{figure}}{\endminipage\par\addvspace{4ex}}
+\makeatother"""
 
 
 def escape(text: str) -> str:
@@ -79,7 +84,7 @@ def table(table: Table) -> str:
     caption = rf"\caption{{{escape(table.caption)}}}\label{{tab:{table.name}}}"
     rule = rf"\toprule {head} \\ \midrule"
     layout, size = _layout(table.columns)
-    style = rf"{size}\setlength{{\tabcolsep}}{{3pt}}\renewcommand{{\arraystretch}}{{1.15}}"
+    style = rf"{size}\setlength{{\tabcolsep}}{{0.55em}}\renewcommand{{\arraystretch}}{{1.15}}"
     if long:
         begin = [
             rf"\begingroup{style}\setlength{{\LTcapwidth}}{{\textwidth}}",
@@ -123,7 +128,7 @@ def _layout(columns: list[Column]) -> tuple[str, str]:
     numbers = sum(need(column) for column in columns if column.numeric)
     texts = [need(column) for column in columns if not column.numeric]
     least = numbers + sum(min(width, 22) for width in texts)
-    sizes = [(r"\small", 105), (r"\footnotesize", 114), (r"\scriptsize", 124), (r"\tiny", 146)]
+    sizes = [(r"\small", 102), (r"\footnotesize", 111), (r"\scriptsize", 122), (r"\tiny", 142)]
     size, line = next((choice for choice in sizes if least <= choice[1]), sizes[-1])
     widest = max(
         (cap for cap in range(10, line) if numbers + sum(min(w, cap) for w in texts) <= line), default=10
@@ -139,8 +144,6 @@ def report(document: Document) -> str:
     lines.append(rf"\noindent {_breakable(document.status)}")
     for section in document.sections:
         lines += ["", rf"\section{{{escape(section.title)}}}", *map(_block, section.blocks)]
-        if not all(isinstance(block, Paragraph) for block in section.blocks):
-            lines.append(r"\clearpage")
     return "\n".join([*lines, r"\end{document}", ""])
 
 
@@ -168,10 +171,9 @@ def _gallery(gallery: Gallery) -> str:
     on_a_page = gallery.across * (gallery.across if gallery.across > 2 else 2)
     size = r"width=\linewidth,height=\linewidth,keepaspectratio"
     boxes = [
-        rf"\begin{{minipage}}[t]{{{0.97 / gallery.across:.3f}\linewidth}}\centering\footnotesize"
-        rf"\includegraphics[{size}]{{pictures/{picture.name}.png}}\par "
-        rf"\textbf{{{_breakable(picture.title)}}}\par {_breakable(picture.caption)}"
-        r"\vspace{2ex}\end{minipage}"
+        rf"\begin{{minipage}}[b]{{{0.97 / gallery.across:.3f}\linewidth}}\centering\footnotesize\bigskip"
+        rf"\textbf{{{_breakable(picture.title)}}}\par {_breakable(picture.caption)}\par\smallskip"
+        rf"\includegraphics[{size}]{{pictures/{picture.name}.png}}\end{{minipage}}"
         for picture in gallery.pictures
     ]
     return "\n".join(

@@ -116,12 +116,12 @@ def _contours(view: SegmentationView, index: int | None, size: int, zoom: bool) 
     scale = np.array([pixels[0] / (right - left), pixels[1] / (bottom - top)]) * SMOOTH
     lines = Image.new("RGBA", (pixels[0] * SMOOTH, pixels[1] * SMOOTH))
     pen, width = ImageDraw.Draw(lines), max(round(size / 200 * SMOOTH), 3)
-    for outline in _outlines(result, box) if result is not None else ():
-        pen.line((outline * scale).ravel().tolist(), METHOD_COLOR[1], width + 1)
     for mask, color, phase in layers:
         for outline in _outlines(mask, box):
             for dash in _dashes(outline * scale, period=6 * width, phase=phase):
                 pen.line(dash, color, width)
+    for outline in _outlines(result, box) if result is not None else ():
+        pen.line((outline * scale).ravel().tolist(), METHOD_COLOR[1], width)
     lines = lines.reduce(SMOOTH)
     picture.paste(lines, mask=lines)
 

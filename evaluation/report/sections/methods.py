@@ -51,11 +51,11 @@ def methods(study: Study) -> Iterator[Block]:
 def _data(study: Study) -> Iterator[str]:
     description = study.description
     yield f"Each entry is evaluated on {count(len(study.snapshot.cases), 'case')}."
-    for column, by_case in description.strata.items():
+    for column, by_case in sorted(description.strata.items()):
         levels = list(by_case.values())
         if len(set(levels)) <= MOST_STRATA:
             sizes = [f"{level} (n = {levels.count(level)})" for level in in_order(set(levels))]
-            yield f"By {words(column)}, they are {listing(sizes)}."
+            yield f"The cases are grouped by {words(column)}: {listing(sizes)}."
     if raters := description.raters:
         fewest, most = min(raters.values()), max(raters.values())
         times = {1: "once", 2: "twice"}.get(most, f"{most} times")

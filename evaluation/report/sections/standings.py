@@ -119,8 +119,8 @@ def stability(study: Study) -> Iterator[Block]:
         )
     yield Paragraph(text)
     caption = (
-        f"Ranks in {uncertainty.resamples:,} bootstrap resamples of the cases. A disk's area is how often the "
-        f"entry took that rank, the line is its 95% interval, and the cross its rank on all cases.{cut}"
+        f"Ranks in {uncertainty.resamples:,} bootstrap resamples of the cases. A disk's area is how often "
+        f"the entry took that rank, the line is its 95% interval, and the cross its rank on all cases.{cut}"
     )
     yield blocks.chart("stability", caption, figures.stability(names, [each.row for each in shown]))
 
