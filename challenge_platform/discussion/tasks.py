@@ -1,0 +1,25 @@
+from ..accounts.mail import notify
+from ..accounts.models import User
+from ..jobs.models import Job
+from ..jobs.queue import enqueue, finishing
+from ..jobs.registry import handler
+from .announcements import members
+from .models import Announcement
+
+BATCH = 25
+
+
+@handler("announce", priority=3)
+def mail_next_batch(job: Job) -> None:
+    """It yields to all other work, its own mail included: a receipt waits behind one batch at most."""
+    with finishing(job):
+        news = Announcement.objects.select_for_update().filter(pk=job.target).first()
+        if news is None:
+            return
+        batch, news.unmailed = news.unmailed[:BATCH], news.unmailed[BATCH:]
+        still_members = members(news.challenge, news.audience).filter(user__in=batch)
+        people = User.objects.filter(memberships__in=still_members)
+        notify(people, f"{news.challenge}: {news.title}", "discussion/mail/announcement.txt", news=news)
+        news.save(update_fields=["unmailed"])
+        if news.unmailed:
+            enqueue("announce", news.pk)

@@ -1,0 +1,111 @@
+import pytest
+import time_machine
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from challenge_platform.accounts.models import Mail
+from challenge_platform.core.refusals import Denied
+from challenge_platform.discussion.announcements import announce
+from challenge_platform.discussion.questions import answer, ask, set_hidden
+from tests.support import make
+
+pytestmark = pytest.mark.django_db
+
+
+@pytest.fixture
+def question():
+    return ask(make.user(), make.challenge(), "Which unit?", "Of the truth.")
+
+
+def board(question):
+    return question.challenge.get_absolute_url() + "questions/"
+
+
+def mailed():
+    addresses = sorted(Mail.objects.values_list("to", flat=True))
+    Mail.objects.all().delete()
+    return addresses
+
+
+def test_an_organizers_answer_is_marked_and_mailed(signed_in, question):
+    organizer, helper, url = make.organizer(question.challenge), make.user(), question.get_absolute_url()
+    assert mailed() == [organizer.email]
+
+    signed_in(helper).post(url, {"text": "I think 1/cm."})
+    assert mailed() == []
+    assert ">Organizer<" not in signed_in().get(url).text
+    assert question.title in signed_in().get(board(question) + "?unanswered").text
+
+    signed_in(organizer).post(url, {"text": "It is 1/cm."})
+    assert "It is 1/cm." in Mail.objects.first().body
+    assert mailed() == sorted([question.author.email, helper.email])
+    assert signed_in().get(url).text.count(">Organizer<") == 1
+    assert question.title not in signed_in().get(board(question) + "?unanswered").text
+
+    answer(question.author, question, "And the sinogram's?")
+    assert mailed() == [organizer.email]
+
+
+def test_visitors_read_but_do_not_write(signed_in, question):
+    assert signed_in().post(question.get_absolute_url(), {"text": "Hello"}).url.startswith("/accounts/login/")
+    assert not question.answers.exists()
+    with pytest.raises(Denied):
+        ask(make.user(), make.challenge(is_public=False), "A draft?", "Text")
+
+
+def test_hidden_posts_are_for_organizers_only(signed_in, question):
+    organizer, url = signed_in(make.organizer(question.challenge)), question.get_absolute_url()
+    spoiler = answer(make.user(), question, "A spoiler")
+    with pytest.raises(Denied):
+        set_hidden(question.author, spoiler, True)
+    organizer.post(f"{url}answers/{spoiler.pk}/hide/")
+    assert "A spoiler" not in signed_in(question.author).get(url).text
+    assert "0 replies" in signed_in().get(board(question)).text
+    assert "A spoiler" in organizer.get(url).text
+
+    organizer.post(url + "hide/")
+    assert signed_in().get(url).status_code == 404
+    assert question.title not in signed_in().get(board(question) + "?q=truth").text
+    organizer.post(url + "hide/", {"restore": ""})
+    assert question.title in signed_in().get(board(question) + "?q=truth").text
+    assert [entry.action for entry in question.challenge.audit_log.all()] == [
+        "post.restore",
+        *["post.hide"] * 2,
+    ]
+
+
+def test_a_post_runs_and_fetches_nothing(signed_in, question):
+    answer(make.user(), question, "<script>x()</script> ![a](/data/1/) [b](javascript:x()) $x^2$\n\n# Big")
+    text = signed_in().get(question.get_absolute_url()).text
+    post = text[text.index('id="answer-') : text.index("</main>")]
+    assert "<msup>" in post and "Big" in post
+    for markup in "<script", "<img", 'href="javascript', "<h1":
+        assert markup not in post
+
+
+@time_machine.travel("2030-01-01 12:00Z")
+def test_posting_is_limited_and_the_text_is_kept(signed_in, question):
+    eager, organizer = make.user(), make.organizer(question.challenge)
+    for _ in range(15):
+        answer(eager, question, "Again")
+        answer(organizer, question, "Again")
+    page = signed_in(eager).post(question.get_absolute_url(), {"text": "One too many"}).text
+    assert "The limit is 15 posts an hour" in page and "One too many</textarea>" in page
+    answer(organizer, question, "Organizers have no limit")
+    assert question.answers.count() == 31
+
+
+def test_lists_take_a_constant_number_of_queries(signed_in, question):
+    challenge = question.challenge
+    client = signed_in(make.team(challenge).captain)
+
+    def add_and_count(number):
+        ask(make.user(), challenge, "Another", "Text")
+        answer(make.user(), question, "Text")
+        announce(make.organizer(challenge), challenge, f"News {number}", "Text")
+        with CaptureQueriesContext(connection) as queries:
+            for url in board(question), question.get_absolute_url(), challenge.get_absolute_url() + "news/":
+                assert client.get(url).status_code == 200
+        return len(queries)
+
+    assert len({add_and_count(number) for number in range(4)}) == 1
