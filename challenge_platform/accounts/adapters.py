@@ -38,14 +38,16 @@ class AccountAdapter(DefaultAccountAdapter):
 
     def pre_login(self, request: HttpRequest, user: User, **login: Any) -> HttpResponse | None:
         if login["signup"] and login["redirect_url"]:
-            User.objects.filter(pk=user.pk).update(first_page=login["redirect_url"])
+            user.first_page = login["redirect_url"]
+            user.save(update_fields=["first_page"])
         return super().pre_login(request, user, **login)
 
     def post_login(self, request: HttpRequest, user: User, **login: Any) -> HttpResponse:
         if user.first_page:
-            User.objects.filter(pk=user.pk).update(first_page="")
             if login["redirect_url"] in (None, "", settings.LOGIN_REDIRECT_URL):
                 login["redirect_url"] = user.first_page
+            user.first_page = ""
+            user.save(update_fields=["first_page"])
         response = super().post_login(request, user, **login)
         response.set_signed_cookie(
             KNOWN_BROWSER,

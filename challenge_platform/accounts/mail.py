@@ -14,10 +14,10 @@ from .models import Mail, User
 
 
 @transaction.atomic
-def post(to: str, subject: str, body: str, opens_account: bool = False) -> None:
+def post(to: str, subject: str, body: str, **fields: Any) -> None:
     state = Mail.State.WAITING if settings.SMTP else Mail.State.KEPT
     mail = Mail.objects.create(
-        to=to.lower(), subject=" ".join(subject.split()), body=body, opens_account=opens_account, state=state
+        to=to.lower(), subject=" ".join(subject.split()), body=body, state=state, **fields
     )
     if settings.SMTP:
         enqueue("mail", mail.pk)
@@ -28,7 +28,8 @@ def notify(users: Iterable[User], subject: str, template: str, **context: Any) -
     text = Engine.get_default().get_template(template).render(Context(context, autoescape=False)).strip()
     for user in users:
         if user.is_active:
-            post(user.email, subject, f"Dear {user.name},\n\n{text}\n\n-- \n{settings.SITE_NAME}\n")
+            body = f"Dear {user.name},\n\n{text}\n\n-- \n{settings.SITE_NAME}\n"
+            post(user.email, subject, body, recipient=user)
 
 
 class OutboxBackend(BaseEmailBackend):
@@ -37,5 +38,6 @@ class OutboxBackend(BaseEmailBackend):
     def send_messages(self, email_messages: Sequence[EmailMessage]) -> int:
         for message in email_messages:
             for to in message.recipients():
-                post(to, str(message.subject), str(message.body), opens_account=True)
+                owner = User.objects.filter(emailaddress__email=to.lower()).first()
+                post(to, str(message.subject), str(message.body), recipient=owner, opens_account=True)
         return len(email_messages)

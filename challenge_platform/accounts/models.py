@@ -61,6 +61,7 @@ class Mail(models.Model):
         FAILED = "failed"
 
     to = models.EmailField(db_index=True)
+    recipient = models.ForeignKey(User, models.CASCADE, null=True, related_name="+")
     subject = models.TextField()
     body = models.TextField()
     opens_account = models.BooleanField(default=False, help_text="It may hold a sign-in link or code.")

@@ -1,9 +1,15 @@
 """A new site has no account at all. Whoever can read its log gets a link that makes the first admin."""
 
 from django.core.signing import Signer
+from django.db import transaction
+from django.utils.crypto import constant_time_compare
 
+from ..accounts import addresses
 from ..accounts.models import User
+from ..challenges.audit import record
 from ..core.links import absolute
+from ..core.refusals import require
+from .people import drop_credentials, why_not_be_admin
 
 
 def setup_key() -> str | None:
@@ -15,3 +21,25 @@ def setup_key() -> str | None:
 def setup_link() -> str | None:
     key = setup_key()
     return key and absolute("administration:setup", key)
+
+
+def is_setup_key(key: str) -> bool:
+    expected = setup_key()
+    return expected is not None and constant_time_compare(key, expected)
+
+
+@transaction.atomic
+def create_admin(email: str, name: str, affiliation: str, password: str) -> User:
+    """For whoever runs the server. If the address has an account, this password becomes the only way in.
+
+    So a stranger who signed up with it first gains nothing, and an admin who is locked out gets back in.
+    """
+    user = User.objects.filter(email=email.lower()).first() or User.objects.create_user(email)
+    require(why_not_be_admin(user))
+    user.name, user.affiliation, user.is_active, user.is_admin = name, affiliation, True, True
+    user.set_password(password)
+    user.save()
+    drop_credentials(user)
+    addresses.settle(user, user.email)
+    record(None, None, "person.admin", f"Made person {user.pk} an admin with a new password, from the server")
+    return user

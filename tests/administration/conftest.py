@@ -1,0 +1,1 @@
+from tests.support.people import outbox_and_quick_passwords  # noqa: F401
