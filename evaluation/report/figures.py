@@ -160,7 +160,7 @@ def stability(names: Sequence[str], rows: Sequence[Row]) -> Figure:
     """For ranked rows with uncertainty: how often each took each rank, its interval, and its rank."""
     figure, axes = _rows(names)
     last = max(rank for row in rows for rank, _ in row.frequencies)
-    largest = min(15, max(5, 330 / last)) ** 2
+    largest = 14**2  # square points: a disk for all resamples fills its row
     for y, row in enumerate(rows):
         ranks, counts = np.array(row.frequencies).T
         axes.scatter(
@@ -168,7 +168,7 @@ def stability(names: Sequence[str], rows: Sequence[Row]) -> Figure:
         )
         axes.plot(row.interval or (), [y, y], color=INK, linewidth=0.7)
     axes.plot([row.rank or 0 for row in rows], range(len(rows)), "x", color=INK, markersize=4)
-    axes.set(xlabel="Rank", xlim=(0.5, max(last, len(rows)) + 0.5))
+    axes.set(xlabel="Rank", xlim=(0.5 - last / 80, max(last, len(rows)) + 0.5))
     axes.xaxis.set_major_locator(ticker.MaxNLocator(15, integer=True, steps=[1, 2, 5], min_n_ticks=1))
     return figure
 

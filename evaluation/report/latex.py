@@ -88,7 +88,7 @@ def table(table: Table) -> str:
     if long:
         begin = [
             rf"\begingroup{style}\setlength{{\LTcapwidth}}{{\textwidth}}",
-            rf"\begin{{longtable}}{{{layout}}}",
+            rf"\begin{{longtable}}{{@{{}}{layout}@{{}}}}",
             caption.replace(r"\caption{", r"\caption{\normalsize ") + r" \\",
             rule + r" \endfirsthead",
             rule + r" \endhead",
@@ -97,7 +97,7 @@ def table(table: Table) -> str:
         end = [r"\end{longtable}\endgroup"]
     else:
         begin = [r"\begin{table*}[!htbp]\centering", caption + r"\smallskip", style]
-        begin += [SHRINK_TO_FIT + rf"{{\begin{{tabular}}{{{layout}}}", rule]
+        begin += [SHRINK_TO_FIT + rf"{{\begin{{tabular}}{{@{{}}{layout}@{{}}}}", rule]
         end = [r"\bottomrule", r"\end{tabular}}", r"\end{table*}"]
     return "\n".join(
         ["% Needs array, booktabs, graphicx, longtable and T1 fonts.", NON_LATIN, *begin, *rows, *end, ""]
