@@ -168,7 +168,7 @@ def stability(names: Sequence[str], rows: Sequence[Row]) -> Figure:
         )
         axes.plot(row.interval or (), [y, y], color=INK, linewidth=0.7)
     axes.plot([row.rank or 0 for row in rows], range(len(rows)), "x", color=INK, markersize=4)
-    axes.set(xlabel="Rank", xlim=(0.5 - last / 80, max(last, len(rows)) + 0.5))
+    axes.set(xlabel="Rank", xlim=(max(0.5 - last / 80, 0.05), max(last, len(rows)) + 0.5))
     axes.xaxis.set_major_locator(ticker.MaxNLocator(15, integer=True, steps=[1, 2, 5], min_n_ticks=1))
     return figure
 

@@ -15,17 +15,9 @@ from PIL import Image, ImageDraw, ImageFont
 from evaluation.results import Roi
 from evaluation.views import ReconstructionView, SegmentationView, View
 
+from .colors import METHOD_COLOR, rater_color
 from .numbers import significant
 
-METHOD_COLOR = ("yellow", "#ffe600")
-RATER_COLORS = [
-    ("magenta", "#ff4fd8"),
-    ("green", "#3ddc64"),
-    ("white", "#ffffff"),
-    ("cyan", "#35d0ff"),
-    ("orange", "#ff8c1a"),
-    ("violet", "#a98bff"),
-]
 SIZE = 720  # pixels along the longer side
 THUMBNAIL = 320
 PANEL = 400
@@ -69,10 +61,6 @@ def legend(view: View) -> list[tuple[str, str]]:
         return []
     method = [("Method", METHOD_COLOR[1])] if view.result is not None else []
     return method + [(rater, rater_color(k)[1]) for k, rater in enumerate(sorted(view.raters))]
-
-
-def rater_color(index: int) -> tuple[str, str]:
-    return RATER_COLORS[index % len(RATER_COLORS)]
 
 
 def telling_slice(view: SegmentationView) -> int:

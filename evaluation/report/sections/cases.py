@@ -7,6 +7,7 @@ from evaluation.results import Metric, Roi
 from evaluation.views import SegmentationView
 
 from .. import blocks, pictures
+from ..colors import METHOD_COLOR, rater_color
 from ..document import Block, Column, Gallery, Picture, Table
 from ..names import in_order, slug, words
 from ..numbers import MISSING, significant
@@ -94,10 +95,8 @@ def _gallery(study: Study, which: str, chosen: dict[str, str | None]) -> list[Ga
         legend = pictures.legend(view) if isinstance(view, SegmentationView) else []
     caption = f"The {which} case of each method by {metric.label}."
     if legend:
-        raters = listing([f"{who} in {pictures.rater_color(k)[0]}" for k, (who, _) in enumerate(legend[1:])])
-        caption += (
-            f" The method's contour is solid {pictures.METHOD_COLOR[0]}. The reference is dashed: {raters}."
-        )
+        raters = listing([f"{who} in {rater_color(k)[0]}" for k, (who, _) in enumerate(legend[1:])])
+        caption += f" The method's contour is solid {METHOD_COLOR[0]}. The reference is dashed: {raters}."
     return [Gallery(which, caption + cut, drawn, across=3 if legend else 2, legend=legend)] if drawn else []
 
 
