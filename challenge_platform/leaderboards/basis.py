@@ -130,6 +130,11 @@ class Basis:
 
     @cached_property
     def digest(self) -> str:
-        """Changes with anything that would make a snapshot wrong."""
-        rules = self.rule, self.phase.counts, self.reference.pk, self.rule_changes, self.awards
-        return digest(self.frozen_at, self._entrants, self.titles, *rules)
+        """Changes with anything that could change a score, a rank or an award."""
+        rules = self.rule, self.phase.counts, self.reference.pk, self.awards
+        return digest(self.frozen_at, self._entrants, *rules)
+
+    @cached_property
+    def context(self) -> str:
+        """A digest of what else a snapshot says. It must be true when published, but calls for no correction."""
+        return digest(self.titles, self.rule_changes)

@@ -2,13 +2,16 @@
 
 from collections.abc import Iterable
 from functools import lru_cache
+from uuid import UUID
+
+from django.db.models import QuerySet
 
 from evaluation.ranking.order import best_entry
 from evaluation.ranking.rule import ResolvedRule
 from evaluation.ranking.snapshot import Entry, Method
 from evaluation.results import Metric
 
-from ..challenges.models import Phase
+from ..challenges.models import Phase, Reference
 from ..submissions.models import Result
 from .basis import Basis, Entrant, digest
 from .models import Standings
@@ -23,7 +26,7 @@ def read(results: Iterable[int]) -> dict[int, Entry]:
         sent = result.submission
         method = Method(
             name=sent.method_name,
-            automation=sent.automation,  # type: ignore[arg-type]
+            automation=sent.automation,
             run_time=sent.run_time,
             software=sent.software,
             hardware=sent.hardware,
@@ -37,6 +40,10 @@ def read(results: Iterable[int]) -> dict[int, Entry]:
             sha256=sent.file.sha256,
         )
     return entries
+
+
+def results_of(entries: Iterable[Entry], reference: Reference) -> QuerySet[Result]:
+    return reference.results.filter(submission__in=[UUID(entry.id) for entry in entries])
 
 
 def best_of(team: Entrant, entries: dict[int, Entry], rule: ResolvedRule, metrics: list[Metric]) -> int:

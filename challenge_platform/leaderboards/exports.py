@@ -1,5 +1,6 @@
 """A board for machines, with every digit. The JSON is also what the API answers."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Self
 
@@ -98,15 +99,12 @@ class Leaderboard(BaseModel):
 
 def as_csv(board: Board | None) -> bytes:
     keys = [metric.key for metric in board.metrics] if board else []
-    rows: list[list[object]] = [
-        ["rank", "team", "baseline", "score", *keys, "failures", "rank_lower", "rank_upper", "tie_note"]
-        + ["method", "submission", "confirmed_at", "submissions", "awards"]
-    ]
+    head = ["rank", "team", "baseline", "score", *keys, "failures", "rank_lower", "rank_upper", "tie_note"]
+    rows: list[Sequence[object]] = [[*head, "method", "submission", "confirmed_at", "submissions", "awards"]]
     for row in [Standing.of(place, board) for place in board.places] if board else []:
-        rows.append(
-            [row.rank, row.team, "yes" if row.baseline else "no", row.score]
-            + [row.scores[key] for key in keys]
-            + [row.failures, *(row.rank_interval or [None, None]), row.tie_note, row.method, row.submission]
-            + [row.confirmed_at and row.confirmed_at.isoformat(), row.submissions, "; ".join(row.awards)]
-        )
+        team = row.rank, row.team, "yes" if row.baseline else "no"
+        scores = row.score, *(row.scores[key] for key in keys), row.failures
+        interval = row.rank_interval or (None, None)
+        entry = row.method, row.submission, row.confirmed_at and row.confirmed_at.isoformat()
+        rows.append([*team, *scores, *interval, row.tie_note, *entry, row.submissions, "; ".join(row.awards)])
     return csv_bytes(rows)

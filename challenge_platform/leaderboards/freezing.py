@@ -89,7 +89,7 @@ def _entries(phase: Phase, state: Submission.State, until: datetime) -> QuerySet
 
 
 def _teams_of(submissions: QuerySet[Submission]) -> tuple[int, str]:
-    names = list(submissions.values_list("team__name", flat=True))
+    names = list(submissions.order_by("confirmed_at").values_list("team__name", flat=True))
     teams = [f"“{name}”" for name in dict.fromkeys(names)]
     others = [f"{len(teams) - NAMED} more"] if len(teams) > NAMED else []
     return len(names), wording.listing(teams[:NAMED] + others)

@@ -39,6 +39,7 @@ class Freeze(models.Model):
     snapshot = models.ForeignKey(StoredFile, models.PROTECT, null=True, related_name="+")
     reference = models.ForeignKey(Reference, models.CASCADE, null=True, related_name="+")
     basis = models.CharField(max_length=64, blank=True, help_text="The snapshot's `Basis.digest`.")
+    context = models.CharField(max_length=64, blank=True, help_text="The snapshot's `Basis.context`.")
     stamp = models.UUIDField(default=uuid.uuid4)
     board = models.JSONField(null=True)
 

@@ -48,15 +48,18 @@ def why_not_publish(phase: Phase, frozen: Freeze | None) -> Refusal | None:
         return OutOfDate(f"The snapshot could not be taken. {frozen.error}")
     if frozen.state == Freeze.State.WAITING:
         return Conflict("The snapshot is still being taken.")
+    basis = Basis(phase, frozen.frozen_at)
     try:
-        if Basis(phase, frozen.frozen_at).digest != frozen.basis:
+        if basis.digest != frozen.basis:
             return OutOfDate(
-                "The snapshot is out of date: the entries, teams, rules or reference have changed."
+                "The snapshot is out of date: the entries, teams, rule or reference have changed."
             )
     except Conflict as conflict:
         return conflict
     if (latest := versions(phase).first()) and latest.basis == frozen.basis:
         return Conflict(f"This snapshot is already published, as version {latest.version}.")
+    if basis.context != frozen.context:
+        return OutOfDate("The snapshot is out of date: a title, or the list of rule changes, has changed.")
     return None
 
 
@@ -91,6 +94,7 @@ def _publish(admin: User, phase: Phase, correction: str, previewed: str | None) 
     with transaction.atomic():
         phase = boards.lock(phase)
         frozen = _publishable(phase, frozen.snapshot.sha256)
+        assert frozen.reference_id
         if versions(phase).count() >= version:
             raise Conflict("Another version was published a moment ago.")
         publication = phase.publications.create(
@@ -108,7 +112,7 @@ def _publish(admin: User, phase: Phase, correction: str, previewed: str | None) 
         Phase.objects.filter(pk=phase.pk, published_at=None).update(published_at=document.published_at)
         summary = f"Published version {version} of the ranking of {phase} ({document.content_hash})"
         record(admin, phase.challenge, "board.publish", summary, document.correction)
-        enqueue("announce", f"{publication.pk}:0")
+        enqueue("mail_ranks", f"{publication.pk}:0")
         enqueue("report", Report.objects.create(publication=publication).pk)
     return publication
 
@@ -122,8 +126,8 @@ def _publishable(phase: Phase, previewed: str | None) -> Freeze:
     return frozen
 
 
-@handler("announce")
-def announce(job: Job) -> None:
+@handler("mail_ranks")
+def mail_ranks(job: Job) -> None:
     """The target is a publication and the first of its places still to be told."""
     pk, start = map(int, job.target.split(":"))
     publication = Publication.objects.get(pk=pk)
@@ -137,6 +141,7 @@ def announce(job: Job) -> None:
                 teams[place.team_id].approved_people(),
                 subject,
                 "leaderboards/mail/published.txt",
+                bulk=True,
                 publication=publication,
                 place=place,
                 teams=len(ranked),
@@ -145,4 +150,4 @@ def announce(job: Job) -> None:
                 certificate_url=absolute("leaderboards:certificate", *phase.slugs, place.team_id),
             )
         if start + TEAMS_PER_JOB < len(ranked):
-            enqueue("announce", f"{pk}:{start + TEAMS_PER_JOB}")
+            enqueue("mail_ranks", f"{pk}:{start + TEAMS_PER_JOB}")

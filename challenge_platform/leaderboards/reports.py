@@ -18,7 +18,6 @@ from ..jobs.models import Job
 from ..jobs.queue import enqueue, finishing
 from ..jobs.registry import handler
 from ..submissions.evaluators import evaluator_for
-from ..submissions.models import Result
 from ..teams.policy import Viewer, why_not_see_truth
 from .models import Freeze, Report
 
@@ -65,6 +64,8 @@ def build(job: Job) -> None:
     from evaluation.report.build import build_report
     from evaluation.views import View
 
+    from .entries import results_of
+
     unbuilt = Report.objects.filter(pk=job.target, zip=None)
     report = unbuilt.select_related("freeze", "publication").first()
     if report is None:
@@ -79,11 +80,8 @@ def build(job: Job) -> None:
         source = snapshot.Publication.model_validate_json(_content(origin.file))
         frozen, name = source.snapshot, f"{name}-v{origin.version}"
 
-    results = Result.objects.filter(
-        reference=reference, submission__in=[entry.id for entry in frozen.entries]
-    )
     records, files = {}, {}
-    for result in results.select_related("submission__file").iterator(100):
+    for result in results_of(frozen.entries, reference).select_related("submission__file").iterator(100):
         records[str(result.submission_id)] = result.record
         files[str(result.submission_id)] = result.submission.file
 

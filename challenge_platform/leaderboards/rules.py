@@ -84,18 +84,18 @@ def compare_rules(actor: User, phase: Phase) -> None:
 
 
 def give_up(job: Job) -> None:
-    Comparison.objects.filter(pk=job.target, outcome__isnull=True).update(error=job.error)
+    Comparison.objects.filter(pk=int(job.target), outcome__isnull=True).update(error=job.error)
 
 
 @handler("compare_rules", max_tries=3, give_up=give_up)
 def compare(job: Job) -> None:
-    request = Comparison.objects.filter(pk=job.target).values_list("request", flat=True).first()
+    request = Comparison.objects.filter(pk=int(job.target)).values_list("request", flat=True).first()
     basis = Basis.current(job.target)
     if request is None or basis is None:
         return
     outcome = _compare(basis).model_dump(mode="json")
     with finishing(job):
-        asked = Comparison.objects.filter(pk=job.target, request=request)
+        asked = Comparison.objects.filter(pk=int(job.target), request=request)
         asked.update(outcome=outcome, version=basis.phase.board_version, error="")
 
 

@@ -5,7 +5,7 @@ import uuid
 from collections import defaultdict
 from datetime import timedelta
 
-from django.db.models import Count, Q
+from django.db.models import Count, Exists, OuterRef, Q
 from django.db.models.fields.json import KT
 
 from evaluation.ranking.snapshot import Participation, Snapshot
@@ -18,16 +18,15 @@ from ..files.services import store
 from ..jobs.models import UNFINISHED, Job
 from ..jobs.queue import enqueue, finishing
 from ..jobs.registry import chore, handler
-from ..submissions.models import Result
 from ..teams.models import Membership, Team
 from .basis import Basis
 from .board import Board
 from .freezing import Readiness
-from .models import Freeze, Report
+from .models import Freeze, Publication, Report
 
 
 def give_up(job: Job) -> None:
-    Freeze.objects.filter(phase=job.target).update(state=Freeze.State.FAILED, error=job.error)
+    Freeze.objects.filter(phase=int(job.target)).update(state=Freeze.State.FAILED, error=job.error)
 
 
 @handler("snapshot", priority=-1, give_up=give_up)
@@ -38,8 +37,8 @@ def take_snapshot(job: Job) -> None:
     phase = basis.phase
     this_freeze = Freeze.objects.filter(phase=phase, frozen_at=basis.frozen_at)
     try:
-        is_new = not this_freeze.filter(basis=basis.digest).exists()
-        fields = _take(basis) if is_new else {}
+        taken = this_freeze.filter(basis=basis.digest, context=basis.context)
+        fields = {} if taken.exists() else _take(basis)
     except Conflict as conflict:
         with finishing(job):
             this_freeze.update(state=Freeze.State.FAILED, error=str(conflict))
@@ -49,11 +48,7 @@ def take_snapshot(job: Job) -> None:
         if Basis(boards.lock(phase), basis.frozen_at).digest != basis.digest:  # changed while we worked
             return enqueue("snapshot", phase.pk)
         frozen = this_freeze.defer("board").first()
-        if frozen is None:
-            return
-        if frozen.basis == basis.digest:
-            this_freeze.update(state=Freeze.State.READY, error="")
-        elif is_new:
+        if frozen and not taken.update(state=Freeze.State.READY, error="") and fields:
             this_freeze.update(state=Freeze.State.READY, error="", **fields)
             Report.objects.filter(freeze=frozen).delete()
             enqueue("report", Report.objects.create(freeze=frozen).pk)
@@ -62,12 +57,19 @@ def take_snapshot(job: Job) -> None:
 
 
 @chore(timedelta(seconds=10))
-def resume_waiting() -> None:
-    """A wait can end with no change to the board, as when a new reference is refused."""
-    for frozen in Freeze.objects.filter(state=Freeze.State.WAITING).select_related("phase").defer("board"):
-        under_way = Job.objects.filter(kind="snapshot", target=str(frozen.phase_id), state__in=UNFINISHED)
-        if not under_way.exists() and not Readiness(frozen.phase, frozen.frozen_at).waits():
-            enqueue("snapshot", frozen.phase_id)
+def catch_up() -> None:
+    """For what moves no board: a refused reference that ends a wait, or another task's change of rule."""
+    published = Publication.objects.filter(phase=OuterRef("phase"), basis=OuterRef("basis"))
+    unpublished = Freeze.objects.filter(
+        Q(~Exists(published), state=Freeze.State.READY) | Q(state=Freeze.State.WAITING)
+    )
+    for frozen in unpublished.select_related("phase__task__challenge").defer("board"):
+        phase = frozen.phase
+        if frozen.state == Freeze.State.READY and frozen.context == Basis(phase, frozen.frozen_at).context:
+            continue
+        under_way = Job.objects.filter(kind="snapshot", target=str(phase.pk), state__in=UNFINISHED)
+        if not under_way.exists() and not Readiness(phase, frozen.frozen_at).waits():
+            enqueue("snapshot", phase.pk)
 
 
 def _take(basis: Basis) -> dict[str, object]:
@@ -83,7 +85,7 @@ def _take(basis: Basis) -> dict[str, object]:
         entry.affiliations = affiliations[team.pk]
         entry.commercial, entry.disclosure = bool(interests[team.pk]), interests[team.pk]
 
-    results = Result.objects.filter(reference=reference, submission__in=[entry.id for _, entry in counted])
+    results = entries.results_of([entry for _, entry in counted], reference)
     versions = results.values_list(KT("data__evaluator_version"), flat=True)
     snapshot = Snapshot.freeze(
         reference.description,
@@ -102,6 +104,7 @@ def _take(basis: Basis) -> dict[str, object]:
         "snapshot": store(io.BytesIO(snapshot.model_dump_json().encode()), "snapshot.json"),
         "reference": reference,
         "basis": basis.digest,
+        "context": basis.context,
         "stamp": uuid.uuid4(),
         "board": Board.of(basis, counted, snapshot.ranking.rows, snapshot).model_dump(mode="json"),
     }

@@ -34,7 +34,7 @@ def update_standings(job: Job) -> None:
         Standings.objects.bulk_create([Standings(phase=phase)], ignore_conflicts=True)
         no_newer = Standings.objects.filter(phase=phase, version__lte=phase.board_version)
         stored = no_newer.update(version=phase.board_version, stamp=uuid.uuid4(), **fields)
-        if stored and board and board.lacks_intervals:
+        if stored and board and board.lacks_intervals and not basis.frozen_at:  # a snapshot has its own
             enqueue("rank_intervals", phase.pk)
 
 
@@ -68,7 +68,7 @@ def add_intervals(job: Job) -> None:
     basis = Basis.current(job.target)
     if (
         basis is None
-        or Standings.objects.filter(pk=job.target, version__lt=basis.phase.board_version).exists()
+        or Standings.objects.filter(phase=basis.phase, version__lt=basis.phase.board_version).exists()
     ):
         return  # the standings are about to change, and will ask again
     try:
