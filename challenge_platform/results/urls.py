@@ -1,4 +1,16 @@
-from django.urls import URLPattern
+from django.urls import path
+
+from ..challenges.routes import PHASE
+from ..submissions.urls import SUBMISSION
+from .views import cases, result
 
 app_name = "results"
-urlpatterns: list[URLPattern] = []
+urlpatterns = [
+    path(SUBMISSION + "result/", result.result, name="result"),
+    path(SUBMISSION + "result/cases.csv", result.csv, name="csv"),
+    path(SUBMISSION + "result/<slug:kind>.png", result.chart, name="chart"),
+    path(PHASE + "cases/", cases.cases, name="cases"),
+    path(PHASE + "cases/entries/", cases.entries, name="entries"),
+    path(PHASE + "cases/picture.png", cases.picture, name="picture"),
+    path(PHASE + "cases/thumbnail.png", cases.thumbnail, name="thumbnail"),
+]

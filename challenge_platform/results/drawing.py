@@ -1,0 +1,94 @@
+"""One function for each kind of `Picture`, giving its PNG. For workers: it needs NumPy and Matplotlib."""
+
+from collections.abc import Callable
+
+from evaluation.ranking import order
+from evaluation.ranking.records import Contender
+from evaluation.ranking.rule import Rule
+from evaluation.report import figures, pictures
+from evaluation.results import Metric
+from evaluation.results import Result as Record
+from evaluation.views import SegmentationView, View
+
+from ..files.services import local_path
+from ..submissions.evaluators import evaluator_for
+from ..submissions.models import Result, Submission
+from .models import Picture
+from .tables import expert_title, experts_of
+
+
+class NoPicture(Exception):
+    """There is nothing to draw, and trying again will not help."""
+
+
+def _view(picture: Picture, case: str, submission: Submission | None) -> View:
+    evaluator = evaluator_for(picture.reference)
+    if submission is None:
+        view = evaluator.view(case)
+    else:
+        with local_path(submission.file) as path:
+            view = evaluator.view(case, path)
+    if view is None:
+        raise NoPicture("This kind of task has no pictures.")
+    return view
+
+
+def _record(picture: Picture) -> Record:
+    return Result.objects.get(reference=picture.reference, submission=picture.submission).record
+
+
+def _metric(picture: Picture, key: str) -> Metric:
+    return next(metric for metric in picture.reference.metrics if metric.key == key)
+
+
+def thumbnail(picture: Picture, case: str) -> bytes:
+    return pictures.thumbnail(_view(picture, case, None))
+
+
+def case(picture: Picture, case: str, slice_index: int | None, slice_of: str | None) -> bytes:
+    """`slice_of` is the entry beside it, whose slice it shares."""
+    if slice_of and slice_index is None:
+        other = _view(picture, case, Submission.objects.get(pk=slice_of))
+        assert isinstance(other, SegmentationView)
+        slice_index = pictures.telling_slice(other)
+    return pictures.case_picture(_view(picture, case, picture.submission), slice_index=slice_index)
+
+
+def distribution(picture: Picture, metric: str) -> bytes:
+    values = [case[metric] for case in _record(picture).cases.values()]
+    return figures.render(figures.distributions(_metric(picture, metric), {"Cases": values}), "png")
+
+
+def strata(picture: Picture, metric: str, column: str) -> bytes:
+    summaries = {"This entry": _record(picture).strata[column]}
+    return figures.render(figures.strata([_metric(picture, metric)], column, summaries), "png")
+
+
+def agreement(picture: Picture, measurement: str) -> bytes:
+    def by_case(cases: dict[str, dict[str, float]]) -> dict[str, float]:
+        return {case: values[measurement] for case, values in cases.items() if measurement in values}
+
+    record, experts = _record(picture), picture.reference.description.measurements
+    method = by_case(record.measurements)
+    panels = {
+        expert_title(name): (by_case(experts[name]), method) for name in experts_of(record, measurement)
+    }
+    return figures.render(figures.bland_altman(panels), "png")
+
+
+def progress(picture: Picture, metric: str, results: list[int]) -> bytes:
+    """With failures at their worst values, as on the leaderboard: leaving out hard cases is no progress."""
+    description = picture.reference.description
+    rule, scores = Rule().resolve(description), []
+    for result in Result.objects.filter(pk__in=results).select_related("submission").iterator(20):
+        [row] = order.rank(
+            [Contender.of("", result.record)], rule, description.metrics, uncertainty=False
+        ).rows
+        assert result.submission.confirmed_at
+        scores.append((result.submission.confirmed_at, row.values[metric]))
+    return figures.render(figures.progress(_metric(picture, metric), scores), "png")
+
+
+KINDS: dict[str, Callable[..., bytes]] = {
+    draw.__name__: draw for draw in (thumbnail, case, distribution, strata, agreement, progress)
+}

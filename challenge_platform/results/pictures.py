@@ -1,0 +1,47 @@
+"""Asking for a picture. The web process never draws one."""
+
+import hashlib
+import json
+from typing import Any
+
+from django.db import transaction
+from django.http import HttpResponse
+
+from ..challenges.models import Reference
+from ..challenges.policy import Person
+from ..core.rates import limit
+from ..files.services import open_stored
+from ..jobs.queue import enqueue
+from ..submissions.models import Submission
+from .models import Picture
+
+NEW_PER_HOUR = 5000  # for each person, and for all visitors together
+
+
+def request_picture(
+    person: Person, kind: str, reference: Reference, submission: Submission | None, **options: Any
+) -> Picture:
+    """The caller has asked the policy. `kind` names a function of `drawing`, which gets `options`."""
+    source = json.dumps([kind, reference.pk, submission and str(submission.pk), options], sort_keys=True)
+    key = hashlib.sha256(source.encode()).hexdigest()
+    if picture := Picture.objects.select_related("file").filter(key=key).first():
+        return picture
+    owner = f"pictures:{person.pk}"  # owners take turns, so a gallery holds up neither mail nor boards
+    limit(owner, NEW_PER_HOUR, "new pictures")
+    fields = {"kind": kind, "options": options, "reference": reference, "submission": submission}
+    with transaction.atomic():
+        picture, created = Picture.objects.get_or_create(key=key, defaults=fields)
+        if created:
+            enqueue("draw", picture.pk, owner)
+    return picture
+
+
+def respond(picture: Picture) -> HttpResponse:
+    """202 until it is drawn; static/results/pictures.js asks again."""
+    if picture.error:
+        return HttpResponse(picture.error, "text/plain; charset=utf-8", status=409)
+    if picture.file is None:
+        return HttpResponse(b"It is being drawn.", "text/plain", status=202, headers={"Retry-After": "1"})
+    with open_stored(picture.file) as content:
+        # Kept for a while, so that a neighbouring case fetched ahead shows at once.
+        return HttpResponse(content.read(), "image/png", headers={"Cache-Control": "private, max-age=600"})

@@ -1,0 +1,45 @@
+import io
+from datetime import timedelta
+
+from django.db.models import Q
+from django.utils import timezone
+
+from ..files.services import store
+from ..jobs.models import Job
+from ..jobs.queue import finishing
+from ..jobs.registry import chore, handler
+from .models import Picture
+
+KEPT_FOR = timedelta(days=30)
+ERRORS_KEPT_FOR = timedelta(minutes=10)
+
+
+def give_up(job: Job) -> None:
+    Picture.objects.filter(pk=job.target).update(error="This picture could not be drawn. Try again later.")
+
+
+@handler("draw", max_tries=2, give_up=give_up)
+def draw(job: Job) -> None:
+    from . import drawing
+
+    undrawn = Picture.objects.filter(pk=job.target, file=None)
+    picture = undrawn.first()
+    if picture is None:
+        return
+    try:
+        png = drawing.KINDS[picture.kind](picture, **picture.options)
+    except drawing.NoPicture as error:
+        with finishing(job):
+            undrawn.update(error=str(error))
+        return
+    file = store(io.BytesIO(png), f"{picture.kind}.png")
+    with finishing(job):
+        undrawn.update(file=file)
+
+
+@chore(every=timedelta(minutes=5))
+def forget_pictures() -> None:
+    """Every entry times every case would fill the disk. A picture that is wanted again is drawn again."""
+    now = timezone.now()
+    failed = Q(created_at__lt=now - ERRORS_KEPT_FOR) & ~Q(error="")
+    Picture.objects.filter(Q(created_at__lt=now - KEPT_FOR) | failed).delete()
