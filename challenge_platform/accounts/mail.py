@@ -14,22 +14,23 @@ from .models import Mail, User
 
 
 @transaction.atomic
-def post(to: str, subject: str, body: str, **fields: Any) -> None:
+def post(to: str, subject: str, body: str, bulk: bool = False, **fields: Any) -> None:
+    """Mail in `bulk` lets all other mail go first, such as receipts and sign-in links."""
     state = Mail.State.WAITING if settings.SMTP else Mail.State.KEPT
     mail = Mail.objects.create(
         to=to.lower(), subject=" ".join(subject.split()), body=body, state=state, **fields
     )
     if settings.SMTP:
-        enqueue("mail", mail.pk)
+        enqueue("bulk_mail" if bulk else "mail", mail.pk)
 
 
-def notify(users: Iterable[User], subject: str, template: str, **context: Any) -> None:
+def notify(users: Iterable[User], subject: str, template: str, bulk: bool = False, **context: Any) -> None:
     """Send each person the plain text of `template`."""
     text = Engine.get_default().get_template(template).render(Context(context, autoescape=False)).strip()
     for user in users:
         if user.is_active:
             body = f"Dear {user.name},\n\n{text}\n\n-- \n{settings.SITE_NAME}\n"
-            post(user.email, subject, body, recipient=user)
+            post(user.email, subject, body, bulk, recipient=user)
 
 
 class OutboxBackend(BaseEmailBackend):

@@ -5,10 +5,12 @@ from django.contrib.sessions.backends.db import SessionStore
 from django.core.mail import send_mail
 from django.core.mail.backends.smtp import EmailBackend
 
-from ..jobs.models import Job
+from ..jobs.models import Job, Lane
 from ..jobs.queue import finishing
 from ..jobs.registry import chore, handler
 from .models import Mail
+
+TRIES = 30  # about a day of them
 
 
 def smtp_connection() -> EmailBackend:
@@ -27,7 +29,8 @@ def mark_failed(job: Job) -> None:
     Mail.objects.filter(pk=job.target).update(state=Mail.State.FAILED)
 
 
-@handler("mail", max_tries=30, give_up=mark_failed)  # about a day of tries
+@handler("mail", Lane.MAIL, max_tries=TRIES, give_up=mark_failed)
+@handler("bulk_mail", Lane.MAIL, priority=1, max_tries=TRIES, give_up=mark_failed)
 def deliver(job: Job) -> None:
     waiting = Mail.objects.filter(pk=job.target, state=Mail.State.WAITING)
     if mail := waiting.first():

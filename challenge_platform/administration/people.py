@@ -105,8 +105,9 @@ def drop_credentials(person: User) -> None:
 def why_not_be_admin(person: User) -> Refusal | None:
     """Admins see every reference and publish every ranking. Leaving a team helps only once that is done."""
     decided = Phase.objects.filter(published_at__isnull=False).values("task__challenge")
-    stake = person.memberships.filter(Q(left_at=None) | ~Q(challenge__in=decided)).first()
-    return stake and Conflict(f"{person} competes in {stake.challenge}, and admins see every reference.")
+    if stake := person.memberships.filter(Q(left_at=None) | ~Q(challenge__in=decided)).first():
+        return Conflict(f"{person} competes in {stake.challenge}, and admins see every reference.")
+    return None
 
 
 def require_another_admin(person: User) -> None:

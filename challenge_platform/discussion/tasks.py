@@ -11,7 +11,7 @@ BATCH = 25
 
 @handler("announce", priority=3)
 def mail_next_batch(job: Job) -> None:
-    """It yields to all other work, its own mail included: a receipt waits behind one batch at most."""
+    """A few at a time, so that no transaction is long."""
     with finishing(job):
         news = Announcement.objects.select_for_update().filter(pk=job.target).first()
         if news is None:
@@ -19,7 +19,13 @@ def mail_next_batch(job: Job) -> None:
         batch, news.unmailed = news.unmailed[:BATCH], news.unmailed[BATCH:]
         still_members = members(news.challenge, news.audience).filter(user__in=batch)
         people = User.objects.filter(memberships__in=still_members)
-        notify(people, f"{news.challenge}: {news.title}", "discussion/mail/announcement.txt", news=news)
+        notify(
+            people,
+            f"{news.challenge}: {news.title}",
+            "discussion/mail/announcement.txt",
+            bulk=True,
+            news=news,
+        )
         news.save(update_fields=["unmailed"])
         if news.unmailed:
             enqueue("announce", news.pk)

@@ -6,7 +6,8 @@ from challenge_platform.accounts.mail import post
 from challenge_platform.accounts.models import Mail, User
 from challenge_platform.core.refusals import Conflict, Denied, Invalid
 from challenge_platform.discussion.announcements import announce, withdraw_announcement
-from challenge_platform.jobs.models import Job, Lane
+from challenge_platform.jobs.models import Lane
+from challenge_platform.jobs.queue import ready
 from challenge_platform.jobs.worker import run_next
 from challenge_platform.teams import applications, membership
 from challenge_platform.teams.models import Membership, Team
@@ -89,9 +90,11 @@ def test_other_mail_does_not_wait_for_the_whole_audience(challenge, settings):
     make.run_jobs()
     settings.SMTP = people.UNREACHED_SMTP
     announce(make.organizer(challenge), challenge, "Title", "Text")
-    run_next(Lane.BACKGROUND)
+    while run_next(Lane.BACKGROUND):
+        pass
     post("urgent@example.org", "A receipt", "Text")
-    assert [job.kind for job in Job.objects.filter(state="waiting")] == ["mail"] * 26 + ["announce"]
+    assert ready(Lane.MAIL).count() == 122
+    assert Mail.objects.get(pk=ready(Lane.MAIL).first().target).subject == "A receipt"
 
 
 def test_withdrawing_or_revoking_stops_mail_that_is_not_yet_written(challenge):

@@ -26,7 +26,7 @@ def mail(request: HttpRequest, admin: User, mail: int) -> HttpResponse:
         "mail": found,
         "body": body,
         "links": list(dict.fromkeys(re.findall(r"https?://[^\s/]+/\S+", body))),
-        "job": Job.objects.filter(kind="mail", target=mail).order_by("pk").last(),
+        "job": Job.objects.filter(kind__in=["mail", "bulk_mail"], target=mail).order_by("pk").last(),
     }
     return render(request, "administration/mail.html", context)
 
