@@ -3,7 +3,7 @@
 import re
 import tomllib
 from dataclasses import replace
-from importlib import import_module, metadata
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -72,7 +72,9 @@ def write_example(format: Format, folder: Path) -> Path:
 def evaluator_class(kind: str) -> type[Evaluator]:
     if kind in _BUILT_IN:
         return getattr(import_module(f".{kind}", __name__), _BUILT_IN[kind])
-    installed = metadata.entry_points(group=ENTRY_POINT_GROUP)
+    from importlib.metadata import entry_points
+
+    installed = entry_points(group=ENTRY_POINT_GROUP)
     if kind not in installed.names:
         raise refusal(
             "The kind of task is neither built in nor installed.",

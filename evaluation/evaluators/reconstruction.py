@@ -36,7 +36,7 @@ SMALLEST_RANGE = 1 / limits.PIXEL_VALUE
 
 
 class ReconstructionOptions(Options):
-    metrics: list[str] = ["rmse", "worst_roi_rmse"]
+    metrics: list[str] = list(images.DEFAULT_METRICS)
     roi: Annotated[int, Field(ge=1, strict=True)] = 25
     roi_truth_above: float | None = None
     data_range: Annotated[float, Field(ge=SMALLEST_RANGE, le=limits.PIXEL_VALUE)] | None = None
@@ -114,20 +114,20 @@ class Reconstruction(Evaluator):
 
     def prepare(self) -> Description:
         # A plain copy spares each submission from inflating, reordering and checking the truth again.
-        self._copy, self._places, self._ranges = Scratch(), {}, {}
+        self._copy, self._places, ranges = Scratch(), {}, {}
         options, findings, highest = self.options, self._findings, -np.inf
         for case, truth in read_images(self._truth, self._cases.names, self._layout, findings):
             self._places[case] = self._copy.file.tell(), truth.dtype
             self._copy.file.write(np.ascontiguousarray(truth).data)
             highest = max(highest, high := float(truth.max()))
-            self._ranges[case] = options.data_range or high - float(truth.min())
-        flat = [case for case, span in self._ranges.items() if span < SMALLEST_RANGE]
+            ranges[case] = options.data_range or high - float(truth.min())
+        flat = [case for case, span in ranges.items() if span < SMALLEST_RANGE]
         if flat and {"psnr", "ssim"} & set(options.metrics):
             findings.refuse(
                 f"PSNR and SSIM need data_range, because the truth is constant in {counted(flat)}.",
                 "task.toml",
             )
-        if self._ranges and options.roi_truth_above is not None and highest <= options.roi_truth_above:
+        if ranges and options.roi_truth_above is not None and highest <= options.roi_truth_above:
             findings.refuse("No pixel of the truth exceeds roi_truth_above.", "task.toml")
         findings.raise_if_refused()
 
@@ -157,11 +157,17 @@ class Reconstruction(Evaluator):
         return findings.warnings
 
     def evaluate(self, submission: Files) -> Result:
-        findings, comparer = Findings(), images.Comparer(self._layout.shape)
+        options, findings, comparer = self.options, Findings(), images.Comparer(self._layout.shape)
         cases, windows = {}, {}
         for case, result in _submitted(self.prepared.format, submission, findings):
-            truth = self._copied(case)
-            cases[case], windows[case] = compare(comparer, result, truth, self.options, self._ranges[case])
+            cases[case], windows[case] = comparer.compare(
+                result,
+                self._copied(case),
+                options.metrics,
+                options.roi,
+                options.roi_truth_above,
+                options.data_range,
+            )
         worst = max(windows, key=lambda case: window.rmse if (window := windows[case]) else -1)
         return self.result(cases, worst_roi=self._roi(worst, windows[worst]), warnings=findings.warnings)
 
@@ -212,24 +218,3 @@ def _submitted(format: Format, submission: Files, findings: Findings) -> Iterato
         if not findings.problems:
             yield case, image
     findings.raise_if_refused()
-
-
-def compare(
-    comparer: images.Comparer,
-    result: np.ndarray,
-    truth: np.ndarray,
-    options: ReconstructionOptions,
-    data_range: float,
-) -> tuple[dict[str, float], images.WorstRoi | None]:
-    """One case's values, and its worst window if any counts."""
-    values, window = {"rmse": comparer.load(result, truth)}, None
-    if "worst_roi_rmse" in options.metrics:
-        window = comparer.worst_roi(options.roi, images.above(truth, options.roi_truth_above))
-        values["worst_roi_rmse"] = window.rmse if window else 0.0
-    if "mae" in options.metrics:
-        values["mae"] = comparer.mae()
-    if "psnr" in options.metrics:
-        values["psnr"] = images.psnr_of_rmse(values["rmse"], data_range)
-    if "ssim" in options.metrics:
-        values["ssim"] = images.ssim(result, truth, data_range)
-    return {key: values[key] for key in options.metrics}, window

@@ -5,6 +5,7 @@ from collections.abc import Collection
 import numpy as np
 
 from ..metrics.biometry import border
+from ..metrics.regions import as_binary
 from ..problems import Findings, listing, refusal
 from .arrays import Layout, open_array, read_as
 from .files import File
@@ -28,8 +29,8 @@ def read_mask(
     pixels = np.ascontiguousarray(read_as(stored, layout, findings))
     if stored.channels > 1:
         pixels = _without_colors(pixels, stored.name, bool(labels))
-    values = _distinct(pixels)
     if labels:
+        values = _distinct(pixels)
         if unknown := values[~np.isin(values, [0, *labels])].tolist():
             raise refusal(
                 "The mask holds values that are not labels of this task.",
@@ -38,28 +39,23 @@ def read_mask(
                 _values_text(unknown),
             )
         return pixels.astype(np.min_scalar_type(max(labels)), copy=False)
-    marks = values[values != 0]
-    if len(marks) > 1 or not all(mark > 0 and float(mark).is_integer() for mark in marks.tolist()):
+    if (mask := as_binary(pixels)) is None:
         raise refusal(
             f"The mask has gray levels or several labels. {advice}",
             stored.name,
             "0 and one other whole number, such as 1 or 255",
-            _values_text(values.tolist()),
+            _values_text(_distinct(pixels).tolist()),
         )
-    return pixels != 0
-
-
-def looks_inverted(mask: np.ndarray) -> bool:
-    return bool(2 * np.count_nonzero(mask) > mask.size and (border(mask) != 0).mean() > 0.75)
+    return mask
 
 
 def _distinct(pixels: np.ndarray) -> np.ndarray:
-    """The values in use. Masks are mostly long runs, so only the first of each run is looked at."""
+    """The values in use. Masks are mostly long runs, so only the last of each run is looked at."""
     flat = pixels.ravel()
-    firsts = np.append(flat[1:][flat[1:] != flat[:-1]], flat[0])
-    if firsts.dtype == np.uint8:
-        return np.flatnonzero(np.bincount(firsts))
-    return np.unique(firsts)
+    lasts = np.append(flat.take(np.flatnonzero(flat[1:] != flat[:-1])), flat[-1])
+    if lasts.dtype == np.uint8:
+        return np.flatnonzero(np.bincount(lasts))
+    return np.unique(lasts)
 
 
 def _values_text(values: list[float]) -> str:

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 from ..problems import Findings, listing, printable, refusal
 from .files import File
@@ -41,6 +42,7 @@ def fold(name: str) -> str:
     return unicodedata.normalize("NFKC", name).casefold()
 
 
+@lru_cache(maxsize=4096)
 def tokens(name: str) -> Tokens:
     return tuple(_TOKEN.findall(fold(name)))
 

@@ -3,11 +3,13 @@
 import io
 import logging
 import math
+import zlib
 from collections.abc import Iterator
 from importlib import import_module
 from typing import Any
 
 import numpy as np
+from isal import isal_zlib
 from PIL import Image, ImageMode
 
 from ..problems import refusal
@@ -42,8 +44,24 @@ def open_picture(file: File) -> Stored:
         raise refusal("This is an animation. Save one image.", file.name)
     mode = ImageMode.getmode(image.mode)
     dtype = np.dtype("u1" if image.mode == "1" else mode.typestr)
-    blocks = decoded_blocks(lambda: iter([_pixels(image)]))
+    blocks = decoded_blocks(lambda: iter([_pixels(_decoded_png(image) if file.kind == "png" else image)]))
     return Stored(file.name, image.size[::-1], dtype, blocks, channels=len(mode.bands))
+
+
+def _decoded_png(image: Any) -> Image.Image:
+    """ISA-L inflates several times faster than Pillow, and checks the sum. Pillow does the rest."""
+    data, packed = image.fp.getbuffer(), []
+    place = image.tile[0].offset - 8
+    while data[place + 4 : place + 8] == b"IDAT":
+        length = int.from_bytes(data[place : place + 4])
+        packed.append(data[place + 8 : place + 8 + length])
+        place += length + 12
+    inflater = isal_zlib.decompressobj()
+    rows = inflater.decompress(b"".join(packed), (4 * image.width + 32) * (image.height + 8))
+    if not inflater.eof:
+        raise EOFError
+    layout = image.tile[0].args, image.info.get("interlace", 0)
+    return Image.frombytes(image.mode, image.size, zlib.compress(rows, level=0), "zip", layout)
 
 
 def _pixels(image: Image.Image) -> np.ndarray:

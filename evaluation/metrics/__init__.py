@@ -1,8 +1,8 @@
 """Arrays in, scores out. docs/metrics.md gives the definitions."""
 
 from .biometry import Ellipse, fit_ellipse, longest_distance, mask_ellipse
-from .images import mae, psnr, rmse, ssim, worst_roi
-from .masks import compare_masks
+from .images import compare_images, mae, psnr, rmse, ssim, worst_roi
+from .masks import compare_masks, compare_regions
 from .regions import Region
 from .statistics import bland_altman
 
@@ -10,7 +10,9 @@ __all__ = [
     "Ellipse",
     "Region",
     "bland_altman",
+    "compare_images",
     "compare_masks",
+    "compare_regions",
     "fit_ellipse",
     "longest_distance",
     "mae",

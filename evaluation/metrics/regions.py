@@ -7,6 +7,10 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
+# glibc hands freed memory back to the kernel until it has once seen a large block freed. Without this, each
+# mask's arrays are paged in afresh, which takes longer than the work on them.
+np.empty(2**24, np.uint8)
+
 
 class Region:
     """A 2-D or 3-D mask, prepared once for any number of comparisons.
@@ -20,7 +24,11 @@ class Region:
     """
 
     def __init__(self, mask: ArrayLike, spacing: Sequence[float]) -> None:
-        mask = _binary(np.asarray(mask))
+        mask = as_binary(np.asarray(mask))
+        if mask is None:
+            raise ValueError("a mask holds 0 and one other whole number; threshold it, or select one label")
+        if mask.ndim not in (2, 3):
+            raise ValueError(f"a mask has 2 or 3 axes, not {mask.ndim}")
         self.shape = mask.shape
         self.spacing = tuple(map(float, spacing))
         if len(self.spacing) != mask.ndim or not all(0 < step < math.inf for step in self.spacing):
@@ -40,7 +48,8 @@ class Region:
         inner ^= flat[margin:end]
         places = np.flatnonzero(inner) + margin
 
-        self.contour = np.empty((len(places), mask.ndim), np.int32)  # pixel indices, in row-major order
+        # Pixel indices in row-major order; each axis's lie together in memory.
+        self.contour = np.empty((mask.ndim, len(places)), np.int32).T
         rest, offsets = places, np.zeros_like(places)
         for axis, stride in enumerate(padded.strides):
             index = rest // stride
@@ -84,15 +93,13 @@ class Region:
         return np.repeat(np.arange(len(lengths)) % 2 == 1, lengths).reshape(self.shape)
 
 
-def _binary(mask: np.ndarray) -> np.ndarray:
-    if mask.ndim not in (2, 3):
-        raise ValueError(f"a mask has 2 or 3 axes, not {mask.ndim}")
+def as_binary(mask: np.ndarray) -> np.ndarray | None:
+    """Booleans, if the mask holds only 0 and one positive whole number."""
     if mask.dtype == bool:
         return mask
     binary, top = mask != 0, mask.max(initial=0)
-    if top % 1 or np.count_nonzero(binary) != (np.count_nonzero(mask == top) if top else 0):
-        raise ValueError("a mask holds 0 and one other whole number; threshold it, or select one label")
-    return binary
+    marked = np.count_nonzero(mask == top) if top else 0
+    return binary if float(top).is_integer() and np.count_nonzero(binary) == marked else None
 
 
 def _crop(mask: np.ndarray) -> tuple[tuple[int, ...], np.ndarray]:

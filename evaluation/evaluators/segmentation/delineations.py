@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...formats.masks import looks_inverted
-from ...metrics.biometry import Ellipse, measure_ellipse, measure_mask
+from ...metrics.biometry import Ellipse, border, measure_ellipse, measure_mask
 from ...metrics.masks import compare_regions
 from ...metrics.regions import Region
 from ...problems import Findings
@@ -68,6 +67,9 @@ class Delineation:
         return mask
 
 
-def warn_if_inverted(mask: np.ndarray, name: str, findings: Findings) -> None:
-    if looks_inverted(mask):
+def warn_if_inverted(delineation: Delineation, mask: np.ndarray, name: str, findings: Findings) -> None:
+    if (
+        2 * sum(region.area for region in delineation.regions) > mask.size
+        and (border(mask) != 0).mean() > 0.75
+    ):
         findings.warn("The mask looks inverted, and is scored as it is. The background must be 0.", name)

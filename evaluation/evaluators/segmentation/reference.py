@@ -145,8 +145,8 @@ def _spacing(name: str, layout: Layout, index: Index, findings: Findings) -> tup
 def _delineation(stored: Stored, case: Case, options: SegmentationOptions, findings: Findings) -> Delineation:
     advice = "If the values are labels, list them as labels in task.toml."
     mask = read_mask(stored, case.layout, options.labels.values(), findings, advice)
-    warn_if_inverted(mask, stored.name, findings)
     delineation = Delineation.of_mask(mask, case.spacing, options)
+    warn_if_inverted(delineation, mask, stored.name, findings)
     if delineation.is_blank:
         findings.warn("The mask is blank, so only a blank result agrees with it.", stored.name)
     if options.outlines is False:

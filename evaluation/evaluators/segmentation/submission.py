@@ -76,7 +76,7 @@ class Submission:
                     open_mask(file, layout), layout, self._options.labels.values(), self.findings
                 )
                 delineation = Delineation.of_mask(mask, spacing or (1.0,) * mask.ndim, self._options)
-                warn_if_inverted(mask, file.name, self.findings)
+                warn_if_inverted(delineation, mask, file.name, self.findings)
                 if delineation.is_blank:
                     self._note_blank(case, file.name)
                 if self._options.outlines is not False and any(map(looks_like_outline, delineation.regions)):
