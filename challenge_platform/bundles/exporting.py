@@ -1,24 +1,24 @@
 """A challenge as a bundle that imports to an equal one. Teams, entries and organizers stay behind."""
 
-import shutil
 import zipfile
 from typing import IO, Any
 
 import tomli_w
 from django.db import models
+from django.db.models import Sum
 
 from ..challenges.models import Challenge, Phase, Reference
 from ..editing.validation import LABELS, release_fault
 from ..files.models import StoredFile
-from ..files.services import BLOCK, open_stored
+from ..files.services import checked_blocks
 from .folders import FORMAT, MANIFEST
 
 
 def copy_into(archive: zipfile.ZipFile, name: str, file: StoredFile) -> str:
     member = zipfile.ZipInfo(name, file.created_at.timetuple()[:6])
     member.file_size = file.size  # tells zipfile when it needs 64-bit sizes
-    with open_stored(file) as source, archive.open(member, "w") as target:
-        shutil.copyfileobj(source, target, BLOCK)
+    with archive.open(member, "w") as target:
+        target.writelines(checked_blocks(file))
     return name
 
 
@@ -38,6 +38,14 @@ def _phase_table(archive: zipfile.ZipFile, phase: Phase) -> dict[str, Any]:
         name = f"references/{phase.task.slug}/{phase.slug}/{reference.file.name}"
         table["reference"] = copy_into(archive, name, reference.file)
     return table
+
+
+def bundle_size(challenge: Challenge) -> int:
+    """Near enough: its datasets and references."""
+    datasets = challenge.datasets.aggregate(size=Sum("file__size", default=0))
+    return (
+        datasets["size"] + challenge.phases().aggregate(size=Sum("reference__file__size", default=0))["size"]
+    )
 
 
 def write_bundle(challenge: Challenge, target: IO[bytes]) -> None:

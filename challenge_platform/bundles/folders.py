@@ -36,6 +36,13 @@ def leads_outside(name: str) -> bool:
     return bool(path.anchor) or ".." in path.parts
 
 
+def room_fault(scratch: Path, size: int) -> str:
+    """Files lie in scratch space and in storage at once. A full disk would stop every submission."""
+    if 2 * size < shutil.disk_usage(scratch).free:
+        return ""
+    return f"This needs {filesizeformat(2 * size)} of free disk, which the server does not have."
+
+
 def _unpack(archive: zipfile.ZipFile, folder: Path) -> None:
     members = archive.infolist()
     if len(members) > MAX_FILES:
@@ -44,8 +51,8 @@ def _unpack(archive: zipfile.ZipFile, folder: Path) -> None:
     if size > settings.MAX_DATASET_SIZE:
         limit = filesizeformat(settings.MAX_DATASET_SIZE)
         raise _bad(f"Unpacked, the zip takes {filesizeformat(size)}; the limit is {limit}.")
-    if 2 * size > shutil.disk_usage(folder).free:
-        raise _bad(f"Importing it needs {filesizeformat(2 * size)}, which the server's disk does not have.")
+    if fault := room_fault(folder, size):
+        raise _bad(fault)
     for member in members:
         name = member.filename.replace("\\", "/")  # as Windows PowerShell writes them
         if leads_outside(name):

@@ -1,7 +1,8 @@
 """Making a challenge from a bundle: all of it, or nothing."""
 
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
 from django.db import transaction
@@ -20,12 +21,10 @@ from .folders import opened, zip_folder
 from .reading import Plan, read
 
 
-def store_file_or_folder(path: Path) -> StoredFile:
-    if not path.is_dir():
-        return store_path(path)
-    with scratch_folder() as scratch:
-        zip_folder(path, scratch / "zip")
-        return store_path(scratch / "zip", f"{path.resolve().name}.zip")
+@dataclass
+class Staged:
+    plan: Plan
+    files: dict[Path, StoredFile]
 
 
 def import_bundle(
@@ -35,42 +34,53 @@ def import_bundle(
     public: bool = False,
     overrides: Values | None = None,
     check_references: bool = True,
-    then: Callable[[Challenge], None] = lambda challenge: None,
-    atomic: Callable[[], AbstractContextManager[object]] = transaction.atomic,
 ) -> Challenge:
     """Import a folder or a zip. Raises `BadBundle` with every problem in it. Call it outside a transaction.
 
     `organizer` is an account's address, and `overrides` replace the challenge's own values, such as its slug.
     Checking references loads NumPy; unchecked, a bad one is refused later, by the worker that opens it.
-    A job passes its own transaction as `atomic`, and stores its outcome in `then`.
     """
     require(challenges.why_not_create(actor))
-    if organizer:
-        challenges.account_for(organizer)  # before gigabytes are copied
-    stored: dict[Path, StoredFile] = {}
-    try:
-        with opened(bundle) as root:
-            plan = read(root, overrides or {}, check_references)
-            for path in plan.files():
-                stored[path] = store_file_or_folder(path)
-        with atomic():
-            challenge = _create(actor, plan, stored)
-            if organizer and challenges.account_for(organizer) != actor:
-                challenges.add_organizer(actor, challenge, organizer)
-            challenges.set_public(actor, challenge, public)
-            then(challenge)
-    except BaseException:
-        discard(*stored.values())
-        raise
+    account = challenges.account_for(organizer) if organizer else actor  # before gigabytes are copied
+    with staged(bundle, overrides or {}, check_references) as ready, transaction.atomic():
+        challenge = create(actor, ready)
+        if account != actor:
+            challenges.add_organizer(actor, challenge, organizer)
+        challenges.set_public(actor, challenge, public)
     return challenge
 
 
-def _create(actor: User | None, plan: Plan, stored: dict[Path, StoredFile]) -> Challenge:
+def store_file_or_folder(path: Path) -> StoredFile:
+    if not path.is_dir():
+        return store_path(path)
+    with scratch_folder() as scratch:
+        zip_folder(path, scratch / "zip")
+        return store_path(scratch / "zip", f"{path.resolve().name}.zip")
+
+
+@contextmanager
+def staged(bundle: Path, overrides: Values, check_references: bool = True) -> Iterator[Staged]:
+    """The slow part: check a bundle and store its files. They go again if nothing is made of them."""
+    files: dict[Path, StoredFile] = {}
+    try:
+        with opened(bundle) as root:
+            plan = read(root, overrides, check_references)
+            for path in plan.files():
+                files[path] = store_file_or_folder(path)
+        yield Staged(plan, files)
+    except BaseException:
+        discard(*files.values())
+        raise
+
+
+@transaction.atomic
+def create(actor: User | None, bundle: Staged) -> Challenge:
+    plan, files = bundle.plan, bundle.files
     challenge = challenges.create_challenge(actor, plan.challenge)
     if plan.terms:
         challenges.set_terms(actor, challenge, plan.terms)
     for image in plan.images:
-        attach_image(actor, challenge, stored[image])
+        attach_image(actor, challenge, files[image])
     for page in plan.pages:
         parts.add_page(actor, challenge, page)
     for award in plan.awards:
@@ -80,7 +90,7 @@ def _create(actor: User | None, plan: Plan, stored: dict[Path, StoredFile]) -> C
         for values, reference in phases:
             phase = parts.add_phase(actor, task, values)
             if reference:
-                add_reference(actor, phase, stored[reference])
+                add_reference(actor, phase, files[reference])
     for values, path in plan.datasets:
-        add_dataset(actor, challenge, stored[path], **values)
+        add_dataset(actor, challenge, files[path], **values)
     return challenge

@@ -6,8 +6,9 @@ from typing import Any
 from django.db import models
 
 from ..accounts.models import User
+from ..challenges import boards
 from ..challenges.audit import record
-from ..challenges.models import Challenge
+from ..challenges.models import Challenge, Page
 from ..challenges.policy import require_organizer
 from ..core.windows import in_utc
 from .validation import LABELS, InvalidFields, Values, fill
@@ -22,9 +23,12 @@ QUOTED_LENGTH = 200
 
 
 def begin(actor: User | None, challenge: Challenge) -> Challenge:
-    """The challenge as it is now. Its edits take turns, so that each is checked against the one before."""
+    """The challenge as it is now. An edit takes turns with other edits, and with whatever moves a board."""
     require_organizer(actor, challenge)
-    return Challenge.objects.select_for_update(no_key=True).get(pk=challenge.pk)
+    current = Challenge.objects.select_for_update(no_key=True).get(pk=challenge.pk)
+    for phase in current.phases().exclude(reference=None).order_by("pk"):
+        boards.lock(phase)
+    return current
 
 
 def is_under_way(challenge: Challenge) -> bool:
@@ -38,6 +42,14 @@ def log(
         why = "Teams have submitted, so this change of the rules is listed with the results. Give a reason."
         raise InvalidFields({"reason": why})
     record(actor, challenge, action, summary, reason.strip(), changes_rules)
+    if changes_rules:
+        refresh_boards(challenge)
+
+
+def refresh_boards(challenge: Challenge) -> None:
+    """Every board and snapshot states the titles, the awards and the changes of the rules."""
+    for phase in challenge.phases().exclude(reference=None).order_by("pk"):
+        boards.board_changed(phase)
 
 
 def _shown(item: models.Model, name: str) -> str:
@@ -81,3 +93,5 @@ def save_changes(
         item.save(update_fields=list(changes))
         summary = f"Changed {name} ({'; '.join(changes.values())})"
         log(actor, challenge, f"{item._meta.model_name}.change", summary, reason, bool(RULES & set(changes)))
+    if "title" in changes and not isinstance(item, Page):
+        refresh_boards(challenge)

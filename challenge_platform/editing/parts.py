@@ -7,9 +7,9 @@ from django.db import models, transaction
 from django.db.models import Max, ProtectedError, QuerySet
 
 from ..accounts.models import User
-from ..challenges import boards
 from ..challenges.models import Award, Challenge, Page, Phase, Task
-from ..core.refusals import Conflict
+from ..core.refusals import Conflict, require
+from ..leaderboards.rules import why_not_change_rule
 from ..submissions.models import Submission
 from ..teams.models import Team
 from .changes import RULES, begin, log, save_changes, set_values
@@ -92,6 +92,8 @@ def _check_phase_change(challenge: Challenge, phase: Phase, changed: set[str]) -
         raise InvalidFields({"rule": "Choose the rule on the phase's leaderboard, which shows its effect."})
     if phase.published_at and (fixed := changed & RULES - AFTER_PUBLICATION):
         raise InvalidFields(dict.fromkeys(sorted(fixed), "This is fixed: the phase's ranking is published."))
+    if "counts" in changed:
+        require(why_not_change_rule(phase))
     if "closes_at" in changed:
         _check_release(challenge, phase)
 
@@ -100,7 +102,7 @@ def _check_phase_change(challenge: Challenge, phase: Phase, changed: set[str]) -
 def change(actor: User | None, part: Part, values: Values, reason: str = "") -> None:
     """Fields that `values` leaves out stay as they are."""
     challenge = begin(actor, part.challenge)
-    current: Part = type(part).objects.select_for_update(no_key=True).get(pk=part.pk)
+    current: Part = type(part).objects.get(pk=part.pk)
     name = _name(current)
     changes = set_values(current, values)
     if "slug" in changes:
@@ -110,9 +112,6 @@ def change(actor: User | None, part: Part, values: Values, reason: str = "") -> 
     if isinstance(current, Phase):
         _check_phase_change(challenge, current, set(changes))
     save_changes(actor, challenge, current, name, changes, reason)
-    if changes:
-        for phase in _phases_in(current).order_by("pk"):
-            boards.board_changed(phase)
     part.refresh_from_db()
 
 

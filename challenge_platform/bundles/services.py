@@ -1,0 +1,65 @@
+"""The ways to start a challenge from a web process, which must not open references itself."""
+
+from datetime import datetime
+from pathlib import Path
+
+from django.db import transaction
+from django.utils import timezone
+
+from evaluation.kits import presets
+
+from ..accounts.models import User
+from ..challenges.models import Challenge
+from ..core.refusals import Invalid, require
+from ..editing.challenges import slug_fault, why_not_create
+from ..editing.validation import InvalidFields, Values, fill
+from ..files.models import StoredFile
+from ..files.services import scratch_folder
+from ..jobs.queue import enqueue
+from .importing import import_bundle
+from .models import Import
+
+BLANK = "blank"
+PRESETS = {BLANK: "Blank", **presets.titles()}
+
+
+def _checked(values: Values) -> Challenge:
+    """An unsaved challenge with these values."""
+    challenge = Challenge()
+    faults = fill(challenge, values)
+    if taken := slug_fault(challenge.slug):
+        faults["slug"] = taken
+    if faults:
+        raise InvalidFields(faults)
+    return challenge
+
+
+def create_from_preset(actor: User, preset: str, values: Values, start: datetime | None = None) -> Challenge:
+    """A draft with texts, tasks and phases, but no data. `values` are its own, such as title and time zone.
+
+    With a `start`, the phases follow one another from then on. Without, all are open at once.
+    """
+    require(why_not_create(actor))
+    if preset not in PRESETS:
+        raise Invalid(f"There is no preset “{preset}”. There are: {', '.join(PRESETS)}.")
+    values = {"title": PRESETS[preset], **values}
+    values["slug"] = _checked(values).slug
+    if preset == BLANK:
+        if start:
+            raise InvalidFields({"start": "A blank challenge has no calendar. Set its phases' dates later."})
+        return import_bundle(actor, Path(__file__).parent / BLANK, overrides=values)
+    now = timezone.now().replace(second=0, microsecond=0)
+    schedule = presets.Schedule.staged(start) if start else presets.Schedule.all_open(now)
+    with scratch_folder() as folder:
+        presets.write_bundle(preset, folder, schedule)
+        return import_bundle(actor, folder, overrides=values)
+
+
+@transaction.atomic
+def start_import(actor: User, file: StoredFile, slug: str = "") -> Import:
+    require(why_not_create(actor))
+    if slug:
+        slug = _checked({"slug": slug, "title": "Untitled"}).slug
+    started = Import.objects.create(owner=actor, file=file, slug=slug)
+    enqueue("import_bundle", started.pk)
+    return started

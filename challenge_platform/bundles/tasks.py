@@ -1,0 +1,46 @@
+from datetime import timedelta
+
+from django.utils import timezone
+
+from evaluation.problems import Problem
+
+from ..core.refusals import Refusal
+from ..files.services import local_path
+from ..jobs.models import Job
+from ..jobs.queue import finishing
+from ..jobs.registry import chore, handler
+from ..submissions.scoring import as_json
+from .folders import BadBundle
+from .importing import create, staged
+from .models import Import, Progress
+
+KEPT = timedelta(days=2)
+
+
+def _fail(job: Job, problems: list[Problem]) -> None:
+    Import.objects.filter(pk=job.target).update(state=Progress.FAILED, problems=as_json(problems))
+
+
+def give_up(job: Job) -> None:
+    _fail(job, [Problem(message=f"The server failed while working on it. {job.error}")])
+
+
+@handler("import_bundle", priority=1, max_tries=2, give_up=give_up)
+def import_uploaded(job: Job) -> None:
+    working = Import.objects.filter(pk=job.target, state=Progress.WORKING)
+    if (upload := working.first()) is None:
+        return
+    overrides = {"slug": upload.slug} if upload.slug else {}
+    try:
+        with local_path(upload.file) as path, staged(path, overrides) as bundle, finishing(job):
+            working.update(state=Progress.DONE, challenge=create(upload.owner, bundle))
+    except Refusal as refusal:
+        with finishing(job):
+            _fail(
+                job, refusal.problems if isinstance(refusal, BadBundle) else [Problem(message=str(refusal))]
+            )
+
+
+@chore(every=timedelta(hours=1))
+def forget_imports() -> None:
+    Import.objects.filter(created_at__lt=timezone.now() - KEPT).exclude(state=Progress.WORKING).delete()

@@ -1,0 +1,180 @@
+"""What stands between a challenge and its first entry. It advises; going public is the organizers' choice."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import groupby, pairwise
+from typing import Literal
+from urllib.parse import unquote
+
+from django.urls import reverse
+from django.utils import timezone
+
+from evaluation.problems import Refused
+from evaluation.ranking.rule import Rule
+
+from ..challenges.models import Challenge, Reference
+from ..core.markdown import to_html
+from ..core.windows import in_utc
+from ..submissions.models import Submission
+from .overview import phase_setups
+from .trials import latest_trials
+
+Level = Literal["ok", "warning", "problem"]
+PAGE_IMAGE = re.compile(r'(<img [^>]*?src=")images/([^"]*)')
+
+
+@dataclass(frozen=True)
+class Finding:
+    level: Level
+    text: str
+    url: str
+    is_working: bool = False  # a worker will settle it
+
+
+@dataclass(frozen=True)
+class Check:
+    key: str
+    title: str
+    findings: list[Finding]
+
+    @property
+    def level(self) -> Level:
+        levels = {finding.level for finding in self.findings}
+        return "problem" if "problem" in levels else "warning" if levels else "ok"
+
+    @property
+    def detail(self) -> str:
+        return " ".join(finding.text for finding in self.findings)
+
+    @property
+    def url(self) -> str:
+        return self.findings[0].url if self.findings else ""
+
+
+def readiness(challenge: Challenge) -> list[Check]:
+    survey = _Survey(challenge)
+    checks = {
+        "texts": ("The challenge is described, and has terms", survey.texts()),
+        "references": ("Every phase has its reference", survey.references()),
+        "data": ("Data is there, dated and free of identifying headers", survey.data()),
+        "calendar": ("The calendar has deadlines and no gaps", survey.calendar()),
+        "blindness": ("The test is blind, and no reference leaks", survey.blindness()),
+        "trials": ("A trial submission was scored in every phase", survey.trials()),
+    }
+    return [Check(key, title, list(findings)) for key, (title, findings) in checks.items()]
+
+
+class _Survey:
+    def __init__(self, challenge: Challenge) -> None:
+        self.challenge, self.now = challenge, timezone.now()
+        self.setups = phase_setups(challenge)
+        self.by_task = [list(group) for _, group in groupby(self.setups, lambda setup: setup.phase.task_id)]
+        in_force = Reference.objects.filter(pk__in=[setup.phase.reference_id for setup in self.setups])
+        self.in_force = {reference.phase_id: reference for reference in in_force.select_related("file")}
+        self.datasets = list(challenge.datasets.select_related("file"))
+
+    def url(self, route: str, *args: object) -> str:
+        return reverse(f"organizing:{route}", args=[self.challenge.slug, *args])
+
+    def texts(self) -> Iterator[Finding]:
+        pages = list(self.challenge.pages.all())
+        images = set(self.challenge.images.values_list("name", flat=True))
+        if not pages:
+            yield Finding("warning", "There is no overview page.", self.url("pages"))
+        for page in pages:
+            if not page.text:
+                yield Finding("warning", f"The page “{page.title}” is empty.", self.url("page", page.pk))
+            shown = {unquote(name) for _, name in PAGE_IMAGE.findall(to_html(page.text))}
+            for name in sorted(shown - images):
+                text = f"The page “{page.title}” shows images/{name}, which is not uploaded."
+                yield Finding("warning", text, self.url("page", page.pk))
+        if not self.challenge.terms.exists():
+            yield Finding("warning", "There are no terms for the use of the data.", self.url("terms"))
+
+    def references(self) -> Iterator[Finding]:
+        for task in self.challenge.tasks.filter(phases=None):
+            yield Finding("problem", f"The task “{task}” has no phase.", self.url("tasks"))
+        if not self.challenge.tasks.exists():
+            yield Finding("problem", "There is no task.", self.url("tasks"))
+        for setup in self.setups:
+            phase, url, reference = setup.phase, setup.reference_url, self.in_force.get(setup.phase.pk)
+            if setup.is_working:
+                yield Finding("warning", f"The reference for “{phase}” is being checked.", url, True)
+            elif setup.latest and setup.latest.state == Reference.State.REFUSED:
+                text = f"The last reference for “{phase}” was refused."
+                yield Finding("warning" if reference else "problem", text, url)
+            elif reference is None:
+                yield Finding("problem", f"“{phase}” has no reference, so it takes no entries.", url)
+            if reference and phase.rule:
+                try:
+                    Rule.model_validate(phase.rule).resolve(reference.description)
+                except Refused as refused:
+                    board = f"{phase.get_absolute_url()}leaderboard/manage/"
+                    yield Finding("problem", f"“{phase}”: {refused.problems[0]}.", board)
+
+    def data(self) -> Iterator[Finding]:
+        if not self.datasets:
+            yield Finding("warning", "There is no data for teams to download.", self.url("datasets"))
+        deadlines = [setup.phase.closes_at for setup in self.setups]
+        end = max(filter(None, deadlines)) if deadlines and all(deadlines) else None
+        for dataset in self.datasets:
+            url = self.url("dataset", dataset.pk)
+            if dataset.privacy_findings is None:
+                yield Finding("warning", f"“{dataset}” is being searched for identifying headers.", url, True)
+            elif dataset.is_held:
+                yield Finding("problem", f"“{dataset}” may identify patients, and is held back.", url)
+            if dataset.release_at is None:
+                yield Finding("warning", f"“{dataset}” has no release date, so teams never get it.", url)
+            elif end and dataset.release_at >= end:
+                yield Finding("warning", f"“{dataset}” is released only after the last deadline.", url)
+
+    def calendar(self) -> Iterator[Finding]:
+        for setups in self.by_task:
+            for setup in setups:
+                phase = setup.phase
+                if phase.closes_at is None:
+                    yield Finding("warning", f"“{phase}” has no deadline.", setup.url)
+                elif phase.closes_at <= self.now and not phase.first_submitted_at:
+                    yield Finding("warning", f"“{phase}” closed on {in_utc(phase.closes_at)}.", setup.url)
+                if phase.board_closes_at and phase.opens_at and phase.board_closes_at <= phase.opens_at:
+                    yield Finding("warning", f"The board of “{phase}” closes before any entry.", setup.url)
+            for earlier, later in pairwise(setups):
+                start, end = earlier.phase.closes_at, later.phase.opens_at
+                if start and end and start < end:
+                    text = f"“{later.phase.task}” takes no entries from {in_utc(start)} to {in_utc(end)}."
+                    yield Finding("warning", text, later.url)
+
+    def blindness(self) -> Iterator[Finding]:
+        hashes = {key: reference.file.sha256 for key, reference in self.in_force.items()}
+        probed = {hashes.get(setup.phase.pk): setup.phase for setup in self.setups if not setup.is_blind}
+        for setups in self.by_task:
+            for setup in setups:
+                phase = setup.phase
+                is_test = setup is setups[-1] or bool({"test", "final"} & set(phase.slug.split("-")))
+                if is_test and not setup.is_blind:
+                    text = f"“{phase}” is not blind: teams learn scores before the ranking is published."
+                    yield Finding("warning", text, setup.url)
+                elif setup.is_blind and phase.pk in hashes and (twin := probed.get(hashes[phase.pk])):
+                    text = f"“{phase}” has the same reference as “{twin}”, which shows its scores."
+                    yield Finding("problem", text, setup.reference_url)
+        for dataset in self.datasets:
+            if dataset.file.sha256 in hashes.values():
+                text = f"The dataset “{dataset}” is the same file as a reference: teams would get the truth."
+                yield Finding("problem", text, self.url("dataset", dataset.pk))
+
+    def trials(self) -> Iterator[Finding]:
+        trials = latest_trials(setup.phase for setup in self.setups)
+        if not self.setups:
+            yield Finding("warning", "There is no phase to try.", self.url("tasks"))
+        for setup in self.setups:
+            phase, trial = setup.phase, trials.get(setup.phase.pk)
+            if trial is None:
+                yield Finding("warning", f"“{phase}” has not been tried.", setup.reference_url)
+            elif trial.in_progress:
+                yield Finding(
+                    "warning", f"The trial of “{phase}” is being scored.", trial.get_absolute_url(), True
+                )
+            elif trial.state != Submission.State.SCORED:
+                text = f"The trial of “{phase}” was not scored: {trial.get_state_display().lower()}."
+                yield Finding("problem", text, trial.get_absolute_url())

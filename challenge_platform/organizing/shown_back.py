@@ -1,0 +1,69 @@
+"""What the site understood of a reference, in words and figures that its owner can check."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+from evaluation.report.numbers import significant
+from evaluation.results import Agreement, Summary
+
+from ..challenges.models import Reference
+
+CASES_NAMED = 200
+VALUES_NAMED = 12
+
+
+def _range(values: Sequence[float]) -> str:
+    least, most = f"{min(values):.4g}", f"{max(values):.4g}"
+    return least if least == most else f"{least} to {most}"
+
+
+def _spacing(spacings: Sequence[list[float]]) -> str:
+    if not spacings:
+        return ""
+    if all(len(set(spacing)) == 1 for spacing in spacings):  # square pixels
+        return f"{_range([spacing[0] for spacing in spacings])} mm"
+    return " × ".join(_range(axis) for axis in zip(*spacings, strict=False)) + " mm"
+
+
+def _stratum(of_case: dict[str, str]) -> str:
+    counts = Counter(of_case.values())
+    if len(counts) > VALUES_NAMED:
+        return f"{len(counts)} different values"
+    return ", ".join(f"{value} ({count})" for value, count in counts.most_common())
+
+
+def _spread(mean: float | None, sd: float | None) -> str:
+    if mean is None:
+        return "–"
+    return significant(mean, 3) if sd is None else f"{significant(mean, 3)} ± {significant(sd, 2)}"
+
+
+def shown_back(reference: Reference) -> dict[str, Any]:
+    description = reference.description
+    cases, pairs = description.format.cases, description.variability
+    metrics = [metric for metric in description.metrics if any(metric.key in pair.metrics for pair in pairs)]
+    measured = list(dict.fromkeys(name for pair in pairs for name in pair.agreement))
+    rows = []
+    for pair in pairs:
+        summaries: list[Summary | None] = [pair.metrics.get(metric.key) for metric in metrics]
+        agreements: list[Agreement | None] = [pair.agreement.get(name) for name in measured]
+        cells = [_spread(each.mean, each.sd) if each else "–" for each in summaries]
+        cells += [_spread(each.bias, each.sd) if each else "–" for each in agreements]
+        rows.append(
+            (" and ".join(pair.raters) if len(pair.raters) > 1 else f"{pair.raters[0]}, repeated", cells)
+        )
+    headings = [f"{metric.label} ({metric.unit})" if metric.unit else metric.label for metric in metrics]
+    return {
+        "kind": description.format.kind,
+        "count": len(cases),
+        "cases": cases[:CASES_NAMED],
+        "raters": list(description.raters.items()),
+        "spacing": _spacing(list(description.spacing.values())),
+        "strata": [(column, _stratum(values)) for column, values in description.strata.items()],
+        "metrics": [metric.label for metric in description.metrics],
+        "measurements": description.format.options.get("measurements"),
+        "warnings": description.warnings,
+        "headings": headings + [f"{name} difference (mm)" for name in measured],
+        "variability": rows,
+    }

@@ -1,0 +1,20 @@
+// Conveniences for organizers' forms.
+
+document.querySelector(".manage .sidenav [aria-current=page]")?.scrollIntoView({ block: "nearest", inline: "center" });
+
+// A new challenge starts in the zone of the person who makes it.
+const zone = document.querySelector("[data-guess-zone] [name=time_zone]");
+const ownZone = Intl.DateTimeFormat().resolvedOptions().timeZone;
+if (zone && [...zone.list.options].some((option) => option.value === ownZone)) zone.value = ownZone;
+
+// The server says what time it is in the challenge's zone.
+document.addEventListener("click", ({ target }) => {
+  if (target.matches("[data-now]")) target.closest(".time").querySelector("input").value = target.dataset.now;
+});
+
+for (const form of document.querySelectorAll("[data-warn-unsaved]")) {
+  let unsaved = false;
+  form.addEventListener("input", () => (unsaved = true));
+  form.addEventListener("submit", () => (unsaved = false));
+  addEventListener("beforeunload", (event) => unsaved && event.preventDefault());
+}

@@ -1,0 +1,97 @@
+from datetime import UTC, datetime
+
+import pytest
+
+from challenge_platform.editing import parts
+from challenge_platform.files.services import open_stored
+from challenge_platform.organizing.readiness import readiness
+from tests.support import make
+
+MAY, JUNE, JULY = (datetime(2100, month, 1, tzinfo=UTC) for month in (5, 6, 7))
+
+
+@pytest.fixture
+def ready(desk):
+    """Validation until May, then a blind test until July, with nothing left to do."""
+    reference = make.reference_zip(make.TRUTH + 1)
+    desk.validation = make.phase(desk.challenge, reference=reference, closes_at=MAY, **make.OPEN_BOARD)
+    parts.move(None, desk.validation, 0)
+    parts.change(None, desk.phase, {"opens_at": MAY, "closes_at": JULY})
+    parts.add_page(None, desk.challenge, {"title": "Overview", "text": "Words."})
+    make.dataset(desk.challenge)
+    desk.post("readiness/trials/")
+    make.run_jobs()
+    return desk
+
+
+def open_points(desk):
+    return {check.key: (check.level, check.detail) for check in readiness(desk.challenge) if check.findings}
+
+
+def test_a_finished_setup_is_ready_and_its_trials_count_for_nothing(ready):
+    assert open_points(ready) == {}
+    ready.post("readiness/trials/")
+    assert ready.phase.submissions.get().state == "scored"
+    assert ready.get("").context["entries"]["scored"] == 0
+    assert not ready.challenge.phases().exclude(first_submitted_at=None)
+
+
+@pytest.mark.parametrize(
+    "spoil, key, level, words",
+    [
+        (lambda d: parts.change(None, d.phase, {"opens_at": JUNE}), "calendar", "warning", "from 1 May 2100"),
+        (lambda d: parts.change(None, d.phase, {"closes_at": None}), "calendar", "warning", "no deadline"),
+        (
+            lambda d: parts.change(None, d.phase, {"own_scores": "at_once"}),
+            "blindness",
+            "warning",
+            "not blind",
+        ),
+        (
+            lambda d: parts.change(None, d.phase, {"board_audience": "teams"}),
+            "blindness",
+            "warning",
+            "not blind",
+        ),
+        (
+            lambda d: make.dataset(d.challenge, name="b", release_at=None),
+            "data",
+            "warning",
+            "no release date",
+        ),
+        (lambda d: make.dataset(d.challenge, name="b", release_at=JULY), "data", "warning", "after the last"),
+        (
+            lambda d: parts.add_task(None, d.challenge, {"title": "B"}),
+            "references",
+            "problem",
+            "has no phase",
+        ),
+        (lambda d: d.challenge.pages.update(text="![](images/a.png)"), "texts", "warning", "images/a.png"),
+        (lambda d: d.challenge.phases().update(rule={"metrics": ["dice"]}), "references", "problem", "dice"),
+        (
+            lambda d: d.phase.submissions.update(state="failed", attempt=None),
+            "trials",
+            "problem",
+            "not scored",
+        ),
+    ],
+)
+def test_each_fault_is_pointed_out_and_no_other(ready, spoil, key, level, words):
+    spoil(ready)
+    points = open_points(ready)
+    assert list(points) == [key] and points[key][0] == level and words in points[key][1]
+
+
+def test_a_missing_reference_is_a_problem(ready):
+    parts.add_phase(None, ready.phase.task, {"title": "Extra", "closes_at": JULY})
+    assert open_points(ready)["references"][0] == "problem"
+
+
+def test_a_blind_truth_that_teams_can_reach_is_a_problem(ready):
+    with open_stored(ready.phase.reference.file) as file:
+        truth = file.read()
+    make.dataset(ready.challenge, truth, "all.zip")
+    ready.post(f"references/task/{ready.validation.slug}/", {"upload": ready.upload(truth, "same.zip")})
+    make.run_jobs()
+    level, detail = open_points(ready)["blindness"]
+    assert level == "problem" and "has the same reference" in detail and "would get the truth" in detail
