@@ -6,10 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
+from ...formats import limits
 from ...formats.archives import names_of, open_files
 from ...formats.arrays import Layout, is_image
 from ...formats.names import base_name
-from ...formats.stacks import numbered, open_gray, read_images
+from ...formats.stacks import Stack, numbered, open_gray, read_images
 from ...formats.stored import shape_text
 from ...problems import Findings, refusal
 from ..workers import Workers
@@ -31,7 +32,7 @@ class Sinograms:
         files[:] = stacks
         self._files = files
 
-        shape = open_gray(stacks[0]).shape
+        shape = open_gray(stacks[0], limits.CASE_BYTES).shape
         # A stack of images must not pass for one of sinograms, so only this scanner's proportions will do.
         shapes = {(size * VIEWS // SIZE, 2 * size) for size in range(32, SIZE + 1, 16)}
         if len(shape) > 3 or shape[-2:] not in shapes:
@@ -40,13 +41,17 @@ class Sinograms:
                 "These are not sinograms of this scanner.", stacks[0].name, wanted, shape_text(shape)
             )
         self.count = shape[0] if len(shape) == 3 else 1
+        if self.count > limits.CASES:
+            raise refusal(
+                "There are too many cases.", stacks[0].name, f"at most {limits.CASES:,}", f"{self.count:,}"
+            )
         self.scanner = Scanner(shape[-1] // 2, shape[-2])
         for _ in self:  # a damaged file is refused now, not after minutes of work
             pass
 
     def __iter__(self) -> Iterator[np.ndarray]:
         findings, layout = Findings(), Layout((self.scanner.views, self.scanner.elements))
-        for _, sinogram in read_images(self._files, numbered(self.count), layout, findings):
+        for _, sinogram in read_images(self._files, Stack(numbered(self.count), layout), findings):
             yield sinogram.astype(np.float32)
         findings.raise_if_refused()
 

@@ -127,3 +127,11 @@ def test_a_refused_run_leaves_the_earlier_entry(tmp_path):
     run("baseline", "fbp", tmp_path / "good.npy", "--out", out)
     assert "NaN in case 2" in run("baseline", "fbp", tmp_path / "bad.npy", "--out", out).stderr
     assert np.load(out).shape == (1, 32, 32)
+
+
+def test_a_header_that_claims_countless_cases_is_refused(tmp_path):
+    with (tmp_path / "huge.npy").open("wb") as file:
+        header = {"descr": "<f4", "fortran_order": False, "shape": (10**10, 128, 1024)}
+        np.lib.format.write_array_header_1_0(file, header)
+    result = run("baseline", "fbp", tmp_path / "huge.npy", "--out", tmp_path / "entry.npy")
+    assert result.exit_code == 1 and "too many cases" in result.stderr
