@@ -1,5 +1,6 @@
 """Runs a site's processes from one terminal."""
 
+import os
 import signal
 import socket
 import subprocess
@@ -21,28 +22,50 @@ def require_free_port(host: str, port: int) -> None:
         raise click.ClickException(f"Cannot listen on port {port}: {error.strerror}. Try --port.") from None
 
 
+def _kill_with_its_children(child: "subprocess.Popen[bytes]") -> None:
+    with suppress(ProcessLookupError, PermissionError):  # all gone already
+        os.killpg(child.pid, signal.SIGKILL)
+    child.wait()
+
+
 class Supervisor:
     def __init__(self) -> None:
         self.children: dict[tuple[str, ...], subprocess.Popen[bytes]] = {}
 
     def __enter__(self) -> Self:
         for stop in STOP_SIGNALS:
-            signal.signal(stop, lambda *_: sys.exit(0))
+            if stop != signal.SIGHUP or signal.getsignal(stop) != signal.SIG_IGN:  # nohup means it
+                signal.signal(stop, lambda *_: sys.exit(0))
         return self
 
     def start(self, *command: str) -> None:
-        """Run one of our own commands."""
+        """Run one of our own commands. Ctrl-C reaches only us, and we stop it in good order."""
+        from celery.platforms import set_pdeathsig
+
         self.children[command] = subprocess.Popen(
-            [sys.executable, "-P", "-m", "challenge_platform", *command]
+            [sys.executable, "-P", "-m", "challenge_platform", *command],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,  # Celery's chatter; logs go to stderr
+            start_new_session=True,
+            preexec_fn=lambda: set_pdeathsig("SIGTERM"),  # on Linux, it ends even if we are killed
         )
 
     def start_workers(self) -> None:
-        self.start("worker", "scoring")
-        self.start("worker", "background")
+        from ..jobs.health import lanes_in_use
+
+        for lane in lanes_in_use():
+            self.start("worker", lane)
         self.start("sweeper")
 
     def start_web(self, host: str, port: int) -> None:
-        self.start("web", "--host", host, "--port", str(port))
+        """Returns once it listens."""
+        command = ("web", "--host", host, "--port", str(port))
+        self.start(*command)
+        while self.children[command].poll() is None:
+            with suppress(OSError), socket.create_connection((host, port), timeout=1):
+                return
+            time.sleep(0.05)
+        raise click.ClickException("The web server did not start.")
 
     def watch(self) -> NoReturn:
         while True:
@@ -50,15 +73,16 @@ class Supervisor:
             for command, child in self.children.items():
                 if child.poll() is not None:
                     click.echo(f"`{' '.join(command)}` ended with {child.returncode}; restarting.", err=True)
+                    _kill_with_its_children(child)
                     self.start(*command)
 
     def __exit__(self, *_: object) -> None:
         for stop in STOP_SIGNALS:
             signal.signal(stop, signal.SIG_IGN)
-        for stop in (signal.SIGTERM, signal.SIGQUIT, signal.SIGKILL):
-            deadline = time.monotonic() + GRACE_SECONDS
-            for child in self.children.values():
-                child.send_signal(stop)
-            for child in self.children.values():
-                with suppress(subprocess.TimeoutExpired):
-                    child.wait(max(deadline - time.monotonic(), 0))
+        for child in self.children.values():
+            child.terminate()
+        deadline = time.monotonic() + GRACE_SECONDS
+        for child in self.children.values():
+            with suppress(subprocess.TimeoutExpired):
+                child.wait(max(deadline - time.monotonic(), 0))
+            _kill_with_its_children(child)

@@ -10,3 +10,9 @@ class StoredFile(models.Model):
     size = models.BigIntegerField()
     sha256 = models.CharField(max_length=64, db_index=True)
     created_at = models.DateTimeField(default=timezone.now)
+
+
+class Hold(models.Model):
+    """While one lasts, no bytes are deleted: a backup is copying them."""
+
+    until = models.DateTimeField()

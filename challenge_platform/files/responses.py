@@ -1,20 +1,88 @@
-from django.core.files.storage import default_storage
-from django.http import HttpRequest
+"""Sending a stored file. DOWNLOADS says who does it: the web server, the proxy or the store."""
+
+import re
+from typing import IO
+from urllib.parse import urlsplit
+
+from django.conf import settings
+from django.core.files.storage import FileSystemStorage, default_storage
+from django.http import FileResponse, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.http.response import HttpResponseBase
 from django.utils.http import content_disposition_header
-from whitenoise.middleware import WhiteNoiseMiddleware
-from whitenoise.responders import StaticFile
 
 from .models import StoredFile
+from .services import BLOCK, stream
+
+LINK_SECONDS = 60  # in which a download from the store must start
+BYTES = "application/octet-stream"
 
 
 def download(request: HttpRequest, file: StoredFile, name: str = "") -> HttpResponseBase:
     """Send a file to someone whom the caller has authorized. Honours Range."""
-    etag = f'"{file.sha256}"'
-    headers = [("Content-Type", "application/octet-stream"), ("ETag", etag)]
-    if request.headers.get("If-Range", etag) != etag:
-        request.META.pop("HTTP_RANGE", None)
-    response = WhiteNoiseMiddleware.serve(StaticFile(default_storage.path(file.key), headers), request)
+    disposition, etag = content_disposition_header(True, name or file.name), f'"{file.sha256}"'
+    if request.method != "GET" or settings.DOWNLOADS == "web":
+        response = _from_here(request, file, etag)
+    elif settings.DOWNLOADS == "store":
+        answer = {"ResponseContentDisposition": disposition, "ResponseContentType": BYTES}
+        return HttpResponseRedirect(_signed_link(file, answer))
+    else:
+        response = _through_proxy(file)
+    response["ETag"] = etag
     response["Accept-Ranges"] = "bytes"
-    response["Content-Disposition"] = content_disposition_header(True, name or file.name)
+    response["Content-Disposition"] = disposition
+    return response
+
+
+def _signed_link(file: StoredFile, parameters: dict[str, str | None]) -> str:
+    return default_storage.url(file.key, parameters, LINK_SECONDS)  # type: ignore[call-arg]
+
+
+def _through_proxy(file: StoredFile) -> HttpResponse:
+    """deploy/Caddyfile has the other half."""
+    if isinstance(default_storage, FileSystemStorage):
+        return HttpResponse(content_type=BYTES, headers={"X-Accel-Redirect": f"/files/{file.key}"})
+    link = urlsplit(_signed_link(file, {}))
+    return HttpResponse(content_type=BYTES, headers={"X-Store-Path": link.path, "X-Store-Query": link.query})
+
+
+def requested_range(header: str, size: int) -> range | None:
+    """None means the whole file, which is the proper answer to anything but one well-formed range."""
+    found = re.fullmatch(r"bytes=([0-9]{0,19})-([0-9]{0,19})", header)
+    first, last = found.groups() if found else ("", "")
+    if not first:
+        return range(max(size - int(last), 0), size) if last else None
+    if not last:
+        return range(int(first), size)
+    return range(int(first), min(int(last) + 1, size)) if int(first) <= int(last) else None
+
+
+class _Slice:
+    """The next `length` bytes. Given `fileno`, gunicorn has the kernel send them."""
+
+    def __init__(self, content: IO[bytes], length: int) -> None:
+        self.content, self.left = content, length
+        self.fileno, self.close = content.fileno, content.close
+
+    def read(self, size: int) -> bytes:
+        block = self.content.read(min(size, self.left)) if self.left else b""
+        self.left -= len(block)
+        return block
+
+
+def _from_here(request: HttpRequest, file: StoredFile, etag: str) -> HttpResponseBase:
+    unchanged = request.headers.get("If-Range", etag) == etag
+    part = requested_range(request.headers.get("Range", ""), file.size) if unchanged else None
+    if part is not None and not part:
+        return HttpResponse(status=416, headers={"Content-Range": f"bytes */{file.size}"})
+    wanted = part or range(file.size)
+    response: HttpResponseBase
+    if request.method == "HEAD":
+        response = HttpResponse(content_type=BYTES)
+    else:
+        response = FileResponse(_Slice(stream(file, wanted.start), len(wanted)), content_type=BYTES)
+        response.block_size = BLOCK
+    response["Content-Length"] = len(wanted)
+    if part:
+        response.status_code = 206
+        response["Content-Range"] = f"bytes {part.start}-{part.stop - 1}/{file.size}"
     return response

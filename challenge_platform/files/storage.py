@@ -1,24 +1,34 @@
+"""Files in a folder. `s3.BucketStorage` is the other choice, and has the same methods."""
+
+import errno
 import os
+import shutil
 from pathlib import Path
 from typing import IO, Any
 
 from django.core.files.storage import FileSystemStorage
 
+RESERVE = 200 * 2**20  # files never take the last of the disk, so the database can go on
+
 
 class FolderStorage(FileSystemStorage):
-    """A receipt follows the save, so the file must by then survive a power cut."""
-
     def save(self, name: str | None, content: IO[Any], max_length: int | None = None) -> str:
-        try:
-            name = super().save(name, content, max_length)
-        except OSError:
-            self.delete(str(name))  # a full disk must not stay full of half a file
-            raise
+        needed = 0 if hasattr(content, "temporary_file_path") else getattr(content, "size", 0)
+        if shutil.disk_usage(self.location).free < RESERVE + needed:
+            raise OSError(errno.ENOSPC, "The disk that holds the files is full")
+        name = super().save(name, content, max_length)
         path = Path(self.path(name))
-        for written in (path, path.parent):
+        # A receipt follows the save, so the file must by then survive a power cut.
+        for written in (path, path.parent, path.parent.parent):
             descriptor = os.open(written, os.O_RDONLY)
             try:
                 os.fsync(descriptor)
             finally:
                 os.close(descriptor)
         return name
+
+    def stream(self, name: str, start: int = 0) -> IO[bytes]:
+        """Reads on from `start`, without fetching anything ahead."""
+        file = Path(self.path(name)).open("rb", buffering=0)  # noqa: SIM115
+        file.seek(start)
+        return file

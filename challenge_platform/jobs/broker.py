@@ -2,19 +2,31 @@
 
 import logging
 import os
+import time
 
 from celery import Celery
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "challenge_platform.settings")
 os.environ.setdefault("CELERY_SKIP_CHECKS", "1")
 
+REST_SECONDS = 3  # after a failure, so that requests do not each wait for a broker that hangs
+
 logger = logging.getLogger(__name__)
 app = Celery("challenge_platform", include=["challenge_platform.jobs.worker"])
 app.config_from_object("django.conf:settings", namespace="CELERY")
+_resting_until = 0.0
+
+
+def send(lane: str) -> None:
+    app.send_task("work", args=[str(lane)], queue=str(lane), ignore_result=True)
 
 
 def nudge(lane: str) -> None:
+    global _resting_until
+    if time.monotonic() < _resting_until:
+        return
     try:
-        app.send_task("work", args=[str(lane)], queue=str(lane), ignore_result=True)
+        send(lane)
     except Exception as error:  # the job is committed, and the sweeper will nudge again
+        _resting_until = time.monotonic() + REST_SECONDS
         logger.warning("The broker did not take a message: %s", error)

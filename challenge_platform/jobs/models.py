@@ -3,10 +3,11 @@ from django.utils import timezone
 
 
 class Lane(models.TextChoices):
-    """Each lane has its own workers, so that mail and rescoring never hold up scoring."""
+    """Each lane has its own workers, so that a stalled mail server or a long report holds up no other."""
 
     SCORING = "scoring"
     BACKGROUND = "background"
+    MAIL = "mail"
 
 
 class Job(models.Model):
@@ -43,11 +44,11 @@ UNFINISHED = (Job.State.WAITING, Job.State.RUNNING)
 
 
 class Pulse(models.Model):
-    """When a lane's worker on a host last answered the broker or renewed a lease."""
+    """When the sweeper on a host last swept, or a worker last answered the broker or renewed a lease."""
 
-    lane = models.CharField(max_length=20, choices=Lane)
+    role = models.CharField(max_length=20, help_text="A lane, or the sweeper.")
     host = models.CharField(max_length=255)
     seen_at = models.DateTimeField()
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["lane", "host"], name="one_pulse_per_lane_and_host")]
+        constraints = [models.UniqueConstraint(fields=["role", "host"], name="one_pulse_per_role_and_host")]

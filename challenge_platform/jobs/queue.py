@@ -12,9 +12,11 @@ from django.utils import timezone
 
 from .broker import nudge
 from .models import UNFINISHED, Job
-from .registry import handlers
+from .registry import MAX_TRIES, handlers
 
 LONGEST_PAUSE = 3600  # seconds between two tries
+LONGEST_OUTAGE = timedelta(days=1)
+LONGEST_OUTAGE_PAUSE = 120
 
 
 class LeaseLost(Exception):
@@ -66,8 +68,8 @@ def _held(job: Job) -> QuerySet[Job]:
 
 
 @transaction.atomic
-def claim(lane: str) -> Job | None:
-    job = ready(lane).select_for_update(skip_locked=True).first()
+def claim(lane: str, **which: object) -> Job | None:
+    job = ready(lane).filter(**which).select_for_update(skip_locked=True).first()
     if job:
         job.state, job.token, job.lease_until = Job.State.RUNNING, uuid.uuid4(), _lease_end()
         job.started_at = timezone.now()
@@ -96,10 +98,27 @@ def finishing(job: Job) -> Iterator[None]:
 @transaction.atomic
 def fail(job: Job, error: str) -> None:
     """End this try: pause before the next, or give up after the last."""
-    handler, now = handlers[job.kind], timezone.now()
+    handler, now = handlers.get(job.kind), timezone.now()  # during an upgrade, a kind may be new to us
     job.error = error
-    if job.tries < handler.max_tries:
+    if job.tries < (handler.max_tries if handler else MAX_TRIES):
         pause = min(settings.JOB_RETRY_SECONDS * 5 ** (job.tries - 1), LONGEST_PAUSE)
         _held(job).update(state=Job.State.WAITING, error=error, ready_at=now + timedelta(seconds=pause))
-    elif _held(job).update(state=Job.State.FAILED, error=error, finished_at=now) and handler.give_up:
+    elif (
+        _held(job).update(state=Job.State.FAILED, error=error, finished_at=now)
+        and handler
+        and handler.give_up
+    ):
         handler.give_up(job)
+
+
+def postpone(job: Job, error: str) -> None:
+    """Wait out an outage. For a day, that uses up none of the job's tries."""
+    now = timezone.now()
+    if now - job.created_at > LONGEST_OUTAGE:
+        return fail(job, error)
+    pause = min(
+        max((now - job.created_at).total_seconds() / 4, settings.JOB_RETRY_SECONDS), LONGEST_OUTAGE_PAUSE
+    )
+    _held(job).update(
+        state=Job.State.WAITING, tries=job.tries - 1, error=error, ready_at=now + timedelta(seconds=pause)
+    )

@@ -9,6 +9,8 @@ from .models import Job, Lane
 Work = Callable[[Job], None]
 Chore = Callable[[], None]
 
+MAX_TRIES = 5
+
 
 @dataclass(frozen=True)
 class Handler:
@@ -21,13 +23,14 @@ class Handler:
 
 handlers: dict[str, Handler] = {}
 chores: dict[Chore, timedelta] = {}
+preparations: dict[Chore, Lane] = {}
 
 
 def handler(
     kind: str,
     lane: Lane = Lane.BACKGROUND,
     priority: int = 0,
-    max_tries: int = 5,
+    max_tries: int = MAX_TRIES,
     give_up: Work | None = None,
 ) -> Callable[[Work], Work]:
     """Register a kind of job.
@@ -48,6 +51,16 @@ def chore(every: timedelta) -> Callable[[Chore], Chore]:
 
     def register(run: Chore) -> Chore:
         chores[run] = every
+        return run
+
+    return register
+
+
+def when_idle(lane: Lane) -> Callable[[Chore], Chore]:
+    """Register something for each of a lane's processes to do between jobs, so that the next is quick."""
+
+    def register(run: Chore) -> Chore:
+        preparations[run] = lane
         return run
 
     return register

@@ -2,6 +2,8 @@
 
 import logging
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import timedelta
 from typing import NoReturn
 
@@ -11,32 +13,44 @@ from django.utils import timezone
 
 from . import queue
 from .broker import nudge
-from .models import Job, Lane
+from .health import SWEEPER, beat, lanes_in_use
+from .models import Job
+from .outages import is_outage
 from .registry import Chore, chores
 
 logger = logging.getLogger(__name__)
 
 
+@contextmanager
+def _surviving(what: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        logger.error("The sweeper could not %s: %s", what, error, exc_info=not is_outage(error))
+
+
 def sweep() -> None:
-    with transaction.atomic():
-        expired = Job.objects.filter(state=Job.State.RUNNING, lease_until__lt=timezone.now())
-        for job in expired.select_for_update(skip_locked=True):
-            queue.fail(job, "The worker stopped, or ran past its time or memory limit.")
+    expired = Job.objects.filter(state=Job.State.RUNNING, lease_until__lt=timezone.now())
+    for pk in list(expired.values_list("pk", flat=True)):
+        with _surviving(f"take back job {pk}"), transaction.atomic():
+            if job := expired.select_for_update(skip_locked=True).filter(pk=pk).first():
+                logger.warning(
+                    "Job %s (%s) lost its worker", pk, job.kind, extra={"job": pk, "kind": job.kind}
+                )
+                queue.fail(job, "The worker stopped, or ran past its time or memory limit.")
     # Also when nothing waits: the answer is the pulse that shows broker and worker to be alive.
-    for lane in Lane:
+    for lane in lanes_in_use():
         nudge(lane)
+    beat(SWEEPER)
 
 
 def run_forever() -> NoReturn:
     due: dict[Chore, float] = {}
     while True:
         for run, every in {sweep: timedelta(0), **chores}.items():
-            if time.monotonic() < due.get(run, 0):
-                continue
-            due[run] = time.monotonic() + every.total_seconds()
-            close_old_connections()
-            try:
-                run()
-            except Exception:
-                logger.exception("The sweeper's %s failed", run.__name__)
+            if time.monotonic() >= due.get(run, 0):
+                due[run] = time.monotonic() + every.total_seconds()
+                with _surviving(run.__name__):
+                    close_old_connections()
+                    run()
         time.sleep(settings.SWEEP_SECONDS)

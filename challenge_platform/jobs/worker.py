@@ -1,59 +1,73 @@
 """What a Celery worker does with a nudge."""
 
 import logging
-import resource
-import socket
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
-from celery.signals import worker_process_init
 from django.conf import settings
-from django.db import Error, connection
-from django.utils import timezone
+from django.db import Error, close_old_connections, connection
 
 from . import queue
 from .broker import app, nudge
-from .models import Job, Pulse
-from .registry import handlers
+from .health import beat
+from .models import Job
+from .outages import is_outage
+from .registry import handlers, preparations
 
 logger = logging.getLogger(__name__)
 
 
-@worker_process_init.connect
-def limit_memory(**_: Any) -> None:
-    resource.setrlimit(resource.RLIMIT_DATA, (settings.JOB_MEMORY, settings.JOB_MEMORY))
-
-
 @app.task(name="work")
 def work(lane: str) -> None:
-    beat(lane)
-    if run_next(lane) and queue.ready(lane).exists():
-        nudge(lane)  # so one surviving message is enough to empty the queue
+    try:
+        beat(lane)
+        if job := queue.claim(lane):
+            if queue.ready(lane).exists():
+                nudge(lane)  # so one surviving message is enough to empty the queue, with every process
+            run(job)
+        else:
+            prepare(lane)
+    except Error as error:  # a job that we held comes back when its lease ends
+        logger.warning("The %s worker cannot use the database: %s", lane, error)
 
 
-def run_next(lane: str) -> bool:
-    job = queue.claim(lane)
-    if job is None:
-        return False
+def prepare(lane: str) -> None:
+    for preparation in [each for each, its_lane in preparations.items() if its_lane == lane]:
+        try:
+            preparation()
+        except Exception as error:  # the job that needs it will meet the same fault, and report it
+            logger.warning("The %s worker could not %s: %s", lane, preparation.__name__, error)
+
+
+def run_next(lane: str, **which: object) -> bool:
+    job = queue.claim(lane, **which)
+    if job:
+        run(job)
+    return job is not None
+
+
+def run(job: Job) -> None:
+    facts = {"job": job.pk, "kind": job.kind, "target": job.target, "try": job.tries}
+    name, started = f"Job {job.pk} ({job.kind})", time.monotonic()
     try:
         with keeping_lease(job):
             handlers[job.kind].run(job)
         queue.finish(job)
+        logger.info("%s is done", name, extra=facts | {"seconds": round(time.monotonic() - started, 3)})
     except queue.LeaseLost:
-        logger.warning("Job %s (%s) passed to another worker", job.pk, job.kind)
+        logger.warning("%s passed to another worker", name, extra=facts)
     except Exception as error:
-        logger.exception("Job %s (%s) failed on try %s", job.pk, job.kind, job.tries)
-        queue.fail(job, f"{type(error).__name__}: {error}")
-    return True
-
-
-def beat(lane: str) -> None:
-    pulse = Pulse(lane=lane, host=socket.gethostname(), seen_at=timezone.now())
-    Pulse.objects.bulk_create(
-        [pulse], update_conflicts=True, unique_fields=["lane", "host"], update_fields=["seen_at"]
-    )
+        cause = f"{type(error).__name__}: {error}"
+        if is_outage(error):
+            logger.warning("%s has to wait. %s", name, cause, extra=facts)
+            if not connection.in_atomic_block:
+                close_old_connections()
+            queue.postpone(job, cause)
+        else:
+            logger.exception("%s failed on try %s", name, job.tries, extra=facts)
+            queue.fail(job, cause)
 
 
 @contextmanager

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from .environment import DATA_DIR, data_folder, env
+from .environment import DATA_DIR, data_folder, env, required
 
 DATABASES: dict[str, Any] = {
     "default": {
@@ -17,8 +17,12 @@ DATABASES: dict[str, Any] = {
     }
 }
 if env.str("DATABASE_URL", default=""):
-    DATABASES["default"] = env.db_url("DATABASE_URL")
+    DATABASES["default"] = env.db_url("DATABASE_URL", engine="django.db.backends.postgresql")
+    # Without these, a database host that vanishes holds its callers for a quarter of an hour.
+    patience = {"connect_timeout": 5, "keepalives_idle": 30, "tcp_user_timeout": 60_000}
+    DATABASES["default"]["OPTIONS"] = patience | DATABASES["default"].get("OPTIONS", {})
 DATABASES["default"] |= {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}
+WEB_CONNECTIONS = env.int("WEB_CONNECTIONS", default=10)  # to PostgreSQL, for each web process
 
 CACHES = {
     # Sign-in limits must hold across processes, and must not depend on the broker.
@@ -35,15 +39,11 @@ CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any]
 if REDIS_URL:
     CELERY_BROKER_URL = REDIS_URL
     CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_timeout": 5, "socket_connect_timeout": 1, "max_retries": 0}
+    CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 else:
-    CELERY_BROKER_URL = "filesystem://"
     CELERY_BROKER_TRANSPORT = "challenge_platform.jobs.transport:Transport"
-    CELERY_BROKER_TRANSPORT_OPTIONS = {
-        "data_folder_in": str(data_folder("broker")),
-        "data_folder_out": str(data_folder("broker")),
-        "control_folder": str(data_folder("broker-control")),
-        "polling_interval": 0.05,
-    }
+    CELERY_BROKER_URL = "folder://localhost"
+    CELERY_BROKER_TRANSPORT_OPTIONS = {"folder": str(data_folder("broker"))}
     # Without an event loop, a worker with a full prefetch window sleeps for two seconds.
     CELERY_WORKER_PREFETCH_MULTIPLIER = 0
 CELERY_TASK_PUBLISH_RETRY = False
@@ -51,15 +51,17 @@ CELERY_TASK_IGNORE_RESULT = True
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
-CELERY_WORKER_HIJACK_ROOT_LOGGER = False
+CELERY_WORKER_CANCEL_LONG_RUNNING_TASKS_ON_CONNECTION_LOSS = False
+CELERY_WORKER_PROC_ALIVE_TIMEOUT = 120
 CELERY_TASK_TIME_LIMIT = env.int("JOB_SECONDS", default=1800)
 
 JOB_MEMORY = env.int("JOB_MEMORY_MB", default=4096) * 2**20
+CELERY_WORKER_MAX_MEMORY_PER_CHILD = JOB_MEMORY // 2 // 1024  # in KiB; a process that grew so is replaced
 JOB_LEASE_SECONDS = env.float("JOB_LEASE_SECONDS", default=30)
 JOB_RETRY_SECONDS = env.float("JOB_RETRY_SECONDS", default=2)
 SWEEP_SECONDS = env.float("SWEEP_SECONDS", default=5)
 
-FILE_UPLOAD_TEMP_DIR = data_folder("tmp")  # beside the files, so that storing is a rename
+FILE_UPLOAD_TEMP_DIR = SCRATCH_DIR = data_folder("tmp")  # beside the files, so that storing is a rename
 STORAGES: dict[str, Any] = {
     "default": {
         "BACKEND": "challenge_platform.files.storage.FolderStorage",
@@ -67,18 +69,46 @@ STORAGES: dict[str, Any] = {
     },
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
+if env.str("S3_BUCKET", default=""):
+    STORAGES["default"] = {
+        "BACKEND": "challenge_platform.files.s3.BucketStorage",
+        "OPTIONS": {
+            "bucket_name": env.str("S3_BUCKET"),
+            "endpoint_url": required("S3_ENDPOINT_URL", "S3_BUCKET"),
+            "access_key": required("S3_ACCESS_KEY", "S3_BUCKET"),
+            "secret_key": required("S3_SECRET_KEY", "S3_BUCKET"),
+            "region_name": env.str("S3_REGION", default="") or "us-east-1",
+        },
+    }
+DOWNLOADS = env.str("DOWNLOADS", default="web")  # who sends a file: web, proxy or store
 
 # All mail goes through the outbox; a worker hands it to SMTP where there is a server.
 EMAIL_BACKEND = "challenge_platform.accounts.mail.OutboxBackend"
 EMAIL_TIMEOUT = 20
 SMTP = env.email_url("EMAIL_URL") if env.str("EMAIL_URL", default="") else None
-DEFAULT_FROM_EMAIL = env.str("EMAIL_FROM", default="challenges@localhost")
+DEFAULT_FROM_EMAIL = env.str("EMAIL_FROM", default="") or "challenges@localhost"
+
+METRICS_TOKEN = env.str("METRICS_TOKEN", default="")
 
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"text": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "text"}},
+    "formatters": {
+        "text": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"},
+        "json": {
+            "()": "pythonjsonlogger.json.JsonFormatter",
+            "format": "%(levelname)s %(name)s %(process)s %(message)s",
+            "rename_fields": {"levelname": "level", "name": "logger"},
+            "timestamp": "time",
+        },
+    },
+    "handlers": {
+        "console": {"class": "logging.StreamHandler", "formatter": env.str("LOG_FORMAT", default="text")}
+    },
     "root": {"handlers": ["console"], "level": "WARNING"},
-    "loggers": {"django.request": {"level": "ERROR"}},
+    "loggers": {
+        "challenge_platform": {"level": env.str("LOG_LEVEL", default="warning").upper()},
+        "django": {"handlers": [], "level": "WARNING"},
+        "django.request": {"level": "ERROR"},
+    },
 }

@@ -1,15 +1,23 @@
 """Real servers on loopback, each in a folder of its own."""
 
+import json
 import os
+import secrets
 import shutil
 import signal
 import socket
 import subprocess
 import tempfile
 import time
+import uuid
+from contextlib import suppress
+from email import message_from_bytes, policy
 from pathlib import Path
 
+import httpx
+import psutil
 import pytest
+from aiosmtpd.controller import Controller
 
 
 def program(name, *also_in):
@@ -18,8 +26,11 @@ def program(name, *also_in):
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+    """Below the range that outgoing connections take theirs from, so it stays free until it is used."""
+    while True:
+        port = 15_000 + secrets.randbelow(17_000)
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
 
 
 def wait_for(condition, seconds=60, what=""):
@@ -34,6 +45,12 @@ def wait_for(condition, seconds=60, what=""):
 def listens(port):
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def kill_tree(process):
+    for each in [process, *process.children(recursive=True)]:
+        with suppress(psutil.NoSuchProcess):
+            each.kill()
 
 
 class Server:
@@ -69,16 +86,25 @@ class Server:
                 stderr=log,
                 start_new_session=True,
             )
-        wait_for(lambda: self.process.poll() is not None or self.is_ready(), 180, type(self).__name__)
+        try:
+            wait_for(lambda: self.process.poll() is not None or self.is_ready(), 180, type(self).__name__)
+        except BaseException:
+            self.kill()
+            print(self.log())
+            raise
         assert self.process.poll() is None, self.log()
 
     def stop(self):
         self.process.send_signal(self.stop_signal)
-        self.process.wait(60)
+        try:
+            self.process.wait(60)
+        except subprocess.TimeoutExpired:
+            self.kill()
+            raise
 
     def kill(self):
         """The server and all its children, with no warning."""
-        os.killpg(self.process.pid, signal.SIGKILL)
+        kill_tree(psutil.Process(self.process.pid))
         self.process.wait()
 
     def __enter__(self):
@@ -125,3 +151,96 @@ class Redis(Server):
 
     def command(self):
         return [self.program, "--bind", "127.0.0.1", "--port", str(self.port), "--save", ""]
+
+
+class Seaweed(Server):
+    """An S3 store."""
+
+    ACCESS_KEY, SECRET_KEY = "test-access-key", "test-secret-key"
+    stop_signal = signal.SIGKILL  # it lingers for seconds after any other
+
+    def __init__(self):
+        super().__init__()
+        self.program = program("weed")
+        self.url = f"http://127.0.0.1:{self.port}"
+        names = ["master.port", "volume.port", "filer.port"]
+        self.ports = {
+            name: free_port() for name in [*names, *(f"{name}.grpc" for name in [*names, "s3.port"])]
+        }
+
+    def prepare(self):
+        keys = [{"accessKey": self.ACCESS_KEY, "secretKey": self.SECRET_KEY}]
+        identity = {"name": "test", "credentials": keys, "actions": ["Admin", "Read", "Write", "List"]}
+        (self.folder / "s3.json").write_text(json.dumps({"identities": [identity]}))
+
+    def command(self):
+        options = self.ports | {
+            "ip": "127.0.0.1",
+            "ip.bind": "127.0.0.1",
+            "dir": self.folder,
+            "master.telemetry": "false",
+            "master.peers": "none",
+            "master.volumeSizeLimitMB": 4096,
+            "volume.max": 200,
+            "filer.localSocket": self.folder / "filer.sock",
+            "s3.localSocket": self.folder / "s3.sock",
+            "s3.port": self.port,
+            "s3.port.iceberg": 0,
+            "s3.config": self.folder / "s3.json",
+        }
+        return [self.program, "server", "-s3", *(f"-{name}={value}" for name, value in options.items())]
+
+    def is_ready(self):
+        assign = f"http://127.0.0.1:{self.ports['master.port']}/dir/assign"
+        return super().is_ready() and "fid" in httpx.get(assign, timeout=60).text
+
+    def new_bucket(self):
+        """The environment of a site that keeps its files in it."""
+        import boto3
+
+        name = f"test-{uuid.uuid4().hex}"
+        login = {"aws_access_key_id": self.ACCESS_KEY, "aws_secret_access_key": self.SECRET_KEY}
+        boto3.client("s3", "us-east-1", endpoint_url=self.url, **login).create_bucket(Bucket=name)
+        keys = {"S3_ACCESS_KEY": self.ACCESS_KEY, "S3_SECRET_KEY": self.SECRET_KEY}
+        return {"S3_BUCKET": name, "S3_ENDPOINT_URL": self.url, **keys}
+
+
+def use_bucket(settings, environment):
+    """Makes this process keep its files there too. `settings` is pytest-django's fixture."""
+    options = {
+        "bucket_name": environment["S3_BUCKET"],
+        "endpoint_url": environment["S3_ENDPOINT_URL"],
+        "access_key": environment["S3_ACCESS_KEY"],
+        "secret_key": environment["S3_SECRET_KEY"],
+        "region_name": "us-east-1",
+    }
+    bucket = {"BACKEND": "challenge_platform.files.s3.BucketStorage", "OPTIONS": options}
+    settings.STORAGES = settings.STORAGES | {"default": bucket}
+
+
+class MailServer:
+    """SMTP. What it was given is in `received`."""
+
+    def __init__(self):
+        self.port, self.received = free_port(), []
+        self.url = f"smtp://127.0.0.1:{self.port}"
+
+    async def handle_DATA(self, server, session, envelope):
+        self.received.append(message_from_bytes(envelope.content, policy=policy.default))
+        return "250 OK"
+
+    def start(self):
+        self.controller = Controller(
+            self, "127.0.0.1", self.port, ready_timeout=60, server_hostname="localhost"
+        )
+        self.controller.start()
+
+    def stop(self):
+        self.controller.stop(no_assert=True)
+
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self.stop()

@@ -1,8 +1,10 @@
 import os
 import subprocess
 import sys
+from contextlib import suppress
 
 import httpx
+import psutil
 
 from .servers import Server
 
@@ -31,6 +33,14 @@ class Site(Server):
 
     def is_ready(self):
         return super().is_ready() and httpx.get(f"{self.url}/healthz", timeout=60).status_code == 200
+
+    def child(self, *command):
+        """The process that `serve` runs for `web`, `worker scoring` and so on, if it is up."""
+        for child in psutil.Process(self.process.pid).children():
+            with suppress(psutil.Error):
+                if child.cmdline()[4 : 4 + len(command)] == list(command):
+                    return child
+        return None
 
     def __exit__(self, *error):
         print(self.log())

@@ -1,13 +1,15 @@
 """Running the site: all of it with `serve`, or its processes one by one."""
 
 import os
+import signal
 import sys
 from pathlib import Path
 
 import click
 
-from ..site import data_dir_option, migrate, setup, site_command
+from ..site import data_dir_option, migrate, refusals_as_errors, setup, site_command
 from ..supervisor import Supervisor, require_free_port
+from .operations import outages_as_errors
 
 host_option = click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
 port_option = click.option("--port", type=click.IntRange(1, 65535), default=8000, show_default=True)
@@ -21,7 +23,11 @@ def prepare(host: str, port: int, data_dir: Path) -> None:
     require_free_port(host, port)
     os.environ.setdefault("SITE_URL", f"http://127.0.0.1:{port}")
     setup(data_dir)
-    migrate()
+    from ...operations.checks import require_sound_settings
+
+    with refusals_as_errors(), outages_as_errors():
+        require_sound_settings()
+        migrate()
 
 
 @click.command()
@@ -34,8 +40,8 @@ def serve(host: str, port: int, data_dir: Path) -> None:
     from ...administration.first_admin import setup_link
 
     with Supervisor() as site:
-        site.start_web(host, port)
         site.start_workers()
+        site.start_web(host, port)
         click.echo(f"Serving {os.environ['SITE_URL']} from {data_dir}. Ctrl-C stops it.")
         if link := setup_link():
             click.echo(f"Create the first admin at {link}")
@@ -46,27 +52,25 @@ def serve(host: str, port: int, data_dir: Path) -> None:
 @host_option
 @port_option
 @click.option("--processes", type=click.IntRange(1), default=2, envvar="WEB_PROCESSES", show_default=True)
-@data_dir_option()
-def web(host: str, port: int, processes: int, data_dir: Path) -> None:
+@site_command
+def web(host: str, port: int, processes: int) -> None:
     """Run only the web server."""
-    os.environ["DATA_DIR"] = str(data_dir.resolve())
-    options = [f"--bind={f'[{host}]' if ':' in host else host}:{port}", f"--workers={processes}"]
-    options += ["--worker-class=gthread", "--threads=40", "--preload", "--log-level=warning"]
-    options += ["--graceful-timeout=4", "--no-control-socket"]
-    os.execv(sys.executable, [sys.executable, "-P", "-m", "gunicorn", *options, "challenge_platform.wsgi"])
+    from ...operations.checks import require_sound_settings
+    from ...operations.web import Server
+
+    require_sound_settings()
+    Server(host, port, processes).run()
 
 
 @click.command()
-@click.argument("lane", type=click.Choice(["scoring", "background"]))
+@click.argument("lane", type=click.Choice(["scoring", "background", "mail"]))
 @click.option("--processes", type=click.IntRange(1), default=2, envvar="WORKER_PROCESSES", show_default=True)
 @site_command
 def worker(lane: str, processes: int) -> None:
-    """Run only a worker: for scoring, or for mail, rescoring and reports."""
-    from ...jobs.broker import app
+    """Run only a worker: for scoring; for references, rescoring and reports; or for mail."""
+    from ...operations.worker import run
 
-    os.environ["C_FORCE_ROOT"] = "1"  # messages are JSON, so root needs no warning about pickles
-    options = [f"--queues={lane}", f"--hostname={lane}@%h", f"--concurrency={processes}", "--pool=prefork"]
-    app.start(["--quiet", "worker", *options, "--without-gossip", "--without-mingle", "--without-heartbeat"])
+    run(lane, processes)
 
 
 @click.command()
@@ -75,6 +79,7 @@ def sweeper() -> None:
     """Run only the sweeper, which recovers lost jobs and sends reminders."""
     from ...jobs.sweeper import run_forever
 
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     run_forever()
 
 

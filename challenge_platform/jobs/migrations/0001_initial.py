@@ -27,7 +27,8 @@ class Migration(migrations.Migration):
                 (
                     "lane",
                     models.CharField(
-                        choices=[("scoring", "Scoring"), ("background", "Background")], max_length=20
+                        choices=[("scoring", "Scoring"), ("background", "Background"), ("mail", "Mail")],
+                        max_length=20,
                     ),
                 ),
                 ("priority", models.SmallIntegerField(default=0, help_text="Lower goes first.")),
@@ -77,18 +78,13 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                (
-                    "lane",
-                    models.CharField(
-                        choices=[("scoring", "Scoring"), ("background", "Background")], max_length=20
-                    ),
-                ),
+                ("role", models.CharField(help_text="A lane, or the sweeper.", max_length=20)),
                 ("host", models.CharField(max_length=255)),
                 ("seen_at", models.DateTimeField()),
             ],
             options={
                 "constraints": [
-                    models.UniqueConstraint(fields=("lane", "host"), name="one_pulse_per_lane_and_host")
+                    models.UniqueConstraint(fields=("role", "host"), name="one_pulse_per_role_and_host")
                 ],
             },
         ),

@@ -1,0 +1,86 @@
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from django.core.files.storage import default_storage
+from django.core.management import call_command
+from django.db import connection
+
+from challenge_platform.files.models import StoredFile
+from challenge_platform.files.services import open_stored
+from challenge_platform.leaderboards.models import Freeze
+from challenge_platform.submissions.models import Submission
+from evaluation.ranking.snapshot import Snapshot
+from tests.drills.night import LIMIT, TEAMS
+from tests.support.servers import wait_for
+from tests.support.site import run_command
+
+
+def test_everybody_races_for_the_last_attempts(night):
+    night.burst(night.limited, 5)
+    night.audit()
+    assert Counter(night.answers) == {201: TEAMS * LIMIT, 409: TEAMS * (10 - LIMIT)}
+
+
+@pytest.mark.slow
+def test_the_drill_fails_without_the_constraint(production, night):
+    """On SQLite writers take turns, so there the constraint is only a second guard."""
+    (constraint,) = [
+        each for each in Submission._meta.constraints if each.name == "one_submission_per_attempt"
+    ]
+    with connection.schema_editor() as schema:
+        schema.remove_constraint(Submission, constraint)
+    try:
+        night.burst(night.limited, 5)
+        with pytest.raises(AssertionError, match="over its limit"):
+            night.audit()
+    finally:
+        Submission.objects.all().delete()
+        with connection.schema_editor() as schema:
+            schema.add_constraint(Submission, constraint)
+
+
+def test_the_board_is_frozen_during_a_burst(night):
+    with night.submitting(), ThreadPoolExecutor() as rush:
+        unscored = night.trap("claimed")
+        burst = rush.submit(night.burst, night.open, 3)
+        night.wait_for_receipts(5)
+        night.call(
+            "POST", night.url(night.open, "leaderboard/freeze/"), night.organizer_token
+        ).raise_for_status()
+        unscored.resume()
+        burst.result()
+    night.audit()
+
+    frozen = wait_for(Freeze.objects.filter(state="ready").first, 120, "the snapshot")
+    with open_stored(frozen.snapshot) as stored:
+        snapshot = Snapshot.model_validate_json(stored.read())
+    in_time = night.latest_entries(confirmed_at__lte=frozen.frozen_at)
+    assert {entry.team: entry.sha256 for entry in snapshot.entries} == {
+        team: entry.file.sha256 for team, entry in in_time.items()
+    }
+    assert in_time != night.latest_entries()  # later ones came, and did not move it
+
+
+@pytest.mark.slow
+def test_the_site_is_lost_and_restored_from_a_backup(night, tmp_path):
+    environment = night.site.environment
+    with night.submitting():
+        before_backup = list(night.receipts)
+        unfinished = night.trap("claimed")
+        backup = run_command("backup", tmp_path / "backup", environment=environment)
+        unfinished.resume()
+    assert backup.returncode == 0, backup.stderr
+
+    night.site.kill()
+    for file in StoredFile.objects.all():
+        default_storage.delete(file.key)
+    call_command("flush", interactive=False)
+    restore = run_command("restore", tmp_path / "backup", environment=environment)
+    assert restore.returncode == 0, restore.stderr
+
+    night.receipts = before_backup
+    night.site.start()
+    with night.submitting():
+        pass
+    night.audit()
