@@ -9,6 +9,7 @@ from django.db.models import QuerySet
 from django.http.response import HttpResponseBase
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiResponse, extend_schema
+from pydantic import BaseModel
 from rest_framework import pagination, permissions, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -19,6 +20,7 @@ from ..challenges.policy import require_admin, require_organizer
 from ..core.api import BigBodyView
 from ..teams.access import open_challenge, open_phase, signed_in
 from ..teams.policy import Viewer
+from .shapes import ErrorSerializer, Model
 
 Shape = type[serializers.BaseSerializer[Any]]
 Method = Callable[..., Any]
@@ -37,10 +39,6 @@ class Pages(pagination.PageNumberPagination):
     page_size = 50
     page_size_query_param = "page_size"
     max_page_size = 200
-
-
-class Error(serializers.Serializer[Any]):
-    detail = serializers.CharField(help_text="The reason, in words for a person.")
 
 
 class Endpoint(BigBodyView):
@@ -77,15 +75,24 @@ class Endpoint(BigBodyView):
     def before_reading(self) -> None:
         """The place to refuse a large body before it is spooled."""
 
+    def shaped(self, rows: list[Any], shape: Shape) -> Any:
+        if issubclass(shape, Model):
+            shape.load(self, rows)
+        return shape(rows, many=True, context={"view": self}).data
+
     def paginated(self, rows: QuerySet[Any], shape: Shape) -> Response:
         pages = Pages()
-        page = pages.paginate_queryset(rows, self.request)
-        return pages.get_paginated_response(shape(page, many=True, context={"view": self}).data)
+        return pages.get_paginated_response(
+            self.shaped(pages.paginate_queryset(rows, self.request) or [], shape)
+        )
 
 
-def _valid(shape: Shape, data: Any, **options: Any) -> dict[str, Any]:
-    serializer = shape(data=data, **options)
+def _valid(shape: Shape, data: Any, partial: bool = False) -> dict[str, Any]:
+    serializer: Any = shape(data=data, partial=partial)
     serializer.is_valid(raise_exception=True)
+    # A misspelt `confirm` or `closes_at` must not pass for one that was left out.
+    if unknown := [name for name in data if name not in serializer.fields]:
+        raise serializers.ValidationError({name: ["There is no such field."] for name in unknown[:10]})
     return dict(serializer.validated_data)
 
 
@@ -94,7 +101,7 @@ def operation(
     *,
     takes: Shape | None = None,
     filters: Shape | None = None,
-    gives: Shape | None = None,
+    gives: Shape | type[BaseModel] | None = None,
     lists: Shape | None = None,
     sends_file: bool = False,
     status: int = 200,
@@ -102,7 +109,7 @@ def operation(
     """Declare a route once, for the server and the schema. The docstring's first line is its summary.
 
     The method gets the fields of the body (`takes`) or query (`filters`) as keywords. It returns an object
-    for `gives`, a query set for `lists`, a response for `sends_file`, or else nothing.
+    for `gives`, a query set for `lists`, a ready response, or nothing.
     """
 
     def declare(method: Method) -> Method:
@@ -113,13 +120,20 @@ def operation(
                 self.before_reading()
                 arguments |= _valid(takes, request.data, partial=request.method == "PATCH")
             if filters:
-                arguments |= _valid(filters, request.query_params.dict())
+                query = request.query_params.dict()
+                arguments |= _valid(
+                    filters, {key: query[key] for key in query.keys() - {"page", "page_size"}}
+                )
             outcome = method(self, **arguments)
+            if isinstance(outcome, HttpResponseBase):
+                return outcome
             if lists:
                 return self.paginated(outcome, lists)
+            if gives and issubclass(gives, BaseModel):
+                return Response(outcome.model_dump(mode="json"), status=status)
             if gives:
-                return Response(gives(outcome, context={"view": self}).data, status=status)
-            return outcome if sends_file else Response(status=204)
+                return Response(self.shaped([outcome], gives)[0], status=status)
+            return Response(status=204)
 
         handle.who = who  # type: ignore[attr-defined]
         answers: dict[Any, Any] = {204: None}
@@ -134,7 +148,7 @@ def operation(
             tags=[method.__module__.rpartition(".")[2]],
             parameters=[filters] if filters else None,
             request=takes,
-            responses=answers | {"4XX": OpenApiResponse(Error, "Refused.")},
+            responses=answers | {"4XX": OpenApiResponse(ErrorSerializer, "Refused.")},
         )(handle)
 
     return declare

@@ -1,49 +1,90 @@
+import hashlib
 from typing import Any
 from uuid import UUID
 
-from django.conf import settings
+from django.db.models import QuerySet, prefetch_related_objects
+from django.http import Http404
 from django.http.response import HttpResponseBase
 from django.urls import path
 from django.utils import timezone
-from rest_framework import parsers, serializers
+from rest_framework import serializers
+from rest_framework.exceptions import ValidationError
 
+from evaluation import results
+
+from ..challenges.models import Reference
+from ..challenges.policy import require_organizer
 from ..challenges.routes import PHASE
 from ..core.api import MultiPartParser
+from ..core.api_defaults import JSONParser
 from ..core.links import absolute
-from ..core.refusals import Invalid, require
+from ..core.refusals import Conflict, require
 from ..files.responses import download
 from ..jobs.queue import place_in_queue
-from ..submissions import policy, services
+from ..submissions import policy, review, services
 from ..submissions.access import find_submission
 from ..submissions.attempts import attempts_of
 from ..submissions.models import METHOD_FIELDS, Submission
 from ..submissions.scores import visible_results
+from ..teams.applications import baseline_team, trial_team
+from ..teams.models import Team
 from ..uploads.services import finished_file
 from .endpoint import Endpoint, Who, operation
+from .files import FileEndpoint, IncomingSerializer
+from .shapes import FileSerializer, FindingSerializer, Model, Plain, ReasonSerializer
 
 
-class Entry(serializers.ModelSerializer[Submission]):
+class SubmissionSerializer(Model):
     url = serializers.SerializerMethodField()
+    team_name = serializers.CharField(source="team.name")
+    name = serializers.CharField(source="file.name")
+    size = serializers.IntegerField(source="file.size")
     sha256 = serializers.CharField(source="file.sha256")
-    place_in_queue = serializers.SerializerMethodField()
+    note = FileSerializer(allow_null=True)
+    problems = FindingSerializer(many=True, help_text="Why it was refused, or else warnings.")
+    scores = serializers.DictField(
+        child=serializers.FloatField(allow_null=True),
+        required=False,
+        help_text="Only once it is scored, and only for those who may see them.",
+    )
+    failure_count = serializers.IntegerField(required=False, help_text="Comes with `scores`.")
+    is_identical = serializers.BooleanField(
+        required=False, help_text="In organizers' lists: another team confirmed the same file."
+    )
 
     class Meta:
         model = Submission
-        fields = ["id", "url", "sha256", "state", "problems", "place_in_queue", "confirmed_at"]
+        fields = [
+            *("id", "url", "team", "team_name", "name", "size", "sha256", "state", "problems"),
+            *("uploaded_at", "confirmed_at", "attempt", "note", *METHOD_FIELDS, "void_reason"),
+            *("scores", "failure_count", "is_identical"),
+        ]
 
-    def get_url(self, entry: Submission) -> str:
-        return absolute("api:submission", *entry.phase.slugs, entry.pk)
+    @classmethod
+    def load(cls, view: Endpoint, rows: list[Any]) -> None:
+        prefetch_related_objects(rows, "team", "file", "note")
+        results = visible_results(view.viewer, view.phase, rows)
+        for row in rows:
+            if result := results.get(row.pk):
+                row.scores, row.failure_count = result.scores, result.failure_count
 
-    def get_place_in_queue(self, entry: Submission) -> int | None:
-        return place_in_queue("score" if entry.confirmed_at else "check", entry.pk)
-
-    def to_representation(self, entry: Submission) -> dict[str, Any]:
-        view = self.context["view"]
-        result = visible_results(view.viewer, view.phase, [entry]).get(entry.pk)
-        return super().to_representation(entry) | ({"scores": result.scores} if result else {})
+    def get_url(self, submission: Submission) -> str:
+        return absolute("api:submission", *self.context["view"].phase.slugs, submission.pk)
 
 
-class Confirmation(serializers.ModelSerializer[Submission]):
+class ReceiptSerializer(SubmissionSerializer):
+    place_in_queue = serializers.SerializerMethodField(help_text="1 is next; null unless it is waiting.")
+
+    class Meta(SubmissionSerializer.Meta):
+        fields = [*SubmissionSerializer.Meta.fields, "place_in_queue"]
+
+    def get_place_in_queue(self, submission: Submission) -> int | None:
+        if not submission.in_progress:
+            return None
+        return place_in_queue("score" if submission.confirmed_at else "check", submission.pk)
+
+
+class ConfirmationSerializer(Model):
     note = serializers.FileField(required=False, help_text="The technical note, a PDF.")
 
     class Meta:
@@ -51,66 +92,197 @@ class Confirmation(serializers.ModelSerializer[Submission]):
         fields = ["note", *METHOD_FIELDS]
 
 
-class NewEntry(Confirmation):
-    file = serializers.FileField(required=False, help_text="The results.")
-    upload = serializers.UUIDField(required=False, help_text="A finished tus upload, in place of `file`.")
-    confirm = serializers.BooleanField(default=False, help_text="Spend an attempt. Else only check.")
+class NewSubmissionSerializer(IncomingSerializer, ConfirmationSerializer):
+    sha256 = serializers.CharField(
+        required=False, help_text="If it is given, a file that differs is refused."
+    )
+    confirm = serializers.BooleanField(default=False, help_text="Spend an attempt.")
+    baseline = serializers.CharField(
+        required=False, max_length=80, help_text="Organizers only: enter it, unranked, under this name."
+    )
+    trial = serializers.BooleanField(default=False, help_text="Organizers only: score it, off the board.")
 
-    class Meta(Confirmation.Meta):
-        fields = ["file", "upload", "confirm", *Confirmation.Meta.fields]
+    class Meta(ConfirmationSerializer.Meta):
+        fields = [
+            "file",
+            "upload",
+            "sha256",
+            "confirm",
+            *ConfirmationSerializer.Meta.fields,
+            "baseline",
+            "trial",
+        ]
 
 
-class Entries(Endpoint):
-    parser_classes = [MultiPartParser, parsers.JSONParser]
-    max_body = settings.MAX_SUBMISSION_SIZE + settings.MAX_FORM_SIZE
+class SubmissionFilter(Plain):
+    state = serializers.ChoiceField(Submission.State.choices, required=False)
+    team = serializers.IntegerField(required=False, min_value=1, max_value=2**63 - 1)
+
+
+def _sha256(file: Any) -> str:
+    return hashlib.file_digest(file.file, "sha256").hexdigest()
+
+
+class Submissions(FileEndpoint):
+    @operation(Who.SIGNED_IN, filters=SubmissionFilter, lists=SubmissionSerializer)
+    def get(self, **which: Any) -> QuerySet[Submission]:
+        """List submissions
+        Newest first: your team's, or every team's for organizers.
+        """
+        found = policy.visible_submissions(self.viewer).filter(phase=self.phase, **which)
+        return review.flag_identical(found) if self.viewer.is_organizer else found
 
     def before_reading(self) -> None:
-        team = self.viewer.team
-        require(policy.why_not_upload(self.viewer, team, attempts_of(team, self.phase)))
+        if not self.viewer.is_organizer:
+            team = self.viewer.team
+            require(policy.why_not_upload(self.viewer, team, attempts_of(team, self.phase)))
 
-    @operation(Who.SIGNED_IN, takes=NewEntry, gives=Entry, status=201)
+    def team_for(self, baseline: str, trial: bool) -> Team | None:
+        if baseline:
+            return baseline_team(self.user, self.challenge, baseline)
+        if trial:
+            require_organizer(self.user, self.challenge)
+            return trial_team(self.challenge)
+        return self.viewer.team
+
+    @operation(Who.SIGNED_IN, takes=NewSubmissionSerializer, gives=ReceiptSerializer, status=201)
     def post(
-        self, confirm: bool, file: Any = None, upload: UUID | None = None, note: Any = None, **method: str
+        self,
+        confirm: bool,
+        trial: bool,
+        baseline: str = "",
+        sha256: str = "",
+        file: Any = None,
+        upload: UUID | None = None,
+        note: Any = None,
+        **method: str,
     ) -> Submission:
-        """Submit results, or have their format checked"""
+        """Submit results, or have their format checked
+        With `confirm` it spends an attempt, or answers 409 if none is left. Without, it is a free check,
+        and the note and the method wait for the confirmation. Confirming the same `upload` again gives
+        the first submission back, so it is safe to repeat a request whose answer was lost.
+        """
         received_at = timezone.now()  # before the parts are joined: our slowness makes nobody late
-        if (file is None) == (upload is None):
-            raise Invalid("Send either `file` or `upload`.")
-        file = finished_file(self.user, upload) if upload else file
-        if confirm:
-            return services.submit(self.user, self.phase, file, note, method, received_at=received_at)
-        return services.upload(self.user, self.phase, file)
+        team = self.team_for(baseline, trial)
+        if upload:
+            file = finished_file(self.user, upload)
+        if sha256 and sha256.lower() != (found := file.sha256 if upload else _sha256(file)):
+            raise ValidationError({"sha256": [f"The file that arrived has {found}. Nothing was spent."]})
+        if not confirm:
+            return services.upload(self.user, self.phase, file, team)
+        holding = self.phase.submissions.filter(team=team).exclude(attempt=None)
+        if upload and (first := holding.filter(file=file).first()):
+            return first
+        return services.submit(self.user, self.phase, file, note, method, team, received_at)
 
 
-class OneEntry(Endpoint):
-    @operation(Who.SIGNED_IN, gives=Entry)
-    def get(self, id: UUID) -> Submission:
-        """Read a submission"""
+class SubmissionEndpoint(Endpoint):
+    def find(self, id: UUID) -> Submission:
         return find_submission(self.viewer, self.phase, id)
 
 
-class Confirm(Endpoint):
-    parser_classes = [MultiPartParser, parsers.JSONParser]
+class OneSubmission(SubmissionEndpoint):
+    @operation(Who.SIGNED_IN, gives=ReceiptSerializer)
+    def get(self, id: UUID) -> Submission:
+        """Read a submission's state"""
+        return self.find(id)
 
-    @operation(Who.SIGNED_IN, takes=Confirmation, gives=Entry)
+    @operation(Who.SIGNED_IN)
+    def delete(self, id: UUID) -> None:
+        """Discard an upload that is not confirmed"""
+        services.discard_upload(self.user, self.find(id))
+
+
+class Confirm(SubmissionEndpoint):
+    parser_classes = [MultiPartParser, JSONParser]
+
+    def before_reading(self) -> None:
+        self.find(self.kwargs["id"])
+
+    @operation(Who.SIGNED_IN, takes=ConfirmationSerializer, gives=ReceiptSerializer)
     def post(self, id: UUID, note: Any = None, **method: str) -> Submission:
-        """Spend an attempt on an upload"""
-        return services.confirm(self.user, find_submission(self.viewer, self.phase, id), note, method)
+        """Spend an attempt on an upload
+        Its format check need not have run yet.
+        """
+        return services.confirm(self.user, self.find(id), note, method)
 
 
-class Example(Endpoint):
+class Result(SubmissionEndpoint):
+    @operation(Who.SIGNED_IN, gives=results.Result)
+    def get(self, id: UUID) -> results.Result:
+        """Read a submission's result, case by case"""
+        submission = self.find(id)
+        require(policy.why_not_see_scores(self.viewer, self.phase))
+        if (result := submission.current_result()) is None:
+            raise Conflict("This submission has no result.")
+        return result.record
+
+
+class File(SubmissionEndpoint):
+    @operation(Who.SIGNED_IN, sends_file=True)
+    def get(self, id: UUID) -> HttpResponseBase:
+        """Download the submitted file"""
+        return download(self.request._request, self.find(id).file)
+
+
+class Note(SubmissionEndpoint):
+    @operation(Who.SIGNED_IN, sends_file=True)
+    def get(self, id: UUID) -> HttpResponseBase:
+        """Download the technical note"""
+        if (note := self.find(id).note) is None:
+            raise Http404("This submission has no note.")
+        return download(self.request._request, note)
+
+
+class Void(SubmissionEndpoint):
+    @operation(Who.ORGANIZERS, takes=ReasonSerializer)
+    def post(self, id: UUID, reason: str) -> None:
+        """Void an entry, and give its attempt back"""
+        review.void(self.user, self.find(id), reason)
+
+
+class Retry(SubmissionEndpoint):
+    @operation(Who.ORGANIZERS)
+    def post(self, id: UUID) -> None:
+        """Score an entry that failed on the server's side"""
+        review.retry(self.user, self.find(id))
+
+
+class FormatEndpoint(Endpoint):
+    def reference(self) -> Reference:
+        require(policy.why_not_get_format(self.viewer, attempts_of(self.viewer.team, self.phase)))
+        assert self.phase.reference
+        return self.phase.reference
+
+
+class Example(FormatEndpoint):
     @operation(Who.ANYONE, sends_file=True)
     def get(self) -> HttpResponseBase:
-        """Download a well-formed submission"""
-        require(policy.why_not_get_format(self.viewer, attempts_of(self.viewer.team, self.phase)))
-        assert self.phase.reference and self.phase.reference.example
-        return download(self.request._request, self.phase.reference.example)
+        """Download a well-formed submission
+        It is made without the truth's values.
+        """
+        example = self.reference().example
+        assert example
+        return download(self.request._request, example)
 
 
-ENTRY = PHASE + "submissions/<uuid:id>/"
+class Format(FormatEndpoint):
+    @operation(Who.ANYONE, gives=results.Format)
+    def get(self) -> results.Format:
+        """Read what the format check needs"""
+        return self.reference().format
+
+
+SUBMISSION = PHASE + "submissions/<uuid:id>/"
 urlpatterns = [
     path(PHASE + "example/", Example.as_view(), name="example"),
-    path(PHASE + "submissions/", Entries.as_view(), name="submissions"),
-    path(ENTRY, OneEntry.as_view(), name="submission"),
-    path(ENTRY + "confirm/", Confirm.as_view(), name="confirm"),
+    path(PHASE + "format/", Format.as_view(), name="format"),
+    path(PHASE + "submissions/", Submissions.as_view(), name="submissions"),
+    path(SUBMISSION, OneSubmission.as_view(), name="submission"),
+    path(SUBMISSION + "confirm/", Confirm.as_view(), name="confirm"),
+    path(SUBMISSION + "result/", Result.as_view(), name="result"),
+    path(SUBMISSION + "file/", File.as_view(), name="file"),
+    path(SUBMISSION + "note/", Note.as_view(), name="note"),
+    path(SUBMISSION + "void/", Void.as_view(), name="void"),
+    path(SUBMISSION + "retry/", Retry.as_view(), name="retry"),
 ]

@@ -1,8 +1,34 @@
 from django.urls import include, path
 
-from . import datasets, submissions
+from . import (
+    account,
+    applications,
+    challenges,
+    datasets,
+    leaderboards,
+    pages,
+    phases,
+    references,
+    schema,
+    submissions,
+    teams,
+)
 
-AREAS = [datasets, submissions]
+AREAS = [
+    account,
+    applications,
+    challenges,
+    datasets,
+    leaderboards,
+    pages,
+    phases,
+    references,
+    submissions,
+    teams,
+]
 
 app_name = "api"
-urlpatterns = [path("v1/", include([route for area in AREAS for route in area.urlpatterns]))]
+urlpatterns = [
+    path("v1/", include([route for area in AREAS for route in area.urlpatterns])),
+    *schema.urlpatterns,
+]

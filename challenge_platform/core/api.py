@@ -1,20 +1,42 @@
 """Refusals and large bodies, for every route of the API."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
+from django.conf import settings
+from django.core.exceptions import RequestDataTooBig
 from django.http import UnreadablePostError
+from django.template.defaultfilters import filesizeformat
 from rest_framework import parsers, views
-from rest_framework.exceptions import ParseError
+from rest_framework.exceptions import ParseError, ValidationError
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from .refusals import Refusal
+from .refusals import Refusal, TooLarge
+
+
+def _sentences(errors: Any, field: str = "") -> Iterator[str]:
+    if isinstance(errors, dict):
+        for key, inner in errors.items():
+            yield from _sentences(inner, field if key == "non_field_errors" else f"{field}.{key}".lstrip("."))
+    elif isinstance(errors, list):
+        for inner in errors:
+            yield from _sentences(inner, field)
+    else:
+        yield f"{field}: {errors}" if field else errors
 
 
 def handle_exception(error: Exception, context: dict[str, Any]) -> Response | None:
+    """Every refusal has a `detail` that a person can read."""
+    if isinstance(error, RequestDataTooBig):
+        limit = filesizeformat(settings.DATA_UPLOAD_MAX_MEMORY_SIZE)
+        error = TooLarge(f"Apart from its files, a request may hold up to {limit}.")
     if isinstance(error, Refusal):
-        return Response({"detail": str(error)}, status=error.status)
+        fields = {field: [fault] for field, fault in getattr(error, "faults", {}).items()}
+        return Response({"detail": str(error)} | ({"fields": fields} if fields else {}), status=error.status)
+    if isinstance(error, ValidationError):
+        return Response({"detail": " ".join(_sentences(error.detail)), "fields": error.detail}, status=400)
     return views.exception_handler(error, context)
 
 

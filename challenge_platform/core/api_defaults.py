@@ -1,13 +1,15 @@
 """Named in the settings. DRF's views load these, so this module must not import those."""
 
 import copy
+import json
 import time
 from typing import Any
 
 from django.conf import settings
 from django.core.cache import caches
 from django.http import QueryDict
-from rest_framework import authentication, negotiation, throttling
+from rest_framework import authentication, negotiation, parsers, throttling
+from rest_framework.exceptions import ParseError
 from rest_framework.request import Request
 
 
@@ -25,6 +27,18 @@ class AnyAccept(negotiation.DefaultContentNegotiation):
 
     def select_renderer(self, request: Request, renderers: Any, format_suffix: str | None = None) -> Any:
         return renderers[0], renderers[0].media_type
+
+
+class JSONParser(parsers.JSONParser):
+    def parse(self, *args: Any, **kwargs: Any) -> Any:
+        try:
+            data = super().parse(*args, **kwargs)
+            json.dumps(data, ensure_ascii=False).encode()
+        except RecursionError:
+            raise ParseError("The JSON is nested too deeply.") from None
+        except UnicodeEncodeError:
+            raise ParseError("The JSON holds half a surrogate pair, which is not text.") from None
+        return data
 
 
 class Throttle(throttling.BaseThrottle):

@@ -13,7 +13,7 @@ REST_FRAMEWORK = {
     "DEFAULT_THROTTLE_CLASSES": ["challenge_platform.core.api_defaults.Throttle"],
     "NUM_PROXIES": PROXY_COUNT,
     "DEFAULT_CONTENT_NEGOTIATION_CLASS": "challenge_platform.core.api_defaults.AnyAccept",
-    "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.JSONParser"],
+    "DEFAULT_PARSER_CLASSES": ["challenge_platform.core.api_defaults.JSONParser"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_METADATA_CLASS": None,
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
@@ -23,6 +23,8 @@ REST_FRAMEWORK = {
 SPECTACULAR_SETTINGS = {
     "TITLE": f"{SITE_NAME} API",
     "VERSION": "1",
+    "OAS_VERSION": "3.1.0",
+    "POSTPROCESSING_HOOKS": [],  # choices stay with their fields
     "SCHEMA_PATH_PREFIX": "/api/v1",
     "COMPONENT_SPLIT_REQUEST": True,
 }

@@ -8,11 +8,10 @@ from django.conf import settings
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from rest_framework.exceptions import APIException, UnsupportedMediaType
-from rest_framework.permissions import IsAuthenticated
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.views import APIView
 
+from ..core.api import BigBodyView
 from ..core.refusals import Invalid
 from ..teams.access import signed_in
 from . import services
@@ -33,18 +32,23 @@ def _count(request: Request, header: str) -> int:
     return int(value)
 
 
-def _file_name(request: Request) -> str:
-    pairs = (pair.strip().partition(" ") for pair in request.headers.get("Upload-Metadata", "").split(","))
+def _file_name(metadata: str) -> str:
+    """Clients differ in what they call it."""
+    pairs = (pair.strip().partition(" ") for pair in metadata.split(","))
+    values = {key: value for key, _, value in pairs}
     try:
-        return next((base64.b64decode(value).decode() for key, _, value in pairs if key == "filename"), "")
+        return base64.b64decode(values.get("filename", values.get("name", "")), validate=True).decode()
     except ValueError:
         raise Invalid("The filename in Upload-Metadata must be UTF-8 in Base64.") from None
 
 
-class TusView(APIView):
+class TusView(BigBodyView):
     schema = None  # tus has its own specification
-    permission_classes = [IsAuthenticated]
     max_body = settings.MAX_DATASET_SIZE
+
+    def dispatch(self, request: Any, *args: Any, **kwargs: Any) -> Any:
+        request.method = request.headers.get("X-HTTP-Method-Override", request.method).upper()
+        return super().dispatch(request, *args, **kwargs)
 
     def check_permissions(self, request: Request) -> None:
         if request.method != "OPTIONS":
@@ -53,7 +57,8 @@ class TusView(APIView):
                 raise WrongVersion
 
     def options(self, request: Any, *args: Any, **kwargs: Any) -> Response:
-        return Response(status=204, headers={"Tus-Extension": "creation,termination"})
+        headers = {"Tus-Extension": "creation,termination", "Tus-Max-Size": str(settings.MAX_DATASET_SIZE)}
+        return Response(status=204, headers=headers)
 
     @property
     def default_response_headers(self) -> dict[str, str]:
@@ -62,14 +67,17 @@ class TusView(APIView):
 
 class UploadsView(TusView):
     def post(self, request: Request) -> Response:
-        upload = services.start(
-            signed_in(request.user), _file_name(request), _count(request, "Upload-Length")
-        )
+        size, metadata = _count(request, "Upload-Length"), request.headers.get("Upload-Metadata", "")
+        if not (metadata.isascii() and metadata.isprintable()):
+            raise Invalid("Upload-Metadata must be ASCII.")
+        upload = services.start(signed_in(request.user), _file_name(metadata), size, metadata)
         location = request.build_absolute_uri(reverse("uploads:upload", args=[upload.pk]))
         return Response(status=201, headers={"Location": location})
 
 
 class UploadView(TusView):
+    throttle_classes = []  # an upload has a limit of its own, on its parts
+
     def _own(self, id: UUID) -> Upload:
         return get_object_or_404(Upload, pk=id, owner=self.request.user)
 
@@ -78,9 +86,10 @@ class UploadView(TusView):
         headers = {
             "Upload-Offset": str(upload.offset),
             "Upload-Length": str(upload.size),
-            "Upload-Metadata": "filename " + base64.b64encode(upload.name.encode()).decode(),
             "Cache-Control": "no-store",
         }
+        if upload.metadata:
+            headers["Upload-Metadata"] = upload.metadata
         if upload.offset == upload.size and upload.file is None and services.is_joined_by_worker(upload):
             headers["Retry-After"] = "2"  # all bytes are in, but the file cannot be used yet
         return Response(headers=headers)

@@ -1,6 +1,9 @@
+import io
+
 from rest_framework.test import APIClient
 
 from challenge_platform.accounts.tokens import create_token
+from challenge_platform.uploads import services as uploads
 
 
 def token_header(user):
@@ -19,3 +22,16 @@ def url(of, rest=""):
     if hasattr(of, "slugs"):
         return "/api/v1/challenges/{}/tasks/{}/phases/{}/".format(*of.slugs) + rest
     return f"/api/v1/challenges/{of.slug}/{rest}"
+
+
+def uploaded(user, content, name="results.npy"):
+    """The id of a finished resumable upload."""
+    upload = uploads.start(user, name, len(content))
+    uploads.append(upload, 0, len(content), io.BytesIO(content).read)
+    return str(upload.pk)
+
+
+def ok(response, status=None):
+    """The JSON of an answer that must be a success."""
+    assert response.status_code in ([status] if status else [200, 201, 202, 204]), response.content
+    return response.json() if response.content else None

@@ -1,0 +1,1 @@
+"""A team's side of the API, for the command line. It never imports Django."""

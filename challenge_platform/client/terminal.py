@@ -1,0 +1,159 @@
+"""What the commands show. Results go to standard output, and everything else to standard error.
+
+Names and reasons are written by other people, so none is read as Rich markup or may steer the terminal.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import datetime
+
+from rich import box, progress
+from rich.console import Console
+from rich.table import Column, Table
+from rich.text import Text
+
+from evaluation.report import numbers
+
+from .site import Json, Progress
+
+out = Console(soft_wrap=True)
+err = Console(soft_wrap=True, stderr=True)
+
+STATES = {
+    "checking": "being checked",
+    "checked": "not confirmed",
+    "queued": "waiting to be scored",
+    "refused": "wrong format",
+    "failed": "failed on the site",
+}
+
+
+def plain(text: object) -> str:
+    return "".join(c if c.isprintable() else " " for c in str(text))
+
+
+def show(text: str) -> None:
+    out.print(Text(plain(text)))
+
+
+def tell(text: str) -> None:
+    err.print(Text(plain(text)))
+
+
+def table(heads: Sequence[str], rows: Iterable[Sequence[object]], numeric: Iterable[str] = ()) -> None:
+    right = set(numeric)
+    columns = [
+        Column(Text(plain(h)), justify="right" if h in right else "left", overflow="fold") for h in heads
+    ]
+    drawn = Table(*columns, box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+    for row in rows:
+        drawn.add_row(*(Text(plain(cell)) for cell in row))
+    Console(width=None if out.is_terminal else 200).print(drawn)
+
+
+@contextmanager
+def bar(label: str, size: int) -> Iterator[Progress]:
+    columns = (
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.DownloadColumn(),
+        progress.TransferSpeedColumn(),
+        progress.TimeRemainingColumn(),
+    )
+    with progress.Progress(*columns, console=err, transient=True, disable=not err.is_terminal) as bars:
+        task = bars.add_task(plain(label), total=size)
+        yield lambda done: bars.update(task, completed=done)
+
+
+@contextmanager
+def waiting() -> Iterator[Callable[[Json], None]]:
+    with err.status("") as spinner:
+        yield lambda submission: spinner.update(
+            Text(f"It is {state(submission)}. Ctrl-C only stops the waiting.")
+        )
+
+
+def instant(text: str | None) -> str:
+    """In this computer's zone."""
+    return f"{datetime.fromisoformat(text).astimezone():%Y-%m-%d %H:%M:%S %Z}" if text else numbers.MISSING
+
+
+def state(submission: Json) -> str:
+    place = submission.get("place_in_queue")
+    words = STATES.get(submission["state"], submission["state"])
+    return f"{words}, number {place} in the queue" if place else words
+
+
+def attempts_left(attempts: Json) -> str:
+    left = "no limit" if attempts["left"] is None else str(attempts["left"])
+    return left if attempts["left_today"] is None else f"{left} ({attempts['left_today']} today)"
+
+
+def cost(attempts: Json) -> str:
+    if attempts["left"] == 1:
+        return "This uses your team's last attempt."
+    if attempts["left"]:
+        return f"This uses one of your team's {attempts['left']} attempts."
+    return (
+        f"Attempts left today: {attempts['left_today']}." if attempts["left_today"] else "There is no limit."
+    )
+
+
+def outcome(submission: Json, why_no_scores: str | None, already_told: list[str]) -> None:
+    for problem in submission["problems"]:
+        if problem["text"] not in already_told:
+            tell(f"Warning: {problem['text']}")
+    if "scores" not in submission:
+        return show(f"Your submission is {state(submission)}. {why_no_scores or ''}".rstrip())
+    rows = ((key, numbers.significant(value)) for key, value in submission["scores"].items())
+    table(["Metric", "Score"], rows, numeric=["Score"])
+    if failures := submission["failure_count"]:
+        show(f"Failed cases, left out here but counted in the ranking: {failures}")
+
+
+def standing(team: Json | None, phases: list[Json]) -> None:
+    if team is None:
+        show("You are not in a team in this challenge.")
+    else:
+        show(f"Team: {team['name']} ({team['state']}) {team['decision_reason']}".rstrip())
+    rows = [
+        (
+            f"{phase['task']}/{phase['slug']}",
+            instant(phase["attempts"]["closes_at"]),
+            phase["attempts"]["used"],
+            attempts_left(phase["attempts"]),
+            phase["attempts"]["why_not_submit"] or "Open for your entry.",
+        )
+        for phase in phases
+    ]
+    out.line()
+    table(["Phase", "Deadline", "Used", "Left", "Now"], rows, numeric=["Used"])
+    entries = [
+        (
+            f"{phase['task']}/{phase['slug']}",
+            entry["name"],
+            instant(entry["confirmed_at"]),
+            state(entry),
+            ", ".join(
+                f"{key} {numbers.significant(value)}" for key, value in entry.get("scores", {}).items()
+            ),
+        )
+        for phase in phases
+        for entry in phase["submissions"]
+    ]
+    if entries:
+        out.line()
+        table(["Latest in", "File", "Confirmed", "State", "Scores"], entries)
+
+
+def leaderboard(board: Json) -> None:
+    rows = board["ranking"]
+    if not rows:
+        return show("The leaderboard has no entries yet.")
+    scores = {key: numbers.column([row["scores"].get(key) for row in rows]) for key in rows[0]["scores"]}
+    columns = {
+        "Rank": [row["rank"] or "baseline" for row in rows],
+        "Team": [row["team"] for row in rows],
+        **scores,
+    }
+    table(list(columns), zip(*columns.values(), strict=True), numeric=["Rank", *scores])
