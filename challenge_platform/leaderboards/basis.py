@@ -136,5 +136,5 @@ class Basis:
 
     @cached_property
     def context(self) -> str:
-        """A digest of what else a snapshot says. It must be true when published, but calls for no correction."""
+        """A digest of what else a snapshot says: true when published, but no cause for a correction."""
         return digest(self.titles, self.rule_changes)

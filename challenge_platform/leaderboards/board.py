@@ -17,7 +17,7 @@ from .basis import Basis, Entrant
 
 
 def can_fail(reference: Reference) -> bool:
-    return reference.format.kind != "reconstruction"
+    return reference.format.kind == "segmentation"
 
 
 def statement(rule: ResolvedRule, counts: str, metrics: list[Metric], failures: bool) -> str:
@@ -86,7 +86,7 @@ class Board(Record):
             counts=basis.phase.counts,
             metrics=basis.reference.metrics,
             cases=len(basis.reference.format.cases),
-            can_fail=can_fail(basis.reference),
+            can_fail=can_fail(basis.reference) or any(place.failures for place in places),
             places=places,
             disqualified=snapshot.disqualified if snapshot else [],
             rule_changes=snapshot.rule_changes if snapshot else [],

@@ -7,7 +7,6 @@ from functools import lru_cache
 from evaluation.ranking.overall import overall
 
 from ..challenges.models import Phase
-from ..core.refusals import Denied
 from ..teams.policy import Viewer
 from . import editions
 from .editions import Edition
@@ -45,13 +44,13 @@ class Overall:
 
 
 def listed(viewer: Viewer, slug: str | None = None) -> list[Listed]:
-    boards = []
-    for phase in viewer.challenge.phases().filter(slug=slug) if slug else viewer.challenge.phases():
-        try:
-            boards.append(Listed(phase, editions.current(viewer, phase)))
-        except Denied as refusal:
-            boards.append(Listed(phase, hidden=str(refusal)))
-    return boards
+    phases = viewer.challenge.phases()
+    return [
+        Listed(phase, found) if isinstance(found, Edition) else Listed(phase, hidden=str(found))
+        for phase, found in editions.visible(
+            viewer, list(phases.filter(slug=slug) if slug else phases)
+        ).items()
+    ]
 
 
 def overall_rankings(boards: list[Listed]) -> list[Overall]:
@@ -71,7 +70,7 @@ def overall_rankings(boards: list[Listed]) -> list[Overall]:
     return rankings
 
 
-@lru_cache(8)
+@lru_cache(4)
 def _places(*tasks: Edition) -> list[OverallPlace]:
     ranked = [task.board.ranked for task in tasks if task.board]
     names = {str(place.team_id): place.team for places in ranked for place in places}

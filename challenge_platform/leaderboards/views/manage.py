@@ -4,6 +4,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
 from ...challenges.models import Phase
+from ...core.refusals import Invalid
 from ...core.views import errors_on, paginate, reporting
 from ...teams.access import organizer_view, signed_in
 from ...teams.policy import Viewer
@@ -49,9 +50,9 @@ def freeze(request: HttpRequest, viewer: Viewer, phase: Phase) -> HttpResponse:
 def unfreeze(request: HttpRequest, viewer: Viewer, phase: Phase) -> HttpResponse:
     form = UnfreezeForm(request.POST)
     with reporting(request, "The leaderboard is no longer frozen."):
-        freezing.unfreeze(
-            signed_in(request.user), phase, form.cleaned_data["reason"] if form.is_valid() else ""
-        )
+        if not form.is_valid():
+            raise Invalid(f"Reason: {form.errors['reason'][0]}")
+        freezing.unfreeze(signed_in(request.user), phase, form.cleaned_data["reason"])
     return _back(phase)
 
 
