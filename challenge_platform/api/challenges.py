@@ -1,5 +1,6 @@
 """A challenge as a whole: its settings, terms, organizers and log."""
 
+from datetime import datetime
 from typing import Any
 
 from django.db import transaction
@@ -10,13 +11,14 @@ from django.urls import path
 from rest_framework import serializers
 
 from ..accounts.models import User
+from ..bundles.services import PRESETS, create_from_preset
 from ..challenges.models import AuditEntry, Challenge, Terms
 from ..challenges.policy import visible_challenges
 from ..challenges.routes import CHALLENGE
 from ..editing import challenges as editing
 from ..editing.validation import LABELS
 from .endpoint import Endpoint, Who, operation
-from .shapes import AddressSerializer, Model, PersonSerializer, RuleChangeSerializer
+from .shapes import AddressSerializer, Instant, Model, PersonSerializer, RuleChangeSerializer
 
 
 class ChallengeSerializer(RuleChangeSerializer, Model):
@@ -32,9 +34,13 @@ class ChallengeSerializer(RuleChangeSerializer, Model):
 
 class NewChallengeSerializer(ChallengeSerializer):
     reason = None  # type: ignore[assignment]
+    preset = serializers.ChoiceField(
+        list(PRESETS), required=False, help_text="Start with its texts and phases."
+    )
+    start = Instant(required=False, help_text="With a preset: its phases follow one another from then on.")
 
     class Meta(ChallengeSerializer.Meta):
-        fields = [*LABELS[Challenge]]
+        fields = [*LABELS[Challenge], "preset", "start"]
 
 
 class TermsSerializer(RuleChangeSerializer, Model):
@@ -61,10 +67,12 @@ class Challenges(Endpoint):
         return visible_challenges(self.request.user).order_by("title", "pk")
 
     @operation(Who.SIGNED_IN, takes=NewChallengeSerializer, gives=ChallengeSerializer, status=201)
-    def post(self, **values: Any) -> Challenge:
+    def post(self, preset: str = "", start: datetime | None = None, **values: Any) -> Challenge:
         """Create a draft
         For admins, and the people whom they have appointed.
         """
+        if preset or start:
+            return create_from_preset(self.user, preset, values, start)
         return editing.create_challenge(self.user, values)
 
 

@@ -5,7 +5,6 @@ from enum import Enum, auto
 from functools import wraps
 from typing import Any
 
-from django.db.models import QuerySet
 from django.http.response import HttpResponseBase
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiResponse, extend_schema
@@ -80,7 +79,7 @@ class Endpoint(BigBodyView):
             shape.load(self, rows)
         return shape(rows, many=True, context={"view": self}).data
 
-    def paginated(self, rows: QuerySet[Any], shape: Shape) -> Response:
+    def paginated(self, rows: Any, shape: Shape) -> Response:
         pages = Pages()
         return pages.get_paginated_response(
             self.shaped(pages.paginate_queryset(rows, self.request) or [], shape)
@@ -91,8 +90,9 @@ def _valid(shape: Shape, data: Any, partial: bool = False) -> dict[str, Any]:
     serializer: Any = shape(data=data, partial=partial)
     serializer.is_valid(raise_exception=True)
     # A misspelt `confirm` or `closes_at` must not pass for one that was left out.
-    if unknown := [name for name in data if name not in serializer.fields]:
-        raise serializers.ValidationError({name: ["There is no such field."] for name in unknown[:10]})
+    settable = {name for name, field in serializer.fields.items() if not field.read_only}
+    if unknown := [name for name in data if name not in settable]:
+        raise serializers.ValidationError({name: ["There is no such field to set."] for name in unknown[:10]})
     return dict(serializer.validated_data)
 
 
@@ -109,7 +109,7 @@ def operation(
     """Declare a route once, for the server and the schema. The docstring's first line is its summary.
 
     The method gets the fields of the body (`takes`) or query (`filters`) as keywords. It returns an object
-    for `gives`, a query set for `lists`, a ready response, or nothing.
+    for `gives`, the rows for `lists`, a ready response, or nothing.
     """
 
     def declare(method: Method) -> Method:

@@ -18,9 +18,10 @@ from ..challenges.routes import PHASE
 from ..core.api import MultiPartParser
 from ..core.api_defaults import JSONParser
 from ..core.links import absolute
-from ..core.refusals import Conflict, require
+from ..core.refusals import require
 from ..files.responses import download
 from ..jobs.queue import place_in_queue
+from ..results.policy import result_of
 from ..submissions import policy, review, services
 from ..submissions.access import find_submission
 from ..submissions.attempts import attempts_of
@@ -211,11 +212,7 @@ class Result(SubmissionEndpoint):
     @operation(Who.SIGNED_IN, gives=results.Result)
     def get(self, id: UUID) -> results.Result:
         """Read a submission's result, case by case"""
-        submission = self.find(id)
-        require(policy.why_not_see_scores(self.viewer, self.phase))
-        if (result := submission.current_result()) is None:
-            raise Conflict("This submission has no result.")
-        return result.record
+        return result_of(self.viewer, self.find(id)).record
 
 
 class File(SubmissionEndpoint):

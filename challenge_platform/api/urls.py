@@ -2,10 +2,13 @@ from django.urls import include, path
 
 from . import (
     account,
+    administration,
     applications,
     challenges,
     datasets,
+    discussion,
     leaderboards,
+    organizing,
     pages,
     phases,
     references,
@@ -16,10 +19,13 @@ from . import (
 
 AREAS = [
     account,
+    administration,
     applications,
     challenges,
     datasets,
+    discussion,
     leaderboards,
+    organizing,
     pages,
     phases,
     references,

@@ -79,7 +79,7 @@ class Site:
         if response.is_redirect:
             return Failure(f"{self.url} redirects to {response.headers.get('Location')}. Log in there.")
         # A limit that names no wait is an hourly one, which is not worth sitting out.
-        if status >= 500 or status == 408 or (status == 429 and "Retry-After" in response.headers):
+        if status in (408, 502, 503, 504) or (status == 429 and "Retry-After" in response.headers):
             return Lost(message)
         if status == 401:
             message += f" Make a token at {self.url}/accounts/tokens/ and log in with it."

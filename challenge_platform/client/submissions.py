@@ -90,7 +90,7 @@ def confirm(site: Site, phase: str, upload: Upload, note: Path | None, fields: d
                 raise Failure(
                     f"{upload.path} changed while it was being sent. Nothing was submitted."
                 ) from None
-            if patience.pauses:  # an earlier try may be what took the last attempt
+            if patience.pauses or refusal.status >= 500:  # an earlier try may have taken the last attempt
                 raise Failure(f"{refusal} {UNSURE}") from None
             raise
 

@@ -12,7 +12,10 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
+from evaluation.ranking import wording
+from evaluation.ranking.rule import ResolvedRule
 from evaluation.report import numbers
+from evaluation.results import Metric
 
 from .site import Json, Progress
 
@@ -147,13 +150,35 @@ def standing(team: Json | None, phases: list[Json]) -> None:
 
 
 def leaderboard(board: Json) -> None:
-    rows = board["ranking"]
+    """The metrics that the rule uses; --json has the others."""
+    rows, published = board["ranking"], board["publication"]
+    if published:
+        show(
+            f"Final ranking, version {published['version']}, published on {instant(published['published_at'])}"
+        )
+    else:
+        show(f"Frozen on {instant(board['frozen_at'])}" if board["frozen_at"] else "Live leaderboard")
     if not rows:
-        return show("The leaderboard has no entries yet.")
-    scores = {key: numbers.column([row["scores"].get(key) for row in rows]) for key in rows[0]["scores"]}
+        return show("It has no entries yet.")
+    rule, metrics = (
+        ResolvedRule.model_validate(board["rule"]),
+        list(map(Metric.model_validate, board["metrics"])),
+    )
+    values = (
+        {} if rule.score_is_a_value else {wording.score_name(rule, metrics): [row["score"] for row in rows]}
+    )
+    for key in dict.fromkeys(rule.metrics + rule.tie_breakers):
+        metric = next(metric for metric in metrics if metric.key == key)
+        values[wording.heading(metric)] = [row["scores"][key] for row in rows]
     columns = {
-        "Rank": [row["rank"] or "baseline" for row in rows],
+        "Rank": [row["rank"] or numbers.MISSING for row in rows],
         "Team": [row["team"] for row in rows],
-        **scores,
+        **{head: numbers.column(column) for head, column in values.items()},
+        "Failures": [row["failures"] or "" for row in rows],
+        "Note": ["Baseline" if row["baseline"] else row["tie_note"] for row in rows],
     }
-    table(list(columns), zip(*columns.values(), strict=True), numeric=["Rank", *scores])
+    columns = {head: cells for head, cells in columns.items() if any(cells)}
+    out.line()
+    table(list(columns), zip(*columns.values(), strict=True), numeric=["Rank", *values, "Failures"])
+    out.line()
+    out.print(Text(plain(board["statement"])), soft_wrap=False)

@@ -123,7 +123,7 @@ def test_a_file_that_differs_from_its_stated_checksum_costs_nothing(size):
 @pytest.mark.parametrize(
     ("fields", "reason"),
     [
-        ({"confrim": "true"}, "confrim: There is no such field."),
+        ({"confrim": "true"}, "confrim: There is no such field to set."),
         ({"confirm": "perhaps"}, "confirm: Must be a valid boolean."),
         ({"upload": "0" * 32}, "Send either `file` or `upload`."),
         ({"file": "results.npy"}, "file: The submitted data was not a file."),

@@ -2,6 +2,7 @@ import pytest
 from click.testing import CliRunner
 
 from challenge_platform.cli import main
+from challenge_platform.client import site
 
 
 @pytest.fixture
@@ -9,6 +10,7 @@ def run(tmp_path, monkeypatch):
     """The command line, in a folder of its own. Any exception but a clean exit fails the test."""
     monkeypatch.setenv("CHALLENGE_PLATFORM_HOME", str(tmp_path / "home"))
     monkeypatch.delenv("CHALLENGE_PLATFORM_TOKEN", raising=False)
+    monkeypatch.setattr(site, "PATIENCE_SECONDS", 10)
     monkeypatch.chdir(tmp_path)
 
     def command(*arguments, exits=0, **options):
