@@ -1,12 +1,15 @@
 """What the commands that work on a site's own data have in common."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import wraps
 from pathlib import Path
 from typing import Any
 
 import click
+
+from ..core.refusals import Refusal
 
 
 def setup(data_dir: Path) -> None:
@@ -35,18 +38,22 @@ def data_dir_option(default: str = "data") -> Callable[[Callable[..., Any]], Cal
     )
 
 
+@contextmanager
+def refusals_as_errors() -> Iterator[None]:
+    try:
+        yield
+    except Refusal as refusal:
+        raise click.ClickException(str(refusal)) from None
+
+
 def site_command(command: Callable[..., None]) -> Callable[..., None]:
     """Adds --data-dir, loads Django, and prints a service's refusal as an error."""
 
     @data_dir_option()
     @wraps(command)
     def run(data_dir: Path, **options: Any) -> None:
-        from ..core.refusals import Refusal
-
         setup(data_dir)
-        try:
+        with refusals_as_errors():
             command(**options)
-        except Refusal as refusal:
-            raise click.ClickException(str(refusal)) from None
 
     return run

@@ -51,4 +51,5 @@ def announce_releases() -> None:
                 "datasets/mail/released.txt",
                 challenge=challenge,
                 datasets=datasets,
+                bulk=True,
             )

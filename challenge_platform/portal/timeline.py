@@ -21,8 +21,11 @@ class Moment:
 
 def timeline(viewer: Viewer, all_attempts: list[Attempts]) -> list[Moment]:
     tasks_of: dict[tuple[datetime | None, str], list[str]] = {}
-    for group, at in listed_datasets(viewer).order_by("group").values_list("group", "release_at").distinct():
-        tasks_of[at, f"Data released: {group}" if group else "Data released"] = []
+    groups: dict[datetime | None, dict[str, None]] = {}
+    for group, at in listed_datasets(viewer).values_list("group", "release_at"):
+        groups.setdefault(at, {})[group] = None
+    for at, names in groups.items():
+        tasks_of[at, f"Data released: {', '.join(filter(None, names))}".removesuffix(": ")] = []
     for attempts in all_attempts:
         phase = attempts.phase
         dates = [(attempts.window.opens_at, "submissions open"), (attempts.window.closes_at, "deadline")]

@@ -39,7 +39,6 @@ function countDown() {
 showTimes();
 setInterval(countDown, 1000);
 document.addEventListener("htmx:afterSwap", showTimes);
-document.querySelector(".tabs [aria-current=page]")?.scrollIntoView({ block: "nearest", inline: "nearest" });
 
 // <button type="button" data-copy="text">
 document.addEventListener("click", async ({ target }) => {

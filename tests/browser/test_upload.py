@@ -1,0 +1,61 @@
+"""A full-size CT submission, over a connection that breaks."""
+
+import hashlib
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+from challenge_platform.submissions.models import Submission
+from challenge_platform.uploads.models import Upload
+from tests.support import make
+from tests.support.network import link_to
+from tests.support.servers import wait_for
+
+MB = 10**6
+
+
+def by_definition(result, truth):
+    """Every 25 × 25 window's squares, added up term by term."""
+    rmse, worst = [], 0
+    for ours, true in zip(result, truth, strict=True):
+        squares = (ours - true.astype(np.float64)) ** 2
+        rmse.append(np.sqrt(squares.mean()))
+        rows = sum(squares[top : top + 488] for top in range(25))
+        worst = max(worst, sum(rows[:, left : left + 488] for left in range(25)).max())
+    return {"rmse": np.mean(rmse), "worst_roi_rmse": np.sqrt(worst / 625)}
+
+
+def test_210_mb_resume_after_a_cut_and_a_reload_and_score_as_by_brute_force(site, visit, tmp_path):
+    random = np.random.default_rng(1)
+    truth = random.random((100, 512, 512), np.float32)
+    result = truth + random.normal(0, 1e-4, truth.shape) * random.uniform(1, 3, (100, 1, 1))
+    file = tmp_path / "predictions.npy"
+    np.save(file, result)
+    phase = make.phase(reference=make.reference_zip(truth), own_scores="at_once")
+    wait_for(lambda: phase.refresh_from_db() or phase.reference)
+    page = visit(make.team(phase.challenge).captain)
+
+    with link_to(site) as link:
+        # One cut at 60 MB, which the page rides out; from 130 MB on the network is gone.
+        link.cuts = [lambda way, _: link.bytes["up"] > 60 * MB]
+        link.cuts += [lambda way, _: link.bytes["up"] > 130 * MB] * 1000
+        page.goto(link.url + phase.get_absolute_url())
+        page.get_by_label("Your results").set_input_files(file)
+        wait_for(lambda: page.wait_for_timeout(50) or link.bytes["up"] > 130 * MB)
+        expect(page.get_by_text("The connection was lost")).to_be_visible()
+        assert 100 * MB < Upload.objects.get().offset < 131 * MB
+        page.goto("about:blank")
+        link.cuts = []
+
+        page.goto(link.url + phase.get_absolute_url())
+        expect(page.get_by_text("was interrupted")).to_be_visible()
+        page.get_by_label("Your results").set_input_files(file)
+        expect(page.get_by_text("The format is right")).to_be_visible()
+        assert link.bytes["up"] < 250 * MB  # starting over would take 340
+        page.get_by_role("button", name="Confirm and submit").click()
+        expect(page.get_by_role("heading", name="Scores")).to_be_visible()
+
+    submission = Submission.objects.get()
+    assert submission.file.sha256 == hashlib.sha256(file.read_bytes()).hexdigest()
+    assert submission.current_result().scores == pytest.approx(by_definition(result, truth), rel=1e-9)
