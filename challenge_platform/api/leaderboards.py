@@ -1,6 +1,7 @@
 from datetime import datetime
 from typing import Any, Literal, Self
 
+from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404
@@ -16,12 +17,12 @@ from ..core.refusals import Invalid
 from ..files.responses import download
 from ..leaderboards import editions, freezing, overall, publishing, reports, rules
 from ..leaderboards.exports import Leaderboard, Published
-from ..leaderboards.models import Comparison
+from ..leaderboards.models import Comparison, Publication
 from ..leaderboards.states import State
 from ..leaderboards.status import Status
 from ..leaderboards.views.public import exported
 from .endpoint import Endpoint, Who, operation
-from .shapes import Plain, ReasonSerializer
+from .shapes import Model, Plain, ReasonSerializer
 
 Progress = Literal["waiting", "ready", "failed"]
 
@@ -64,10 +65,6 @@ class LeaderboardStatus(BaseModel):
             why_not_publish=str(status.no_publishing or ""),
             publications=[Published.of(each, status.phase.slugs) for each in status.publications],
         )
-
-
-class PublishedVersions(BaseModel):
-    versions: list[Published] = Field(description="The latest first.")
 
 
 class RuleComparison(BaseModel):
@@ -134,6 +131,12 @@ class RuleChoiceSerializer(Plain):
         max_length=1000,
         help_text="Needed, and public, once teams have submitted.",
     )
+
+
+class PublicationSerializer(Model):
+    class Meta:
+        model = Publication
+        fields = ["version", "published_at", "frozen_at", "correction", "content_hash"]
 
 
 class PublishSerializer(Plain):
@@ -267,12 +270,10 @@ class Publish(Endpoint):
 
 
 class Versions(Endpoint):
-    @operation(Who.ANYONE, gives=PublishedVersions)
-    def get(self) -> PublishedVersions:
-        """List the published versions"""
-        return PublishedVersions(
-            versions=[Published.of(v, self.phase.slugs) for v in publishing.versions(self.phase)]
-        )
+    @operation(Who.ANYONE, lists=PublicationSerializer)
+    def get(self) -> QuerySet[Publication]:
+        """List the published versions, the latest first"""
+        return publishing.versions(self.phase)
 
 
 class Version(Endpoint):

@@ -53,7 +53,7 @@ def test_from_choosing_a_rule_to_a_correction(blind, admin):
     make.run_jobs()
     assert admin.post(base + "publish/").status_code == 400
     assert admin.post(base + "publish/", {"correction": "By the mean, as announced"}).status_code == 201
-    assert [each["version"] for each in anyone.get(base + "versions/").json()["versions"]] == [2, 1]
+    assert [each["version"] for each in anyone.get(base + "versions/").json()["results"]] == [2, 1]
     assert anyone.get(base).json()["rule"]["scheme"] == "mean"
     assert anyone.get(base + "versions/1/").json() == final
     assert anyone.get(base + f"versions/{10**30}/download/").status_code == 404

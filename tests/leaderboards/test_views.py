@@ -6,8 +6,10 @@ import subprocess
 import sys
 from datetime import timedelta
 
+import numpy as np
 import pytest
 import time_machine
+from django.core.files.base import ContentFile
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
@@ -223,3 +225,22 @@ assert all(client.get(page).status_code == 200 for page in {pages})
 assert "numpy" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", script], env=os.environ | site_environment, check=True)
+
+
+def test_a_failed_case_is_counted_and_takes_its_worst_value(signed_in):
+    def mask(rows):
+        pixels = np.zeros((14, 14), np.uint8)
+        pixels[rows, rows] = 1
+        return make.npy(pixels)
+
+    truth, inside, blank = mask(slice(5, 9)), mask(slice(6, 8)), mask(slice(0))
+    files = {"task.toml": 'kind = "segmentation"', "cases.csv": "case,pixel_mm\none,1\ntwo,1\n"}
+    masks = {"masks/rater/one.npy": truth, "masks/rater/two.npy": truth}
+    phase = make.phase(reference=make.zipped(files | masks), **make.OPEN_BOARD)
+    for name, second in {"Blanked": blank, "Tried": inside}.items():
+        file = ContentFile(make.zipped({"one.npy": truth, "two.npy": second}), "masks.zip")
+        make.submission(phase, make.team(phase.challenge, name), file=file)
+    rows = [(row["team"], row["scores"]["dice"], row["failures"]) for row in boards.shown(phase)["ranking"]]
+    assert rows == [("Tried", (100 + 40) / 2, 0), ("Blanked", (100 + 0) / 2, 1)]
+    page = signed_in().get(address(phase)).text
+    assert '<td class="failures">1</td>' in page and "worst possible value" in page
