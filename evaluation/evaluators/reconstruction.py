@@ -14,7 +14,7 @@ from ..formats.arrays import Layout, check_size, is_image
 from ..formats.cases import CaseList, read_case_list
 from ..formats.files import Scratch
 from ..formats.names import ARRAY_SUFFIXES, check_case_names, counted, stem
-from ..formats.stacks import numbered, open_gray, read_images
+from ..formats.stacks import Stack, numbered, open_gray, read_stack
 from ..formats.stored import shape_text
 from ..metrics import images
 from ..problems import Findings, Problem, blaming_reference, refusal
@@ -70,53 +70,50 @@ class Reconstruction(Evaluator):
         self._findings.raise_if_refused()
 
     def _find_truth(self) -> None:
-        stack = self.files.named("truth", ARRAY_SUFFIXES)
-        self._truth = Files([stack] if stack else filter(is_image, self.files.under("truth")))
+        whole = self.files.named("truth", ARRAY_SUFFIXES)
+        self._truth = Files([whole] if whole else filter(is_image, self.files.under("truth")))
         if not self._truth:
             raise refusal(
                 "The truth is missing.", expected="truth.npy, or a folder truth", found=names_of(self.files)
             )
-        stored = open_gray(self._truth[0])
-        if stack and len(stored.shape) == 3:
-            by_convention = stored.grid is not None and stored.grid.is_itk_default
-            count, *shape = stored.shape[::-1] if by_convention else stored.shape
-            self._layout = Layout(tuple(shape))
-        elif len(stored.shape) == 2:
-            count, self._layout = len(self._truth), Layout.of(stored)
+        stored = open_gray(self._truth[0], limits.REFERENCE_BYTES if whole else limits.CASE_BYTES)
+        # ITK writes the last axis first. Other programs write an array as it is.
+        by_itk = stored.grid is not None and stored.grid.is_itk_default
+        layout = Layout.of(stored) if by_itk else Layout(stored.shape, stored.grid)
+        if whole and len(layout.shape) == 3:
+            count, image, grid = layout.shape[0], Layout(layout.shape[1:]), layout.grid
+        elif len(layout.shape) == 2:
+            count, image, grid = len(self._truth), layout if by_itk else Layout(layout.shape), None
         else:
-            wanted = "cases × rows × columns" if stack else "rows × columns"
+            wanted = "cases × rows × columns" if whole else "rows × columns"
             raise refusal(
                 "The truth has the wrong number of axes.", stored.name, wanted, shape_text(stored.shape)
             )
-        check_size(stored, self._layout.shape)
-        if (
-            count > limits.CASES
-            or count * self._layout.pixels * stored.dtype.itemsize > limits.REFERENCE_BYTES
-        ):
+        check_size(stored, image.shape)
+        if count > limits.CASES or count * image.pixels * stored.dtype.itemsize > limits.REFERENCE_BYTES:
             most = f"at most {limits.CASES:,} cases and {limits.in_words(limits.REFERENCE_BYTES)}"
             raise refusal("The truth is too large.", stored.name, most, shape_text(stored.shape))
 
-        if not self._cases.names:
-            self._cases.names = numbered(count) if stack else [stem(file.name) for file in self._truth]
-            check_case_names(self._cases.names, "truth", self._findings)
-        elif len(self._cases.names) != count:
-            raise refusal(
-                "It must list one case for each image.", "cases.csv", str(count), str(len(self._cases.names))
-            )
+        if not (cases := self._cases.names):
+            cases = numbered(count) if whole else [stem(file.name) for file in self._truth]
+            check_case_names(cases, "truth", self._findings)
+        elif len(cases) != count:
+            raise refusal("It must list one case for each image.", "cases.csv", str(count), str(len(cases)))
+        self._stack = Stack(cases, image, grid)
         for key, size in (("worst_roi_rmse", self.options.roi), ("ssim", images.SSIM_WINDOW)):
-            if key in self.options.metrics and size > min(self._layout.shape):
+            if key in self.options.metrics and size > min(image.shape):
                 self._findings.refuse(
-                    f"The {size}×{size} window of {key} does not fit the images. The truth's axes must be "
-                    "cases × rows × columns.",
+                    f"The {size}×{size} window of {key} does not fit the images.",
                     stored.name,
-                    found=shape_text(stored.shape),
+                    "larger images, as cases × rows × columns",
+                    shape_text(stored.shape),
                 )
 
     def prepare(self) -> Description:
         # A plain copy spares each submission from inflating, reordering and checking the truth again.
         self._copy, self._places, ranges = Scratch(), {}, {}
         options, findings, highest = self.options, self._findings, -np.inf
-        for case, truth in read_images(self._truth, self._cases.names, self._layout, findings):
+        for case, truth in read_stack(self._truth, self._stack, findings):
             self._places[case] = self._copy.file.tell(), truth.dtype
             self._copy.file.write(np.ascontiguousarray(truth).data)
             highest = max(highest, high := float(truth.max()))
@@ -133,7 +130,7 @@ class Reconstruction(Evaluator):
 
         rank_by = "rmse" if "rmse" in options.metrics else options.metrics[0]
         return Description(
-            format=self.format(self._cases.names, **self._layout.to_json()),
+            format=self.format(self._stack.cases, **self._stack.to_json()),
             metrics=[
                 METRICS[key].model_copy(update={} if key in ("psnr", "ssim") else {"unit": options.unit})
                 for key in options.metrics
@@ -147,7 +144,7 @@ class Reconstruction(Evaluator):
 
     @classmethod
     def pixels(cls, format: Format) -> int:
-        return len(format.cases) * Layout.from_json(format.details).pixels
+        return Stack.from_json(format.cases, format.details).pixels
 
     @classmethod
     def check(cls, format: Format, submission: Files) -> list[Problem]:
@@ -157,7 +154,7 @@ class Reconstruction(Evaluator):
         return findings.warnings
 
     def evaluate(self, submission: Files) -> Result:
-        options, findings, comparer = self.options, Findings(), images.Comparer(self._layout.shape)
+        options, findings, comparer = self.options, Findings(), images.Comparer(self._stack.image.shape)
         cases, windows = {}, {}
         for case, result in _submitted(self.prepared.format, submission, findings):
             cases[case], windows[case] = comparer.compare(
@@ -174,16 +171,16 @@ class Reconstruction(Evaluator):
     def _copied(self, case: str) -> np.ndarray:
         start, dtype = self._places[case]
         self._copy.file.seek(start)
-        data = self._copy.file.read(self._layout.pixels * dtype.itemsize)
-        return np.frombuffer(data, dtype).reshape(self._layout.shape)
+        data = self._copy.file.read(self._stack.image.pixels * dtype.itemsize)
+        return np.frombuffer(data, dtype).reshape(self._stack.image.shape)
 
     def case_view(self, case: str, submission: Files | None) -> ReconstructionView:
-        if case not in self._cases.names:
+        if case not in self._stack.cases:
             raise KeyError(case)
 
         def read(files: Files) -> np.ndarray:
             findings = Findings()
-            found = dict(read_images(files, self._cases.names, self._layout, findings, only=case))
+            found = dict(read_stack(files, self._stack, findings, only=case))
             findings.raise_if_refused()
             return found[case].astype(np.float64)
 
@@ -214,7 +211,7 @@ class Reconstruction(Evaluator):
 
 
 def _submitted(format: Format, submission: Files, findings: Findings) -> Iterator[tuple[str, np.ndarray]]:
-    for case, image in read_images(submission, format.cases, Layout.from_json(format.details), findings):
+    for case, image in read_stack(submission, Stack.from_json(format.cases, format.details), findings):
         if not findings.problems:
             yield case, image
     findings.raise_if_refused()

@@ -192,6 +192,8 @@ def _tar(file: File, limit: int) -> Iterator[File]:
                     raise _too_large(file.name, limit)
                 if info.isdir() or not (name := _clean(info.name)):
                     continue
+                if info.issparse():
+                    raise refusal("The archive holds a sparse file. Pack it without --sparse.", file.name)
                 if not info.isreg() or not (content := archive.extractfile(info)):
                     _refuse_link(findings, name)
                     continue

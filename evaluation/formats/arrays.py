@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import import_module
+from itertools import permutations
 from typing import Any
 
 import numpy as np
@@ -22,7 +23,7 @@ _READERS = {
     "metaimage": ("volumes", "open_metaimage", True),
     "nrrd": ("volumes", "open_nrrd", True),
     "zip": ("containers", "open_npz", False),
-    "mat": ("containers", "open_mat", False),
+    "mat": ("matlab", "open_mat", False),
     "mat73": ("containers", "open_hdf5", False),
     "hdf5": ("containers", "open_hdf5", False),
     "tiff": ("pictures", "open_tiff", False),
@@ -70,8 +71,8 @@ def is_image(file: File, pictures: bool = True) -> bool:
     return not ending[1:].isalpha() and file.kind == "dicom"
 
 
-def open_array(file: File, pixels: int | None = None) -> Stored:
-    """Read the header of a file that should hold so many pixels."""
+def open_array(file: File, limit: int = limits.CASE_BYTES) -> Stored:
+    """Read a file's header. A format that cannot be streamed is unpacked first, up to `limit` bytes."""
     if file.kind not in _READERS:
         found = {"unknown": "something else", "empty": "an empty file"}.get(file.kind, file.kind)
         raise refusal(
@@ -80,9 +81,7 @@ def open_array(file: File, pixels: int | None = None) -> Stored:
     module, function, streams = _READERS[file.kind]
     reader: Callable[[File], Stored] = getattr(import_module(f".{module}", __package__), function)
     if not streams:
-        file = file.unpacked(
-            pixels * limits.BYTES_PER_PIXEL + limits.FILE_ROOM if pixels else limits.REFERENCE_BYTES
-        )
+        file = file.unpacked(min(limit, limits.PICTURE_BYTES) if function == "open_picture" else limit)
     with reading(file.name):
         return reader(file)
 
@@ -124,6 +123,14 @@ def arrangement(stored: Stored, layout: Layout) -> Arrangement:
             "NIfTI, MetaImage or NRRD with a grid",
         )
 
+    if stored.grid and not (stored.grid.is_itk_default or stored.grid.is_nibabel_default):
+        raise refusal(
+            "The header gives an orientation, but the reference has none to match it with. Use the format of "
+            "the example submission.",
+            stored.name,
+            found=stored.grid.describe(),
+        )
+
     as_stored = Arrangement(tuple(range(len(layout.shape))))
     transposed = Arrangement(as_stored.order[::-1])
     fits, fits_transposed = stored.shape == layout.shape, stored.shape[::-1] == layout.shape
@@ -149,12 +156,9 @@ def arrangement(stored: Stored, layout: Layout) -> Arrangement:
 def _wrong_shape(stored: Stored, layout: Layout) -> Refused:
     found, wanted = stored.shape, layout.shape
     if sorted(found) == sorted(wanted):
-        order = sorted(range(len(found)), key=lambda axis: found[axis])
-        order = [
-            order[sorted(range(len(wanted)), key=lambda a: wanted[a]).index(a)] for a in range(len(wanted))
-        ]
+        order = next(o for o in permutations(range(len(found))) if tuple(found[a] for a in o) == wanted)
         message = (
-            f"The axes are in another order. The likely fix is array.transpose{tuple(order)} in NumPy, "
+            f"The axes are in another order. The likely fix is array.transpose{order} in NumPy, "
             f"or permute(array, [{' '.join(str(axis + 1) for axis in order)}]) in MATLAB."
         )
     else:

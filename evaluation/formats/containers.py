@@ -1,4 +1,4 @@
-"""NumPy, MATLAB and HDF5 files."""
+"""NumPy and HDF5 files."""
 
 import io
 import math
@@ -14,10 +14,7 @@ from .archives import members
 from .files import File
 from .stored import TRANSPOSE_BYTES, Stored, decoded_blocks, raw_blocks
 
-_MATLAB_TYPES = {"double": "f8", "single": "f4", "logical": "u1"} | {
-    f"{sign}int{bits}": f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)
-}
-_HDF5_OBJECTS = 1000
+MAX_VARIABLES = 1000
 
 
 def open_npy(file: File) -> Stored:
@@ -38,12 +35,12 @@ def open_npy(file: File) -> Stored:
 
 def open_npz(file: File) -> Stored:
     arrays = {inner.name: open_npy(inner) for inner in members(file, file.size) if inner.kind == "npy"}
-    stored = arrays[_only_image({name: array.shape for name, array in arrays.items()}, file)]
+    stored = arrays[only_image({name: array.shape for name, array in arrays.items()}, file)]
     stored.name = file.name
     return stored
 
 
-def _only_image(shapes: dict[str, tuple[int, ...]], file: File) -> str:
+def only_image(shapes: dict[str, tuple[int, ...]], file: File) -> str:
     """The name of the one array that can be an image. Scalars and vectors beside it are settings."""
     images = [name for name, shape in shapes.items() if sum(length > 1 for length in shape) > 1]
     if len(images) != 1:
@@ -51,24 +48,6 @@ def _only_image(shapes: dict[str, tuple[int, ...]], file: File) -> str:
             "The file must hold exactly one array of images.", file.name, found=listing(images) or "none"
         )
     return images[0]
-
-
-def open_mat(file: File) -> Stored:
-    from scipy.io import loadmat, whosmat
-
-    with file.open() as stream:
-        variables = {name: (shape, kind) for name, shape, kind in whosmat(stream) if kind in _MATLAB_TYPES}
-    name = _only_image({name: shape for name, (shape, _) in variables.items()}, file)
-
-    def decode() -> Iterator[np.ndarray]:
-        with file.open() as stream:
-            array = loadmat(stream, variable_names=[name])[name]
-        if array.dtype.kind == "c":
-            raise refusal("The values are not real numbers.", file.name, found="complex numbers")
-        yield array.T
-
-    shape, kind = variables[name]
-    return Stored(file.name, shape, np.dtype(_MATLAB_TYPES[kind]), decoded_blocks(decode), fortran=True)
 
 
 def open_hdf5(file: File) -> Stored:
@@ -80,14 +59,14 @@ def open_hdf5(file: File) -> Stored:
 
     def visit(name: str, item: Any) -> None:  # h5py does not visit links
         seen.append(name)
-        if len(seen) > _HDF5_OBJECTS:
+        if len(seen) > MAX_VARIABLES:
             raise refusal("The file holds too many objects.", file.name, "one array")
         if isinstance(item, h5py.Dataset) and item.shape and not name.startswith("#"):
             shapes[name] = item.shape
 
     with file.open() as stream, h5py.File(stream, "r") as root:
         root.visititems(visit)
-        name = _only_image(shapes, file)
+        name = only_image(shapes, file)
         dataset = root[name]
         if dataset.external or dataset.is_virtual:
             raise refusal(

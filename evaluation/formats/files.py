@@ -13,7 +13,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import IO, Any, cast
 
-from isal import igzip
+from isal import igzip, isal_zlib
 
 from ..problems import BrokenReference, Refused, refusal
 from . import limits
@@ -211,3 +211,27 @@ class File:
 
 def gunzip(stream: IO[bytes]) -> IO[bytes]:
     return cast(IO[bytes], igzip.IGzipFile(filename="", fileobj=stream, mode="rb"))
+
+
+class _Inflating(io.RawIOBase):
+    """A zlib stream as a file, which the standard library offers only for gzip."""
+
+    def __init__(self, stream: IO[bytes]) -> None:
+        self._stream, self._inflater = stream, isal_zlib.decompressobj()
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        while not self._inflater.eof:
+            packed = self._inflater.unconsumed_tail or self._stream.read(2**16)
+            if data := self._inflater.decompress(packed, len(buffer)):
+                buffer[: len(data)] = data
+                return len(data)
+            if not packed:
+                raise EOFError
+        return 0
+
+
+def inflate(stream: IO[bytes]) -> IO[bytes]:
+    return cast(IO[bytes], io.BufferedReader(_Inflating(stream)))

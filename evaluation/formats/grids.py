@@ -9,6 +9,7 @@ import numpy as np
 from ..problems import refusal
 from . import limits
 
+RAS_TO_LPS = np.array([-1.0, -1.0, 1.0])
 TOLERANCE = 0.1  # of a pixel, at any corner: headers round their numbers
 
 
@@ -48,6 +49,11 @@ class Grid:
     def is_itk_default(self) -> bool:
         """Whether the axes run along x, y and z in turn, as ITK writes a bare array."""
         return len(self.steps) <= 3 and np.allclose(self.directions, np.eye(3)[: len(self.steps)], atol=1e-6)
+
+    @property
+    def is_nibabel_default(self) -> bool:
+        """Whether the axes run as an identity affine in NIfTI has them."""
+        return Grid(self.origin, self.steps * RAS_TO_LPS).is_itk_default
 
     def reversed(self) -> "Grid":
         return Grid(self.origin, self.steps[::-1])

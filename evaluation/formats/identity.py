@@ -46,7 +46,7 @@ def identifying_headers(path: Path, name: str = "", seconds: float = 20) -> list
     The values themselves are never repeated. The search stops after `seconds`, and then says so.
     """
     deadline, findings = time.monotonic() + seconds, Findings()
-    outer, count, any_dicom = File.at(path, name), 0, False
+    outer, count, any_dicom = File.at(Path(path), name), 0, False
     try:
         for file in _files(outer):
             if time.monotonic() > deadline:

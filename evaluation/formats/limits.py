@@ -18,14 +18,20 @@ CASES = 50_000
 IMAGE_PIXELS = 8192 * 8192
 VOLUME_PIXELS = 512 * 512 * 2048
 CASE_BYTES = 2 * GIB
+PICTURE_BYTES = 4 * IMAGE_PIXELS + FILE_ROOM
+TIFF_PAGES = 10_000
 PIXEL_VALUE = 1e50  # sums of squares stay finite
 LENGTH_MM = 1e6
 SMALLEST_MM = 1e-9
 
 TABLE_BYTES = 16 * MIB  # unpacked
 TABLE_ROWS = 200_000
-TABLE_COLUMNS = 256
+TABLE_COLUMNS = 100
 STRATUM_VALUES = 50
+
+
+def room_for(pixels: int) -> int:
+    return pixels * BYTES_PER_PIXEL + FILE_ROOM
 
 
 def in_words(size: int) -> str:

@@ -7,6 +7,7 @@ import numpy as np
 from ..metrics.biometry import border
 from ..metrics.regions import as_binary
 from ..problems import Findings, listing, refusal
+from . import limits
 from .arrays import Layout, open_array, read_as
 from .files import File
 from .stored import Stored
@@ -15,7 +16,7 @@ from .stored import Stored
 def open_mask(file: File, layout: Layout | None = None) -> Stored:
     if file.kind == "jpeg":
         raise refusal("JPEG blurs a mask into gray levels. Save the original mask as PNG.", file.name)
-    return open_array(file, layout.pixels if layout else None)
+    return open_array(file, limits.room_for(layout.pixels) if layout else limits.CASE_BYTES)
 
 
 def read_mask(

@@ -76,8 +76,9 @@ class Cases:
     def find(self, name: str, where: str = "") -> str | None:
         """The case that a name, or else its folder's name, means. Refuses a name that fits several."""
         folder = name.replace("\\", "/").rpartition("/")[0]
-        fits = self._fits(name.strip()) if fold(name.strip()) in self._exact else self._fits(stem(name))
-        fits = fits or self._fits(base_name(folder))
+        own = stem(name)
+        fits = self._equal(name.strip(), loosely=False) or self._equal(own) or self._within(own)
+        fits = fits or self._equal(base_name(folder))
         if len(fits) > 1:
             raise refusal(
                 f"The name {printable(base_name(name))} fits several cases. Use the case's name alone.",
@@ -86,15 +87,16 @@ class Cases:
             )
         return fits[0] if fits else None
 
-    def _fits(self, name: str) -> list[str]:
+    def _equal(self, name: str, loosely: bool = True) -> list[str]:
+        """Loosely, separators and leading zeros do not count: spreadsheets drop the zeros."""
         if case := self._exact.get(fold(name)):
             return [case]
+        words = tokens(name[:255]) if loosely else ()
+        return (self._padded.get(words) or self._unpadded.get(_unpadded(words)) or []) if words else []
+
+    def _within(self, name: str) -> list[str]:
+        """Inside a longer name zeros do count, or an unknown 1_2HC would pass for 002_HC."""
         words = tokens(name[:255])
-        if not words:
-            return []
-        if whole := self._padded.get(words) or self._unpadded.get(_unpadded(words)):
-            return whole
-        # Inside a longer name zeros count, or an unknown 023_2HC would pass for 002_HC.
         spans: list[range] = []
         fits: list[str] = []
         for length in self._lengths:

@@ -5,8 +5,9 @@ import logging
 import math
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from importlib import import_module
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 from isal import isal_zlib
@@ -17,6 +18,10 @@ from . import limits
 from .files import File, reading
 from .stored import Stored, decoded_blocks
 
+_DEFLATE = (8, 32946)
+_BY_TIFFFILE = (1, 32773, *_DEFLATE)  # none, PackBits
+_BY_PILLOW = (2, 3, 4, 5)  # fax codes and LZW, which tifffile leaves to a large optional package
+
 logging.getLogger("tifffile").addHandler(logging.NullHandler())
 
 
@@ -24,7 +29,7 @@ def _image(file: File) -> Any:
     """With the one decoder that the content calls for. Sizes are checked by the caller, not by Pillow."""
     plugin = file.kind.capitalize()
     decoder = getattr(import_module(f"PIL.{plugin}ImagePlugin"), f"{plugin}ImageFile")
-    return decoder(io.BytesIO(file.read(limits.IMAGE_PIXELS * 4 + limits.FILE_ROOM)))
+    return decoder(io.BytesIO(file.read(limits.PICTURE_BYTES)))
 
 
 def as_shown(file: File) -> np.ndarray:
@@ -73,22 +78,23 @@ def open_tiff(file: File) -> Stored:
     import tifffile
 
     with file.open() as stream, tifffile.TiffFile(stream, name="image.tif", _multifile=False) as tiff:
-        first, count = tiff.pages.first, 0
+        with suppress(IndexError):  # finding a page is far quicker than reading those before it
+            tiff.pages[limits.TIFF_PAGES]
+            raise refusal("The file has too many pages.", file.name, f"at most {limits.TIFF_PAGES:,}")
+        first, count = tiff.pages.first, len(tiff.pages)
         for page in tiff.pages:
-            if (count := count + 1) > limits.TAR_FILES:
-                raise refusal("The file has too many pages.", file.name, f"at most {limits.TAR_FILES:,}")
-            if (page.shape, page.dtype) != (first.shape, first.dtype):
+            if (page.shape, page.dtype, page.compression) != (first.shape, first.dtype, first.compression):
                 raise refusal("The pages differ in size or type.", file.name)
             if math.prod(page.chunks) > max(4 * math.prod(page.shape), limits.FILE_ROOM):
                 raise refusal("The image's tiles are far larger than the image.", file.name)
             if sum(page.databytecounts) > file.size:
                 raise EOFError
-        if first.compression in (6, 7):
-            raise refusal("JPEG compression alters the values. Save it without loss.", file.name)
+        if first.compression not in (*_BY_TIFFFILE, *_BY_PILLOW):
+            found = getattr(first.compression, "name", "another")
+            raise refusal("This compression is not read.", file.name, "Deflate, LZW, PackBits or none", found)
         colored = first.axes.endswith("S") and first.shape[-1] <= 4
         shape, channels = (first.shape[:-1], first.shape[-1]) if colored else (first.shape, 1)
-        # tifffile leaves LZW and fax codes, which MATLAB and image editors write, to an optional package.
-        by_pillow = first.compression in (2, 3, 4, 5) or first.predictor == 3
+        by_pillow = first.compression in _BY_PILLOW or first.predictor == 3
         dtype = np.dtype(first.dtype)
         if by_pillow and dtype.itemsize > 4:
             raise refusal("64-bit values with this compression are not read.", file.name, "Deflate or none")
@@ -102,6 +108,19 @@ def open_tiff(file: File) -> Stored:
                     yield _pixels(image)
             else:
                 with tifffile.TiffFile(stream, name="image.tif", _multifile=False) as tiff:
-                    yield from (page.asarray(maxworkers=1) for page in tiff.pages)
+                    for page in tiff.pages:
+                        if page.compression in _DEFLATE:
+                            _check_inflation(page, stream)
+                        yield page.asarray(maxworkers=1)
 
     return Stored(file.name, (count, *shape), dtype, decoded_blocks(decode), channels=channels)
+
+
+def _check_inflation(page: Any, stream: IO[bytes]) -> None:
+    """tifffile inflates a strip to whatever size it has."""
+    for offset, length in zip(page.dataoffsets, page.databytecounts, strict=True):
+        stream.seek(offset)
+        inflater = isal_zlib.decompressobj()
+        inflater.decompress(stream.read(length), math.prod(page.chunks) * page.dtype.itemsize + 1024)
+        if length and not inflater.eof:
+            raise ValueError("The strip holds more than its pixels")

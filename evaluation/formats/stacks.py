@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +12,7 @@ from . import limits
 from .archives import Files, names_of
 from .arrays import Layout, arrangement, is_image, open_array, read_as
 from .files import File
+from .grids import Grid
 from .names import Cases, counted, is_number, stem, tokens
 from .stored import Stored, shape_text
 
@@ -19,19 +22,50 @@ def numbered(count: int) -> list[str]:
     return [str(index) for index in range(count)]
 
 
-def open_gray(file: File, pixels: int | None = None) -> Stored:
+@dataclass(frozen=True)
+class Stack:
+    """What is expected: the cases, one image's layout, and the whole's grid if the truth has one."""
+
+    cases: Sequence[str]
+    image: Layout
+    grid: Grid | None = None
+
+    @classmethod
+    def from_json(cls, cases: Sequence[str], data: dict[str, Any]) -> "Stack":
+        return cls(cases, Layout.from_json(data), Layout.from_json(data["stack"]).grid)
+
+    def to_json(self) -> dict[str, Any]:
+        return self.image.to_json() | {"stack": Layout(self.shape, self.grid).to_json()}
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return len(self.cases), *self.image.shape
+
+    @property
+    def pixels(self) -> int:
+        return len(self.cases) * self.image.pixels
+
+
+def open_gray(file: File, limit: int = limits.REFERENCE_BYTES) -> Stored:
     if file.kind in ("png", "bmp", "jpeg"):
         raise refusal(
             "A picture cannot hold the values. Save an array, such as .npy.", file.name, found=file.kind
         )
-    stored = open_array(file, pixels)
+    stored = open_array(file, limit)
     if stored.channels > 1:
         raise refusal("The image is in color. Save one value for each pixel.", file.name)
     return stored
 
 
 def read_images(
-    files: Files, cases: Sequence[str], layout: Layout, findings: Findings, only: str | None = None
+    files: Files, cases: Sequence[str], layout: Layout, findings: Findings
+) -> Iterator[tuple[str, np.ndarray]]:
+    """`read_stack` where there is no truth with a grid to match."""
+    return read_stack(files, Stack(cases, layout), findings)
+
+
+def read_stack(
+    files: Files, stack: Stack, findings: Findings, only: str | None = None
 ) -> Iterator[tuple[str, np.ndarray]]:
     """Each case's image in turn, as far as it is sound. What is not goes to `findings`."""
     arrays = list(files) if files.lone else [file for file in files if is_image(file, pictures=False)]
@@ -43,28 +77,29 @@ def read_images(
             names_of(files),
         )
     elif len(arrays) == 1:
-        yield from _sound(_from_stack(arrays[0], cases, layout, findings, only), findings)
+        yield from _sound(_from_stack(arrays[0], stack, findings, only), findings)
     else:
-        yield from _sound(_from_files(arrays, cases, layout, findings, only), findings)
+        yield from _sound(_from_files(arrays, stack, findings, only), findings)
 
 
 def _from_stack(
-    file: File, cases: Sequence[str], layout: Layout, findings: Findings, only: str | None
+    file: File, stack: Stack, findings: Findings, only: str | None
 ) -> Iterator[tuple[str, str, np.ndarray]]:
+    cases = stack.cases
     with findings.collecting():
-        stored = open_gray(file, len(cases) * layout.pixels)
+        stored = open_gray(file, limits.room_for(stack.pixels))
         if len(cases) == 1:
-            yield file.name, cases[0], read_as(stored, layout, findings)
+            yield file.name, cases[0], read_as(stored, stack.image, findings)
             return
-        whole = Layout((len(cases), *layout.shape))
-        if sorted(stored.shape) != sorted(whole.shape):
+        if sorted(stored.shape) != sorted(stack.shape):
+            wanted = f"{shape_text(stack.shape)} as cases × rows × columns"
+            raise refusal("The stack has the wrong shape.", file.name, wanted, shape_text(stored.shape))
+        turn = arrangement(stored, Layout(stack.shape, stack.grid if stored.grid else None))
+        if turn.flips or turn.order[1] != 1:
             raise refusal(
-                "The stack has the wrong shape.",
-                file.name,
-                f"{shape_text(whole.shape)} as cases × rows × columns",
-                shape_text(stored.shape),
+                "The axes run otherwise than the truth's. Copy the header of the released data.", file.name
             )
-        transposed = arrangement(stored, whole).order[0] != 0
+        transposed = turn.order[0] != 0
         if only is None:
             for case, image in zip(cases, stored.images(transposed), strict=True):
                 yield file.name, case, image
@@ -73,8 +108,9 @@ def _from_stack(
 
 
 def _from_files(
-    arrays: list[File], cases: Sequence[str], layout: Layout, findings: Findings, only: str | None
+    arrays: list[File], stack: Stack, findings: Findings, only: str | None
 ) -> Iterator[tuple[str, str, np.ndarray]]:
+    cases, layout = stack.cases, stack.image
     if list(cases) == numbered(len(cases)):
         assigned = _by_number(arrays, len(cases), findings)
     else:
@@ -82,7 +118,11 @@ def _from_files(
     for case, file in assigned.items():
         if only in (None, case):
             with findings.collecting():
-                yield file.name, case, read_as(open_gray(file, layout.pixels), layout, findings)
+                yield (
+                    file.name,
+                    case,
+                    read_as(open_gray(file, limits.room_for(layout.pixels)), layout, findings),
+                )
 
 
 def _by_number(arrays: list[File], count: int, findings: Findings) -> dict[str, File]:

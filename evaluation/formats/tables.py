@@ -218,7 +218,7 @@ def _sheet_rows(file: File) -> list[Row]:
     tables = {}
     for sheet in book.worksheets:
         sheet.reset_dimensions()  # some programs record a wrong size
-        rows = list(_rows(sheet.iter_rows(values_only=True), file.name))
+        rows = list(_rows(sheet.iter_rows(max_col=limits.TABLE_COLUMNS + 1, values_only=True), file.name))
         if header := _header(rows):
             tables[sheet.title] = [row for row in rows if row.line >= header.line]
     if len(tables) > 1:

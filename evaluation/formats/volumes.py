@@ -1,20 +1,18 @@
 """NIfTI, MetaImage and NRRD. Libraries parse the headers; the values are streamed here, within bounds."""
 
 import io
-import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import IO, Any, cast
+from typing import IO, Any
 
 import numpy as np
 
 from ..problems import Refused, printable, refusal
 from . import limits
-from .files import File, gunzip
-from .grids import Grid
+from .files import File, gunzip, inflate
+from .grids import RAS_TO_LPS, Grid
 from .stored import Stored, decoded_blocks, raw_blocks
 
-RAS_TO_LPS = np.array([-1.0, -1.0, 1.0])
 _MM_PER_UNIT = {"meter": 1000.0, "m": 1000.0, "cm": 10.0, "micron": 1e-3, "microns": 1e-3, "um": 1e-3}
 _META_TYPES = {
     "MET_CHAR": "i1",
@@ -93,7 +91,7 @@ def open_metaimage(file: File) -> Stored:
         origin = numbers("Offset", "Position", "Origin")
         grid = _grid(file, shape, np.zeros(3) if origin is None else origin, directions * spacing[:, None])
     dtype = np.dtype(order + _META_TYPES[header["ElementType"]])
-    return _stored(file, lines.tell(), shape, dtype, grid, _inflate if is_set("CompressedData") else None)
+    return _stored(file, lines.tell(), shape, dtype, grid, inflate if is_set("CompressedData") else None)
 
 
 def open_nrrd(file: File) -> Stored:
@@ -167,27 +165,3 @@ def _stored(
         from_start = blocks
         blocks = decoded_blocks(lambda: from_start(0))
     return Stored(file.name, tuple(shape), dtype, blocks, fortran=True, x_first=True, grid=grid)
-
-
-class _Inflating(io.RawIOBase):
-    """A zlib stream as a file, which the standard library offers only for gzip."""
-
-    def __init__(self, stream: IO[bytes]) -> None:
-        self._stream, self._inflater = stream, zlib.decompressobj(wbits=32 + zlib.MAX_WBITS)
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        while not self._inflater.eof:
-            packed = self._inflater.unconsumed_tail or self._stream.read(2**16)
-            if data := self._inflater.decompress(packed, len(buffer)):
-                buffer[: len(data)] = data
-                return len(data)
-            if not packed:
-                raise EOFError
-        return 0
-
-
-def _inflate(stream: IO[bytes]) -> IO[bytes]:
-    return cast(IO[bytes], io.BufferedReader(_Inflating(stream)))

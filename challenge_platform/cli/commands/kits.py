@@ -12,7 +12,7 @@ import click
 from evaluation.kits.baselines import BASELINES
 from evaluation.kits.workers import Workers
 
-from .score import EXISTING, _refusing, _warn
+from .score import EXISTING, refusing, warn
 
 CASES = click.IntRange(1, 50_000)
 DEFAULT_CASES = {"ct": (4000, 100), "ultrasound": (90, 90)}  # to train on, and in each phase
@@ -64,7 +64,7 @@ def simulate(
         )
 
     default_cases, default_test_cases = DEFAULT_CASES[kit]
-    with _refusing("Nothing was written"):
+    with refusing("Nothing was written"):
         if out.exists() and any(out.iterdir()):
             raise click.ClickException(
                 f"{out} is not empty. Name a new folder: simulated data is never overwritten."
@@ -108,12 +108,12 @@ def baseline(method: str, data: Path, out: Path) -> None:
     if out.exists() and (out.samefile(data) or out.resolve().is_relative_to(data.resolve())):
         raise click.BadParameter("That would overwrite part of DATA.", param_hint="--out")
     with (
-        _refusing("The data cannot be used"),
+        refusing("The data cannot be used"),
         _finishing_into(out.parent) as draft,
         _progress(method) as workers,
     ):
         warnings = chosen.run(data, draft / out.name, workers)
-    _warn("Warning", warnings)
+    warn("Warning", warnings)
     click.echo(f"Wrote {_cases(workers)} to {out}.")
 
 

@@ -25,13 +25,13 @@ def score(reference: Path, submission: Path, as_json: bool) -> None:
     """
     from evaluation import open_reference
 
-    with _refusing("The reference cannot be used"):
+    with refusing("The reference cannot be used"):
         evaluator = open_reference(reference)
         description = evaluator.prepared
-    _warn("Warning about the reference", description.warnings)
-    with _refusing("The submission was refused"):
+    warn("Warning about the reference", description.warnings)
+    with refusing("The submission was refused"):
         result = evaluator.score(submission)
-    _warn("Warning", result.warnings)
+    warn("Warning", result.warnings)
     if as_json:
         click.echo(result.model_dump_json(indent=2))
     else:
@@ -48,15 +48,15 @@ def check(format_file: Path, submission: Path) -> None:
     """
     import evaluation
 
-    with _refusing("The format cannot be used"):
+    with refusing("The format cannot be used"):
         format = evaluation.read_format(format_file)
-    with _refusing("The submission was refused"):
-        _warn("Warning", evaluation.check(format, submission))
+    with refusing("The submission was refused"):
+        warn("Warning", evaluation.check(format, submission))
     click.echo(f"The submission is well formed: {len(format.cases):,} cases.")
 
 
 @contextmanager
-def _refusing(heading: str) -> Iterator[None]:
+def refusing(heading: str) -> Iterator[None]:
     from evaluation.problems import BrokenReference, Refused
 
     try:
@@ -74,7 +74,7 @@ def _refusing(heading: str) -> Iterator[None]:
         raise click.ClickException(f"{error.filename or 'A scratch file'}: {error.strerror}.") from None
 
 
-def _warn(heading: str, warnings: Iterable["Problem"]) -> None:
+def warn(heading: str, warnings: Iterable["Problem"]) -> None:
     for warning in warnings:
         click.echo(f"{heading}: {warning}", err=True)
 

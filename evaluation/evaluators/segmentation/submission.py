@@ -27,7 +27,7 @@ class Submission:
         self._blank: list[str] = []
 
         tables = files.tables()
-        masks = [file for file in files if file not in tables and (files.lone or is_image(file))]
+        masks = [file for file in files if (not tables if files.lone else is_image(file))]
         with self.findings.collecting():
             if files.lone and masks:
                 if len(cases) > 1:
@@ -39,7 +39,7 @@ class Submission:
             if self._ellipse_table:
                 self._read_ellipses(self._ellipse_table)
             elif not self._masks:
-                others = [file for file in files if file not in tables and not is_image(file)]
+                others = [file for file in files if not is_image(file)]
                 self._masks = self._cases.assign_all(masks, others, self.findings)
                 if unused := files.table("ellipses"):
                     self.findings.warn("Ignored, because the submission has masks.", unused.name)
