@@ -157,7 +157,7 @@ class _Reader:
             try:
                 plan.terms = validation.clean_terms(terms)
             except ValidationError as error:
-                self.note("terms", error.message)
+                self.note("terms", error.messages[0])
         for where, name in self.listed("images", top.get("images", []), MAX_IMAGES):
             if path := self.path(where, name):
                 with path.open("rb") as content:

@@ -89,7 +89,7 @@ def set_terms(actor: User | None, challenge: Challenge, text: str, reason: str =
     try:
         text = clean_terms(text)
     except ValidationError as error:
-        raise InvalidFields({"text": error.message}) from None
+        raise InvalidFields({"text": error.messages[0]}) from None
     terms = challenge.current_terms()
     if terms and terms.text == text:
         return terms

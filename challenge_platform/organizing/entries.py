@@ -57,7 +57,9 @@ def _submissions(archive: zipfile.ZipFile, entries: QuerySet[Submission]) -> Row
         submission__in=entries.filter(state=Submission.State.SCORED),
         reference=F("submission__phase__reference"),
     )
-    scores = {pk: rest for pk, *rest in results.values_list("submission", "failure_count", "scores")}
+    scores = {
+        row[0]: (row[1], row[2]) for row in results.values_list("submission", "failure_count", "scores")
+    }
     metrics = list(dict.fromkeys(key for _, values in scores.values() for key in values))
     fields = ["state", "void_reason", *METHOD_FIELDS]
     yield [

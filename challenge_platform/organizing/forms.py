@@ -271,6 +271,9 @@ class AllowanceForm(ServiceForm):
         self.fields["closes_at"] = ZonedTimeField(challenge.time_zone, label="Later deadline")
         self.order_fields(["phase", "closes_at"])
 
+    def clean_extra_attempts(self) -> int:
+        return self.cleaned_data["extra_attempts"] or 0
+
 
 class DecisionForm(forms.Form):
     as_seen_at = forms.DateTimeField()

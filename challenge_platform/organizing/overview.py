@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from django.db.models import QuerySet
 from django.urls import reverse
 
 from ..challenges.models import Challenge, Phase, Reference
@@ -29,6 +30,10 @@ class PhaseSetup:
     def is_blind(self) -> bool:
         hidden_board = self.phase.board_audience == Phase.Audience.ORGANIZERS
         return hidden_board and self.phase.own_scores == Phase.OwnScores.AT_PUBLICATION
+
+
+def references_in_force(challenge: Challenge) -> QuerySet[Reference]:
+    return Reference.objects.filter(pk__in=challenge.phases().values("reference"))
 
 
 def phase_setups(challenge: Challenge) -> list[PhaseSetup]:

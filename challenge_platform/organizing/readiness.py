@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from itertools import groupby, pairwise
 from typing import Literal
 from urllib.parse import unquote
@@ -10,6 +11,7 @@ from urllib.parse import unquote
 from django.urls import reverse
 from django.utils import timezone
 
+from evaluation.kits import presets
 from evaluation.problems import Refused
 from evaluation.ranking.rule import Rule
 
@@ -17,7 +19,7 @@ from ..challenges.models import Challenge, Reference
 from ..core.markdown import to_html
 from ..core.windows import in_utc
 from ..submissions.models import Submission
-from .overview import phase_setups
+from .overview import phase_setups, references_in_force
 from .trials import latest_trials
 
 Level = Literal["ok", "warning", "problem"]
@@ -65,12 +67,17 @@ def readiness(challenge: Challenge) -> list[Check]:
     return [Check(key, title, list(findings)) for key, (title, findings) in checks.items()]
 
 
+@cache
+def _preset_texts() -> set[str]:
+    return {path.read_text(encoding="utf-8").strip() for path in presets.TEXTS.rglob("*.md")}
+
+
 class _Survey:
     def __init__(self, challenge: Challenge) -> None:
         self.challenge, self.now = challenge, timezone.now()
         self.setups = phase_setups(challenge)
         self.by_task = [list(group) for _, group in groupby(self.setups, lambda setup: setup.phase.task_id)]
-        in_force = Reference.objects.filter(pk__in=[setup.phase.reference_id for setup in self.setups])
+        in_force = references_in_force(challenge)
         self.in_force = {reference.phase_id: reference for reference in in_force.select_related("file")}
         self.datasets = list(challenge.datasets.select_related("file"))
 
@@ -85,11 +92,18 @@ class _Survey:
         for page in pages:
             if not page.text:
                 yield Finding("warning", f"The page “{page.title}” is empty.", self.url("page", page.pk))
+            elif not self.challenge.is_public and page.text in _preset_texts():
+                text = f"“{page.title}” is still the preset's page, written for simulated data."
+                yield Finding("warning", text, self.url("page", page.pk))
             shown = {unquote(name) for _, name in PAGE_IMAGE.findall(to_html(page.text))}
             for name in sorted(shown - images):
                 text = f"The page “{page.title}” shows images/{name}, which is not uploaded."
                 yield Finding("warning", text, self.url("page", page.pk))
-        if not self.challenge.terms.exists():
+        terms = self.challenge.current_terms()
+        if terms and not self.challenge.is_public and terms.text in _preset_texts():
+            text = "The terms are still the preset's, written for simulated data."
+            yield Finding("warning", text, self.url("terms"))
+        if terms is None:
             yield Finding("warning", "There are no terms for the use of the data.", self.url("terms"))
 
     def references(self) -> Iterator[Finding]:

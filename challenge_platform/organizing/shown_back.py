@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from evaluation.report.numbers import significant
+from evaluation.report.numbers import mean_sd
 from evaluation.results import Agreement, Summary
 
 from ..challenges.models import Reference
@@ -33,12 +33,6 @@ def _stratum(of_case: dict[str, str]) -> str:
     return ", ".join(f"{value} ({count})" for value, count in counts.most_common())
 
 
-def _spread(mean: float | None, sd: float | None) -> str:
-    if mean is None:
-        return "–"
-    return significant(mean, 3) if sd is None else f"{significant(mean, 3)} ± {significant(sd, 2)}"
-
-
 def shown_back(reference: Reference) -> dict[str, Any]:
     description = reference.description
     cases, pairs = description.format.cases, description.variability
@@ -48,8 +42,8 @@ def shown_back(reference: Reference) -> dict[str, Any]:
     for pair in pairs:
         summaries: list[Summary | None] = [pair.metrics.get(metric.key) for metric in metrics]
         agreements: list[Agreement | None] = [pair.agreement.get(name) for name in measured]
-        cells = [_spread(each.mean, each.sd) if each else "–" for each in summaries]
-        cells += [_spread(each.bias, each.sd) if each else "–" for each in agreements]
+        cells = [mean_sd(each.mean, each.sd) if each else "–" for each in summaries]
+        cells += [mean_sd(each.bias, each.sd) if each else "–" for each in agreements]
         rows.append(
             (" and ".join(pair.raters) if len(pair.raters) > 1 else f"{pair.raters[0]}, repeated", cells)
         )

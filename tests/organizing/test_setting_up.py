@@ -30,7 +30,8 @@ def test_a_presets_calendar_starts_in_the_chosen_zone(signed_in):
         "start": "2100-03-01T09:00",
     }
     client = signed_in(make.user(may_create_challenges=True))
-    assert "has no reference" in client.post("/new/", form, follow=True).text
+    to_do = client.post("/new/", form, follow=True).text
+    assert "has no reference" in to_do and "written for simulated data" in to_do
     assert Phase.objects.get(slug="validation").opens_at == datetime(2100, 3, 15, tzinfo=UTC)
     assert list(client.post("/new/", form).context["form"].errors) == ["slug"]
 
@@ -190,4 +191,4 @@ def test_the_offered_task_files_work_and_the_reference_is_shown_back(desk):
     shown = desk.get(REFERENCE).context["shown"]
     assert (shown["spacing"], shown["strata"]) == ("0.25 to 0.5 mm", [("site", "north (2)")])
     ((raters, cells),) = shown["variability"]
-    assert raters == "one and two" and cells[0].startswith("50.0 ± 0")  # Jaccard: one is half of two
+    assert raters == "one and two" and cells[0] == "50.00 ± 0.00"  # Jaccard: one is half of two

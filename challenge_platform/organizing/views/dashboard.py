@@ -57,7 +57,7 @@ def dashboard(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         "lanes": lanes,
         "is_stalled": _is_stalled(lanes),
         "downloads": challenge.downloads.select_related("user")[:RECENT],
-        "log": challenge.audit_log.select_related("actor")[:RECENT],
+        "log": challenge.audit_log.exclude(action="submission.confirm").select_related("actor")[:RECENT],
     }
     return render(request, "organizing/dashboard.html", context)
 

@@ -16,7 +16,7 @@ from ...teams.access import organizer_view
 from ...teams.policy import Viewer
 from ...uploads.services import finished_file
 from ..forms import DatasetForm, NewDatasetForm, ReferenceForm, ReleaseForm
-from ..overview import PhaseSetup, phase_setups
+from ..overview import PhaseSetup, phase_setups, references_in_force
 from ..shown_back import shown_back
 from ..trials import latest_trials, run_trial
 from .common import actor, back, saved
@@ -26,9 +26,7 @@ from .settings import challenge_saved
 @organizer_view
 def datasets(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     challenge, user = viewer.challenge, actor(viewer)
-    last = challenge.datasets.last()  # files tend to come in batches
-    start = Dataset(group=last.group, release_at=last.release_at) if last else Dataset()
-    form = NewDatasetForm(request, challenge, start)
+    form = NewDatasetForm(request, challenge, Dataset())
 
     def add() -> None:
         values = dataset_values(form.values)
@@ -79,7 +77,7 @@ def references(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     if challenge_saved(request, viewer, form):
         return back(viewer, "references")
     setups = phase_setups(viewer.challenge)
-    in_force = Reference.objects.filter(pk__in=[setup.phase.reference_id for setup in setups])
+    in_force = references_in_force(viewer.challenge)
     context = {
         "form": form,
         "setups": setups,

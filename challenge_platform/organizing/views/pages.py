@@ -3,6 +3,7 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_POST, require_safe
+from django_htmx.http import trigger_client_event
 
 from ...challenges.models import Page
 from ...core.markdown import to_html
@@ -62,7 +63,8 @@ def add_images(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         except Refusal as refusal:
             discard(file)
             faults.append(str(refusal))
-    return render(request, "organizing/_images.html", {"faults": faults})
+    listed = render(request, "organizing/_images.html", {"faults": faults})
+    return trigger_client_event(listed, "images-changed", after="settle")
 
 
 @require_POST

@@ -133,8 +133,7 @@ def team(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
     form = AllowanceForm(request.POST or None, viewer.challenge)
 
     def allow() -> None:
-        values = form.cleaned_data | {"extra_attempts": form.cleaned_data["extra_attempts"] or 0}
-        review.allow(actor(viewer), team=found, **values)
+        review.allow(actor(viewer), team=found, **form.cleaned_data)
 
     if saved(request, form, allow, f"Granted. “{found}” is told by mail."):
         return back(viewer, "team", pk)
