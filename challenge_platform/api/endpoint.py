@@ -6,6 +6,7 @@ from functools import wraps
 from typing import Any
 
 from django.http.response import HttpResponseBase
+from django.utils.text import camel_case_to_spaces
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiResponse, extend_schema
 from pydantic import BaseModel
@@ -38,6 +39,12 @@ class Pages(pagination.PageNumberPagination):
     page_size = 50
     page_size_query_param = "page_size"
     max_page_size = 200
+
+    def get_paginated_response_schema(self, schema: Any) -> dict[str, Any]:
+        page = super().get_paginated_response_schema(schema)
+        link = {"type": ["string", "null"], "format": "uri"}  # DRF writes it for OpenAPI 3.0
+        page["properties"] |= {"next": link, "previous": link}
+        return page
 
 
 class Endpoint(BigBodyView):
@@ -142,10 +149,14 @@ def operation(
         elif lists or gives:
             answers = {status: lists(many=True) if lists else gives}
         summary, _, description = (method.__doc__ or "").partition("\n")
+        area = method.__module__.rpartition(".")[2]
         return extend_schema(
+            operation_id=f"{area}_{camel_case_to_spaces(method.__qualname__)}".replace(" ", "_").replace(
+                ".", "_"
+            ),
             summary=summary,
             description=" ".join(description.split()),
-            tags=[method.__module__.rpartition(".")[2]],
+            tags=[area],
             parameters=[filters] if filters else None,
             request=takes,
             responses=answers | {"4XX": OpenApiResponse(ErrorSerializer, "Refused.")},

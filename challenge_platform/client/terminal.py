@@ -153,9 +153,7 @@ def leaderboard(board: Json) -> None:
     """The metrics that the rule uses; --json has the others."""
     rows, published = board["ranking"], board["publication"]
     if published:
-        show(
-            f"Final ranking, version {published['version']}, published on {instant(published['published_at'])}"
-        )
+        show(f"Final ranking, version {published['version']}, of {instant(published['published_at'])}")
     else:
         show(f"Frozen on {instant(board['frozen_at'])}" if board["frozen_at"] else "Live leaderboard")
     if not rows:
