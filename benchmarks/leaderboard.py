@@ -60,25 +60,27 @@ def fill(teams: int) -> tuple[Any, Any]:
     return phase, crowd[teams // 2].captain
 
 
-def server_cpu_seconds(server: servers.Server) -> float:
-    """Of a server and its children."""
-    pid = server.process.pid
-    children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
-    stats = [Path(f"/proc/{each}/stat").read_text().rpartition(")")[2].split() for each in [pid, *children]]
-    return sum(int(stat[11]) + int(stat[12]) for stat in stats) / os.sysconf("SC_CLK_TCK")
+def tree_cpu_seconds(pid: int | str) -> float:
+    """Of a process and all below it."""
+    try:
+        stat = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+        children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+    except (FileNotFoundError, ProcessLookupError):  # it has just ended, and counts with its parent
+        return 0
+    return sum(map(int, stat[11:15])) / os.sysconf("SC_CLK_TCK") + sum(map(tree_cpu_seconds, children))
 
 
 def load(site: Site, path: str, headers: dict[str, str], seconds: int) -> tuple[float, float]:
-    """Requests a second, and the web processes' CPU milliseconds for each."""
+    """Requests a second, and the CPU milliseconds of each: the site's, the database's and wrk's together."""
     answer = httpx.get(site.url + path, headers=headers, timeout=60).raise_for_status()
     assert "Test Team" in answer.text and ("Cookie" in headers) == ("Sign out" in answer.text)
     wrk = ["wrk", "-t1", "-c10", *(f"-H{name}: {value}" for name, value in headers.items()), site.url + path]
     subprocess.run([*wrk, "-d1s"], check=True, capture_output=True)  # so that every process has the board
-    before = server_cpu_seconds(site)
+    before = tree_cpu_seconds(os.getpid())
     output = subprocess.run([*wrk, f"-d{seconds}s"], check=True, capture_output=True, text=True).stdout
     assert "Non-2xx" not in output, output
     requests, rate = re.findall(r"(\d+) requests in.*Requests/sec: +([\d.]+)", output, re.DOTALL)[0]
-    return float(rate), 1000 * (server_cpu_seconds(site) - before) / int(requests)
+    return float(rate), 1000 * (tree_cpu_seconds(os.getpid()) - before) / int(requests)
 
 
 def measure(database: str, seconds: int) -> None:
