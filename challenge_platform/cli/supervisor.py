@@ -40,14 +40,22 @@ class Supervisor:
 
     def start(self, *command: str) -> None:
         """Run one of our own commands. Ctrl-C reaches only us, and we stop it in good order."""
-        from celery.platforms import set_pdeathsig
+        from billiard.util import set_pdeathsig
+
+        supervisor = os.getpid()
+
+        def end_with_us() -> None:
+            with suppress(OSError):  # only Linux can
+                set_pdeathsig(signal.SIGTERM)
+            if os.getppid() != supervisor:
+                os._exit(0)
 
         self.children[command] = subprocess.Popen(
             [sys.executable, "-P", "-m", "challenge_platform", *command],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,  # Celery's chatter; logs go to stderr
             start_new_session=True,
-            preexec_fn=lambda: set_pdeathsig("SIGTERM"),  # on Linux, it ends even if we are killed
+            preexec_fn=end_with_us,  # even if we are killed
         )
 
     def start_workers(self) -> None:

@@ -2,7 +2,7 @@
 
 import re
 from typing import IO
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
 from django.conf import settings
 from django.core.files.storage import FileSystemStorage, default_storage
@@ -20,8 +20,10 @@ BYTES = "application/octet-stream"
 def download(request: HttpRequest, file: StoredFile, name: str = "") -> HttpResponseBase:
     """Send a file to someone whom the caller has authorized. Honours Range."""
     disposition, etag = content_disposition_header(True, name or file.name), f'"{file.sha256}"'
-    if request.method != "GET" or settings.DOWNLOADS == "web":
-        response = _from_here(request, file, etag)
+    if request.headers.get("If-Range", etag) != etag:  # the client has the start of some other file
+        response = _from_here(request, file, None)
+    elif request.method != "GET" or settings.DOWNLOADS == "web":
+        response = _from_here(request, file, requested_range(request.headers.get("Range", ""), file.size))
     elif settings.DOWNLOADS == "store":
         answer = {"ResponseContentDisposition": disposition, "ResponseContentType": BYTES}
         return HttpResponseRedirect(_signed_link(file, answer))
@@ -42,7 +44,9 @@ def _through_proxy(file: StoredFile) -> HttpResponse:
     if isinstance(default_storage, FileSystemStorage):
         return HttpResponse(content_type=BYTES, headers={"X-Accel-Redirect": f"/files/{file.key}"})
     link = urlsplit(_signed_link(file, {}))
-    return HttpResponse(content_type=BYTES, headers={"X-Store-Path": link.path, "X-Store-Query": link.query})
+    return HttpResponse(
+        content_type=BYTES, headers={"X-Store-Path": link.path, **dict(parse_qsl(link.query))}
+    )
 
 
 def requested_range(header: str, size: int) -> range | None:
@@ -69,9 +73,7 @@ class _Slice:
         return block
 
 
-def _from_here(request: HttpRequest, file: StoredFile, etag: str) -> HttpResponseBase:
-    unchanged = request.headers.get("If-Range", etag) == etag
-    part = requested_range(request.headers.get("Range", ""), file.size) if unchanged else None
+def _from_here(request: HttpRequest, file: StoredFile, part: range | None) -> HttpResponseBase:
     if part is not None and not part:
         return HttpResponse(status=416, headers={"Content-Range": f"bytes */{file.size}"})
     wanted = part or range(file.size)

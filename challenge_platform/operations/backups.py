@@ -13,7 +13,6 @@ import shutil
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime, time
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -49,7 +48,6 @@ class Versioned(BaseModel):
 
 
 class Manifest(Versioned):
-    platform_version: str
     created_at: datetime
     migrations: list[str]
     rows: dict[str, int]
@@ -138,7 +136,6 @@ def back_up(folder: Path, track: Track = _untracked) -> Manifest:
         (folder / KEY).write_text(settings.SECRET_KEY)
         manifest = Manifest(
             format=FORMAT,
-            platform_version=version("challenge-platform"),
             created_at=created_at,
             migrations=_migrations(),
             rows=counts,
@@ -165,8 +162,8 @@ def _read_manifest(folder: Path) -> Manifest:
         raise Invalid(f"{folder / MANIFEST} is damaged.") from None
     if manifest.migrations != _migrations():
         raise Invalid(
-            f"This backup has the tables of version {manifest.platform_version}, which differ from ours. "
-            "Restore it with that version, then upgrade."
+            "This backup comes from a version with other tables. Restore it with the version "
+            f"that the site ran on {manifest.created_at:%Y-%m-%d}, then upgrade."
         )
     return manifest
 

@@ -1,4 +1,4 @@
-"""With TEST_DATABASE=postgresql the drills run on PostgreSQL, Redis and S3; without, on the embedded set-up."""
+"""With TEST_DATABASE=postgresql the drills run on PostgreSQL, Redis and S3; else on the embedded set-up."""
 
 from contextlib import ExitStack
 
@@ -11,12 +11,6 @@ from tests.support.site import Site
 from tests.support.stores import bucket, seaweed  # noqa: F401
 
 HURRIED = {"JOB_LEASE_SECONDS": "3", "JOB_RETRY_SECONDS": "0.05", "SWEEP_SECONDS": "0.5"}
-
-
-@pytest.fixture
-def production():
-    if connection.vendor != "postgresql":
-        pytest.skip("needs TEST_DATABASE=postgresql")
 
 
 @pytest.fixture

@@ -11,6 +11,7 @@ from itertools import count, cycle
 import httpx
 import psutil
 import pytest
+from django.db import connection
 
 from challenge_platform.accounts.tokens import create_token
 from challenge_platform.jobs.models import UNFINISHED, Job, Lane
@@ -20,6 +21,10 @@ from tests.support.servers import wait_for
 
 TEAMS, LIMIT = 4, 2
 NO_ANSWER = 0
+
+production_only = pytest.mark.skipif(
+    connection.vendor != "postgresql", reason="needs TEST_DATABASE=postgresql"
+)
 
 
 @dataclass(frozen=True)

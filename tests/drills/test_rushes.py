@@ -11,7 +11,7 @@ from challenge_platform.files.services import open_stored
 from challenge_platform.leaderboards.models import Freeze
 from challenge_platform.submissions.models import Submission
 from evaluation.ranking.snapshot import Snapshot
-from tests.drills.night import LIMIT, TEAMS
+from tests.drills.night import LIMIT, TEAMS, production_only
 from tests.support.servers import wait_for
 from tests.support.site import run_command
 
@@ -23,7 +23,8 @@ def test_everybody_races_for_the_last_attempts(night):
 
 
 @pytest.mark.slow
-def test_the_drill_fails_without_the_constraint(production, night):
+@production_only
+def test_the_drill_fails_without_the_constraint(night):
     """On SQLite writers take turns, so there the constraint is only a second guard."""
     (constraint,) = [
         each for each in Submission._meta.constraints if each.name == "one_submission_per_attempt"

@@ -13,11 +13,12 @@ from challenge_platform.accounts.models import Mail
 from challenge_platform.files.storage import RESERVE
 from challenge_platform.jobs.models import Job
 from challenge_platform.leaderboards.models import Report
-from tests.drills.night import NO_ANSWER
+from tests.drills.night import NO_ANSWER, production_only
 from tests.support.servers import MailServer, kill_tree, program, wait_for
 
 
-def test_redis_is_killed_and_flushed(production, night):
+@production_only
+def test_redis_is_killed_and_flushed(night):
     with night.submitting():
         night.redis.kill()
         night.wait_for_receipts()  # teams do not notice
@@ -30,7 +31,8 @@ def test_redis_is_killed_and_flushed(production, night):
 
 
 @pytest.mark.slow
-def test_redis_hangs(production, night):
+@production_only
+def test_redis_hangs(night):
     with night.submitting():
         redis = psutil.Process(night.redis.process.pid)
         redis.suspend()
@@ -42,7 +44,8 @@ def test_redis_hangs(production, night):
 
 
 @pytest.mark.parametrize("how", ["stop", pytest.param("kill", marks=pytest.mark.slow)])
-def test_postgresql_restarts(production, postgres, night, how):
+@production_only
+def test_postgresql_restarts(postgres, night, how):
     with night.submitting():
         storing = night.trap("storing")
         connection.close()
@@ -60,7 +63,8 @@ def test_postgresql_restarts(production, postgres, night, how):
 
 
 @pytest.mark.slow
-def test_the_store_stops(production, seaweed, night):
+@production_only
+def test_the_store_stops(seaweed, night):
     with night.submitting():
         about_to_read = night.trap("claimed")
         seaweed.kill()

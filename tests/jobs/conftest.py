@@ -1,0 +1,15 @@
+import pytest
+
+from challenge_platform.jobs import registry
+
+
+@pytest.fixture
+def kind(db, monkeypatch):
+    """`kind(run, ...)` registers the job kind "test" for this test only."""
+    monkeypatch.setitem(registry.handlers, "test", None)
+
+    def register(run=lambda job: None, **options):
+        registry.handler("test", **options)(run)
+
+    register()
+    return register
