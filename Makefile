@@ -12,6 +12,7 @@ test: .venv/dev
 
 drills: .venv/dev
 	$(BIN)/pytest tests/drills $(ARGS)
+	TEST_DATABASE=postgresql $(BIN)/pytest tests/drills $(ARGS)
 
 lint: .venv/dev
 	$(BIN)/ruff check .

@@ -16,3 +16,5 @@ urlpatterns = [
     path("accounts/", include("challenge_platform.accounts.urls")),
     path("accounts/", include("allauth.urls")),
 ]
+
+handler500 = "challenge_platform.operations.views.server_error"

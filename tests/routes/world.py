@@ -1,0 +1,158 @@
+"""A challenge with something behind every address, and with markers in all that must not leak."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+
+from django.utils import timezone
+
+from challenge_platform.accounts.models import Mail, Token
+from challenge_platform.accounts.tokens import create_token
+from challenge_platform.bundles.models import Import
+from challenge_platform.discussion import announcements, questions
+from challenge_platform.editing.images import add_image
+from challenge_platform.leaderboards.freezing import freeze
+from challenge_platform.leaderboards.publishing import publish
+from challenge_platform.organizing.exports import request_export
+from challenge_platform.teams import applications
+from challenge_platform.uploads.services import start
+from tests.support import bundles, make, results
+
+from tests.routes.audiences import ANYONE, APPROVED, ORGANIZERS, OWNER
+
+BLIND_SCORE, OWN_SCORE, TEAMS_SCORE = 86.4213, 74.6182, 67.3129
+RATERS_MM = 987.6
+
+# What each looks like on a page or in a file, and who may see it.
+MARKERS = {
+    "a blind score": (rb"\b86\.4", ORGANIZERS),
+    "a team's score on a closed board": (rb"\b74\.6", OWNER),
+    "a score on a board for teams": (rb"\b67\.3", APPROVED),
+    "a rater's measurement": (rb"\b987\.6", ORGANIZERS),
+    "the truth": (make.TRUTH.tobytes()[:64].hex().encode(), ORGANIZERS),  # sought in the answer's hex
+    "a dataset": (rb"released-data-marker", APPROVED),
+    "an unreleased dataset": (rb"future-data-marker", ORGANIZERS),
+    "an application": (rb"application-marker", OWNER),
+    "a member's address": (rb"marker-captain@", OWNER),
+    "a draft challenge": (rb"Draft marker", ORGANIZERS),
+}
+
+
+@dataclass
+class World:
+    people: dict  # role -> person
+    values: dict  # for addresses
+    phases: list  # of (the phase's own values, who sees its board)
+    future_dataset: int
+
+
+def segmentation_reference():
+    files = {f"masks/R1/{case}.png": results.square(0) for case in results.CASES}
+    files["task.toml"] = 'kind = "segmentation"\nmeasurements = ["FL"]'
+    files["cases.csv"] = "case,pixel_mm\n" + "".join(f"{case},1\n" for case in results.CASES)
+    lengths = zip(results.CASES, [RATERS_MM, 40, 50, 60], strict=True)
+    files["measurements.csv"] = "case,rater,FL\n" + "".join(f"{case},R1,{mm}\n" for case, mm in lengths)
+    return make.zipped(files)
+
+
+def build():
+    now = timezone.now()
+    challenge = make.challenge(slug="marked", questions=["How?"])
+    organizer, admin = make.organizer(challenge), make.user(is_admin=True)
+    make.challenge(title="Draft marker", is_public=False).organizers.add(organizer)
+    team, rival, revoked = (make.team(challenge, members=2) for _ in range(3))
+    team.answers, team.captain.email = [["How?", "application-marker"]], "marker-captain@example.org"
+    team.save()
+    team.captain.save()
+    people = {
+        "anonymous": None,
+        "stranger": make.user(),
+        "other organizer": make.organizer(make.challenge()),
+        "pending": make.team(challenge, state="pending").captain,
+        "revoked": revoked.captain,
+        "rival": rival.captain,
+        "team": team.captain,
+        "organizer": organizer,
+        "admin": admin,
+    }
+    award = challenge.awards.create(title="Best", places=2, certificate=True)
+
+    at_once = {"own_scores": "at_once"}
+    # Two tasks have a phase named "test", so that there is an overall ranking to leak through.
+    blind = make.phase(challenge, slug="test")
+    closed = make.phase(challenge, board_audience="public", board_closes_at=now, **at_once)
+    for_teams = make.phase(challenge, board_audience="teams", **at_once)
+    published = make.phase(challenge, "femur", segmentation_reference(), slug="test")
+    entries = {}
+    for phase, score in [(blind, BLIND_SCORE), (closed, OWN_SCORE), (for_teams, TEAMS_SCORE)]:
+        entries[phase] = make.submission(phase, team, score)
+        make.submission(phase, rival)
+    entries[published] = results.enter(published, team)
+    results.enter(published, rival, (0, 1, 2, 3))
+    applications.revoke_team(organizer, revoked, "Testing")
+    for phase in (blind, published):
+        freeze(organizer, phase)
+    make.run_jobs()
+    publish(admin, published)
+    export = request_export(organizer, challenge, "bundle")
+
+    dataset = make.dataset(challenge, b"released-data-marker")
+    future = make.dataset(challenge, b"future-data-marker", "future.bin", release_at=now + timedelta(days=1))
+    page = challenge.pages.create(slug="overview", title="Overview", text="Some text.")
+    image = add_image(organizer, challenge, make.stored(bundles.png(), "head.png"))
+    news = announcements.announce(organizer, challenge, "News", "Some news.", "everyone", mail=False)
+    question = questions.ask(rival.captain, challenge, "A question", "Why?")
+    answer = questions.answer(organizer, question, "Because.")
+    create_token(admin, "Test")
+    make.run_jobs()
+
+    member = team.memberships.last()
+    imported = Import.objects.create(owner=admin, file=dataset.file, state="failed")
+    by_folder = {
+        "teams": team, "members": member, "organizers": organizer, "datasets": dataset, "images": image,
+        "pages": page, "awards": award, "tasks": blind.task, "exports": export, "announcements": news,
+        "questions": question, "answers": answer, "people": people["stranger"], "outbox": Mail.objects.first(),
+        "new": imported, "imports": imported, "uploads": start(team.captain, "file", 10),
+    }  # fmt: skip
+    by_name = {
+        "team": team, "member": member, "dataset": dataset, "announcement": news, "question": question,
+        "answer": answer, "person": organizer, "mail": Mail.objects.first(), "token": Token.objects.get(),
+    }  # fmt: skip
+    values = {key: row.pk for key, row in (by_folder | by_name).items()}
+    values |= {
+        "challenge": challenge.slug,
+        "page": page.slug,
+        "name": image.name,
+        "slug": "test",
+        "version": 1,
+    }
+    values |= {"code": team.invitation_code, "key": "key", "provider_id": "sso", "task": blind.task.slug}
+
+    def of(phase):
+        entry = entries[phase].pk
+        slugs = {"task": phase.task.slug, "phase": phase.slug}
+        return slugs | {"submission": entry, "submissions": entry, "references": phase.reference_id}
+
+    boards = [(blind, ORGANIZERS), (closed, ORGANIZERS), (for_teams, APPROVED), (published, ANYONE)]
+    return World(people, values, [(of(phase), audience) for phase, audience in boards], future.pk)
+
+
+def addresses(world, route):
+    """Pairs of an address and who sees the board of its phase."""
+    values = dict(world.values)
+    if route.name.endswith("_part"):
+        values |= {"kind": "page", "page": values["pages"]}
+    elif route.name == "results:chart":
+        values["kind"] = "distribution"
+    if "<slug:phase>" not in route.pattern:
+        found = [(route.address(values), None)]
+        if route.name in ("datasets:download", "api:download"):
+            later = world.future_dataset
+            found.append((route.address(values | {"dataset": later, "datasets": later}), None))
+        return found
+    found = []
+    for own, audience in world.phases:
+        address = route.address(values | own)
+        if route.name in ("results:picture", "results:thumbnail"):
+            address += "?case=" + ("a" if own["task"] == "femur" else "0")
+        found.append((address, audience))
+    return found
