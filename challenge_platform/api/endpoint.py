@@ -1,7 +1,7 @@
 """How a route is written: a method of an `Endpoint`, declared with `operation`."""
 
 from collections.abc import Callable
-from enum import Enum, auto
+from enum import Enum
 from functools import wraps
 from typing import Any
 
@@ -29,10 +29,10 @@ Method = Callable[..., Any]
 class Who(Enum):
     """Who gets as far as the method. The services that it calls still apply their own rules."""
 
-    ANYONE = auto()
-    SIGNED_IN = auto()
-    ORGANIZERS = auto()
-    ADMINS = auto()
+    ANYONE = ""
+    SIGNED_IN = "Needs a token."
+    ORGANIZERS = "For the challenge's organizers."
+    ADMINS = "For the site's admins."
 
 
 class Pages(pagination.PageNumberPagination):
@@ -155,7 +155,7 @@ def operation(
                 ".", "_"
             ),
             summary=summary,
-            description=" ".join(description.split()),
+            description=" ".join(f"{description} {who.value}".split()) or " ",
             tags=[area],
             parameters=[filters] if filters else None,
             request=takes,

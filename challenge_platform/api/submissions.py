@@ -41,6 +41,7 @@ class SubmissionSerializer(Model):
     name = serializers.CharField(source="file.name")
     size = serializers.IntegerField(source="file.size")
     sha256 = serializers.CharField(source="file.sha256")
+    attempt = serializers.IntegerField(allow_null=True, help_text="Which of the team's attempts it holds.")
     note = FileSerializer(allow_null=True)
     problems = FindingSerializer(many=True, help_text="Why it was refused, or else warnings.")
     scores = serializers.DictField(

@@ -17,20 +17,10 @@ from . import (
     teams,
 )
 
+# In the order of the browsable page: what teams need comes first.
 AREAS = [
-    account,
-    administration,
-    applications,
-    challenges,
-    datasets,
-    discussion,
-    leaderboards,
-    organizing,
-    pages,
-    phases,
-    references,
-    submissions,
-    teams,
+    *(account, challenges, phases, teams, datasets, submissions, leaderboards, discussion),
+    *(applications, pages, references, organizing, administration),
 ]
 
 app_name = "api"

@@ -3,10 +3,10 @@
 const routes = document.getElementById("routes");
 const nothing = () => null;
 
-SwaggerUIBundle({
+const ui = SwaggerUIBundle({
   domNode: routes,
   url: routes.dataset.schema,
-  deepLinking: true,
+  syntaxHighlight: false,
   docExpansion: "none",
   defaultModelsExpandDepth: -1,
   validatorUrl: null,
@@ -16,3 +16,15 @@ SwaggerUIBundle({
     return request;
   },
 });
+
+// It fills a form's optional fields with made-up text, which would be sent.
+const sample = ui.fn.getSampleSchema;
+ui.fn.getSampleSchema = (schema, type, ...rest) => (type === false ? "" : sample(schema, type, ...rest));
+
+// It leaves fields without a name for screen readers, and long answers out of the keyboard's reach.
+new MutationObserver(() => {
+  for (const row of routes.querySelectorAll("[data-property-name], [data-param-name]"))
+    row.querySelector("input, select, textarea")?.setAttribute("aria-label", row.dataset.propertyName ?? row.dataset.paramName);
+  for (const body of routes.querySelectorAll(".body-param textarea")) body.setAttribute("aria-label", "Request body");
+  for (const scroller of routes.querySelectorAll("pre, .responses-inner")) scroller.tabIndex = 0;
+}).observe(routes, { childList: true, subtree: true });

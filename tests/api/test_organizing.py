@@ -34,7 +34,7 @@ def test_a_preset_is_exported_and_imported_again():
         return ok(creator.get(f"/api/v1/imports/{started['id']}/"))
 
     assert imported(bundle, "copy")["challenge"] == "copy"
-    for part in ("phases/", "pages/", "awards/"):
+    for part in ("phases/", "pages/", "tasks/"):
         assert ok(creator.get(f"/api/v1/challenges/copy/{part}")) == ok(creator.get(url(challenge, part)))
     failed = imported(make.zipped({"readme.txt": "No bundle."}), "none")
     assert (failed["state"], failed["challenge"]) == ("failed", None)

@@ -1,17 +1,18 @@
 import copy
+import json
 import re
 from collections import Counter
 
 import pytest
 import schemathesis
 from axe_playwright_python.sync_playwright import Axe
-from django.core.files.base import ContentFile
 from django.core.management import call_command
 from django.db import transaction
 from drf_spectacular.drainage import GENERATOR_STATS
 from hypothesis import HealthCheck, Phase, given, settings
 from jsonschema import Draft202012Validator
 from playwright.sync_api import expect
+from schemathesis.core import NOT_SET
 
 from tests.support import boards, make
 from tests.support.api import address_values, api, busy_phase, filled, ok, operations
@@ -56,9 +57,11 @@ class Caller:
     def send(self, client, template, path, method, body=None, query=None):
         with transaction.atomic():
             options = {"query_params": query} if query else {}
-            multipart = isinstance(body, dict) and any(isinstance(v, ContentFile) for v in body.values())
             if method != "get":
-                options |= {"data": copy.deepcopy(body), "format": "multipart" if multipart else "json"}
+                options |= {
+                    "data": json.dumps({} if body is None else body, default=str),
+                    "content_type": "application/json",
+                }
             answer = getattr(client, method)(path, **options)  # it raises what would be a 500
             answer.getvalue()
             transaction.set_rollback(True)
@@ -103,7 +106,7 @@ def fuzz(caller, operation, mode):
         )
     )
     def run(case):
-        body = case.body if operation.body and not isinstance(case.body, bytes) else None
+        body = {} if case.body is NOT_SET else case.body
         caller.send(
             caller.client_for(template), template, filled(template, caller.values), method, body, case.query
         )
@@ -153,7 +156,7 @@ def test_the_browsable_page_works_under_the_content_security_policy(visit, color
     page, complaints = visit(person, color_scheme=color_scheme), []
     page.on("console", lambda message: message.type == "error" and complaints.append(message.text))
     page.goto("/api/docs/")
-    page.get_by_role("link", name="account", exact=True).click()
+    page.locator("[data-tag=account]").click()
     page.get_by_text("Change your name or affiliation").click()
     page.get_by_role("button", name="Try it out").click()
     page.locator("textarea").fill('{"affiliation": "Other Lab"}')
