@@ -5,18 +5,31 @@ from typing import Any
 
 from allauth.account.adapter import DefaultAccountAdapter
 from allauth.account.models import EmailAddress
+from allauth.core.exceptions import ImmediateHttpResponse
 from allauth.socialaccount.adapter import DefaultSocialAccountAdapter
 from allauth.socialaccount.models import SocialApp, SocialLogin
 from django.conf import settings
-from django.db import transaction
+from django.db import IntegrityError, transaction
+from django.forms import BaseForm
 from django.http import Http404, HttpRequest, HttpResponse
 
 from ..core.links import absolute
-from .addresses import release
+from . import floods
+from .addresses import claim_mail, release
 from .models import User
 
 KNOWN_BROWSER = "known_browser"
 YEAR = 365 * 24 * 3600
+
+
+def _known_browser(request: HttpRequest, credentials: dict[str, Any]) -> str:
+    """Strangers share one allowance of wrong passwords; a browser that has signed in has its own.
+
+    Otherwise anyone could lock a rival out before a deadline by typing their address.
+    """
+    return (
+        request.get_signed_cookie(KNOWN_BROWSER, default="", salt=credentials.get("email", "").lower()) or ""
+    )
 
 
 class AccountAdapter(DefaultAccountAdapter):
@@ -31,10 +44,27 @@ class AccountAdapter(DefaultAccountAdapter):
     def get_reset_password_from_key_url(self, key: str) -> str:
         return absolute("account_reset_password_from_key", *key.split("-", 1))
 
+    def save_user(self, request: HttpRequest, user: User, form: BaseForm, commit: bool = True) -> User:
+        user = super().save_user(request, user, form, commit=False)  # hashing is slow: outside a transaction
+        try:
+            with transaction.atomic():
+                user.save()
+        except IntegrityError:  # a double click, whose first request has made the account
+            raise ImmediateHttpResponse(self.respond_email_verification_sent(request, None)) from None
+        return user
+
+    def get_reauthentication_methods(self, user: User) -> list[dict[str, Any]]:
+        """Without a mail server a code has to come through an admin, so it is the last resort."""
+        methods = super().get_reauthentication_methods(user)
+        return [way for way in methods if settings.SMTP or way["id"] != "reauthenticate_by_code"] or methods
+
     @transaction.atomic
     def confirm_email(self, request: HttpRequest, email_address: EmailAddress) -> bool:
+        former = email_address.user.email
         release(email_address)
-        return super().confirm_email(request, email_address)
+        confirmed = super().confirm_email(request, email_address)
+        claim_mail(email_address.user, former)
+        return confirmed
 
     def pre_login(self, request: HttpRequest, user: User, **login: Any) -> HttpResponse | None:
         if login["signup"] and login["redirect_url"]:
@@ -60,13 +90,20 @@ class AccountAdapter(DefaultAccountAdapter):
         )
         return response
 
-    def _get_login_attempts_cache_key(self, request: HttpRequest, **credentials: Any) -> str:
-        """Strangers share one allowance of wrong passwords; a browser that has signed in has its own.
+    def clean_email(self, email: str) -> str:
+        """Every form that leads to a mail comes through here."""
+        floods.count_mail(self.request)
+        return email
 
-        Otherwise anyone could lock a rival out before a deadline by typing their address.
-        """
-        email = credentials.get("email", "").lower()
-        return f"login:{email}:{request.get_signed_cookie(KNOWN_BROWSER, default='', salt=email)}"
+    def pre_authenticate(self, request: HttpRequest, **credentials: Any) -> None:
+        if not _known_browser(request, credentials):
+            floods.count_sign_in(request)
+        super().pre_authenticate(request, **credentials)
+
+    def _get_login_attempts_cache_key(self, request: HttpRequest, **credentials: Any) -> str:
+        return super()._get_login_attempts_cache_key(request, **credentials) + _known_browser(
+            request, credentials
+        )
 
 
 class ProviderAdapter(DefaultSocialAccountAdapter):

@@ -3,11 +3,12 @@
 from allauth.account.models import EmailAddress
 
 from ..core.refusals import Conflict
-from .models import User
+from .models import Mail, User
 
 
-def unverified(user: User) -> EmailAddress | None:
-    return EmailAddress.objects.filter(user=user, verified=False).first()
+def claim_mail(user: User, email: str) -> None:
+    """As a person gives up an address, so that erasing the account still finds what was written to it."""
+    Mail.objects.filter(to=email, recipient=None).update(recipient=user)
 
 
 def release(address: EmailAddress) -> None:
@@ -25,5 +26,6 @@ def settle(user: User, email: str) -> None:
         raise Conflict(f"Another account already uses {email}.")
     address.verified = address.primary = True
     address.save()
+    claim_mail(user, user.email)
     user.email = email
     user.save(update_fields=["email"])

@@ -12,6 +12,7 @@ from django.views.decorators.http import require_POST
 from requests import RequestException
 
 from ..core.views import errors_on
+from . import floods
 from .models import User
 from .signup import LineField
 from .tokens import create_token, revoke_token
@@ -31,6 +32,7 @@ def resend(request: HttpRequest) -> HttpResponse:
     """The answer is the same whether or not the address has an account."""
     form = ResendForm(request.POST or None)
     if form.is_valid():
+        floods.count_mail(request)
         email = form.cleaned_data["email"].lower()
         if ratelimit.consume(request, action="confirm_email", key=email):
             if address := EmailAddress.objects.filter(email=email, verified=False, primary=True).first():

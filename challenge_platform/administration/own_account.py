@@ -14,8 +14,7 @@ from django.utils import timezone
 from ..accounts.models import Mail, User
 from ..accounts.signup import PersonForm
 from ..challenges.audit import record
-from ..challenges.boards import boards_changed
-from ..challenges.models import AuditEntry, Challenge
+from ..challenges.models import AuditEntry
 from ..core.refusals import Invalid
 from ..submissions.models import METHOD_FIELDS, Submission
 from ..teams.membership import remove_member
@@ -25,19 +24,10 @@ from .people import drop_credentials, require_another_admin
 EXPORT_FORMAT = 1
 
 
-def _refresh_boards(user: User) -> None:
-    """Live boards show the affiliations of a team's members."""
-    for challenge in Challenge.objects.filter(memberships__user=user).order_by("pk"):
-        boards_changed(challenge)
-
-
-@transaction.atomic
 def change_profile(user: User, name: str, affiliation: str) -> None:
     form = PersonForm({"name": name, "affiliation": affiliation})
     for field, errors in form.errors.items():
         raise Invalid(f"{field.capitalize()}: {errors[0]}")
-    if form.cleaned_data["affiliation"] != user.affiliation:
-        _refresh_boards(user)
     user.name, user.affiliation = form.cleaned_data["name"], form.cleaned_data["affiliation"]
     user.save(update_fields=["name", "affiliation"])
 
@@ -95,7 +85,6 @@ def _named(row: dict[str, Any]) -> dict[str, Any]:
 def erase_account(user: User) -> None:
     """The row stays, with nothing personal in it, because the audit log and teams' entries point to it."""
     require_another_admin(user)
-    _refresh_boards(user)  # takes the phases' locks, which come before the teams'
     for membership in user.memberships.filter(left_at=None):
         remove_member(user, membership)
     for challenge in user.organized.all():

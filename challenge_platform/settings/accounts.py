@@ -30,15 +30,14 @@ ACCOUNT_EMAIL_SUBJECT_PREFIX = f"[{SITE_NAME}] "
 ACCOUNT_DEFAULT_HTTP_PROTOCOL = SITE_URL.partition(":")[0]
 ALLAUTH_TRUSTED_PROXY_COUNT = PROXY_COUNT
 
-# A hospital or a conference hall is one address, so the limits by address only stop floods. Those by
-# "key", which is an account or a mailbox, stop guessing and pestering.
+# These go by "key": an account or a mailbox. The limits by network address are in `accounts.floods`.
 ACCOUNT_RATE_LIMITS = {
-    "signup": "120/m/ip,1000/h/ip",
-    "login": "600/m/ip",
-    "login_failed": "10/5m/key,300/m/ip",
+    "login_failed": "10/5m/key",
     "confirm_email": "1/30s/key,10/h/key",
-    "reset_password": "120/m/ip,10/h/key",
-    "reset_password_from_key": "120/m/ip",
+    "reset_password": "10/h/key",
+    "signup": None,
+    "login": None,
+    "reset_password_from_key": None,
 }
 
 MFA_TOTP_ISSUER = SITE_NAME

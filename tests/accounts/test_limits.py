@@ -1,11 +1,15 @@
 import pytest
+import time_machine
+from allauth.account import app_settings
 from django.test import Client
 
+from challenge_platform.accounts import floods
 from challenge_platform.accounts.models import User
 from tests.support import make
 from tests.support.people import PASSWORD, is_signed_in, last_link, sign_in, sign_up
 
 pytestmark = pytest.mark.django_db
+UNUSED = {"request_login_code", "verify_phone"}
 
 
 def guess(email, times):
@@ -54,12 +58,38 @@ def test_a_reset_ends_the_wait(client):
     assert is_signed_in(client)
 
 
+@time_machine.travel("2030-01-01 12:00Z")
 @pytest.mark.parametrize(("proxies", "statuses"), [(0, [302, 429, 429]), (1, [302, 302, 429])])
-def test_only_our_own_proxy_names_the_client(settings, proxies, statuses):
+def test_only_our_own_proxy_names_the_client(settings, monkeypatch, proxies, statuses):
     settings.ALLAUTH_TRUSTED_PROXY_COUNT = proxies
-    settings.ACCOUNT_RATE_LIMITS = {"login": "1/m/ip"}
+    monkeypatch.setattr(floods, "SIGN_INS_PER_HOUR", 1)
     user = make.user(password=PASSWORD)
     chains = ["192.0.2.1", "192.0.2.2", "192.0.2.3, 192.0.2.2"]
     answers = [sign_in(Client(), user.email, headers={"x-forwarded-for": chain}) for chain in chains]
     assert [answer.status_code for answer in answers] == statuses
-    assert "Wait a few minutes" in answers[-1].text
+
+
+@time_machine.travel("2030-01-01 12:00Z")
+def test_a_flood_from_ones_own_network_locks_no_known_browser_out(client, monkeypatch):
+    monkeypatch.setattr(floods, "SIGN_INS_PER_HOUR", 1)
+    user = make.user(password=PASSWORD)
+    sign_in(client, user.email)
+    client.post("/accounts/logout/")
+    assert sign_in(Client(), user.email).status_code == 429
+    assert sign_in(client, user.email).url == "/"
+
+
+@time_machine.travel("2030-01-01 12:00Z")
+@pytest.mark.parametrize("path", ["signup/", "resend/", "password/reset/"])
+def test_every_form_that_writes_mail_is_limited(monkeypatch, path):
+    monkeypatch.setattr(floods, "MAILS_PER_HOUR", 2)
+    form = {"name": "Test", "affiliation": "Test Lab", "password1": PASSWORD}
+    answers = [Client().post("/accounts/" + path, form | {"email": f"{k}@example.org"}) for k in range(3)]
+    assert [answer.status_code for answer in answers] == [302, 302, 429]
+
+
+def test_no_limit_makes_a_whole_network_wait_for_one_lock():
+    rates = ",".join(
+        rate for action, rate in app_settings.RATE_LIMITS.items() if rate and action not in UNUSED
+    )
+    assert "/key" in rates and "/ip" not in rates

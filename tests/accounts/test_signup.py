@@ -95,3 +95,20 @@ def test_changing_the_address_displaces_a_sign_up_that_never_proved_it(client):
     client.post("/accounts/email/", {"email": "moved@example.org", "action_add": ""})
     client.post(last_link("moved@example.org"))
     assert list(User.objects.values_list("pk", "email")) == [(user.pk, "moved@example.org")]
+
+
+def test_a_double_click_makes_one_account(client, monkeypatch):
+    def other_click_wins(user, password):
+        monkeypatch.undo()
+        sign_up(Client())
+
+    monkeypatch.setattr(User, "set_password", other_click_wins)
+    assert sign_up(client).redirect_chain == [("/accounts/confirm-email/", 302)]
+    assert User.objects.count() == Mail.objects.count() == 1
+
+
+def test_a_mailed_code_is_offered_only_where_mail_is_sent(signed_in, settings):
+    client = signed_in(make.user(password=PASSWORD))
+    assert "sign-in code" not in client.get("/accounts/reauthenticate/").text
+    settings.SMTP = people.UNREACHED_SMTP
+    assert "sign-in code" in client.get("/accounts/reauthenticate/").text

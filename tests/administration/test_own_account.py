@@ -31,22 +31,16 @@ def rename(user):
 
 
 def rows_holding(text):
-    return [
-        model.__name__
-        for model in apps.get_models()
-        if text in str(list(model._base_manager.values())) and model.__name__ != "Session"
-    ]
+    return [model.__name__ for model in apps.get_models() if text in str(list(model._base_manager.values()))]
 
 
-def test_a_new_affiliation_reaches_the_live_board(signed_in):
-    phase = make.phase(**make.OPEN_BOARD)
-    team = make.team(phase.challenge)
-    make.submission(phase, team)
+def test_the_profile(signed_in):
+    team = make.team(make.challenge())
     client = signed_in(team.captain)
+    assert client.post("/accounts/profile/", {"name": " ", "affiliation": "Lab"}).context["form"].errors
     page = client.post("/accounts/profile/", {"name": "Test Moved", "affiliation": "Second Lab"}, follow=True)
-    assert "Test Moved" in page.text and team.name in page.text and phase.challenge.title in page.text
-    make.run_jobs()
-    assert "Second Lab" in client.get(phase.get_absolute_url() + "leaderboard/").text
+    assert team.name in page.text and team.challenge.title in page.text
+    assert list(team.people().values_list("name", "affiliation")) == [("Test Moved", "Second Lab")]
 
 
 def test_the_export_has_ones_own_data_and_no_secret_or_blind_score(client):
@@ -110,7 +104,7 @@ def test_erasure_leaves_no_name_or_address_and_the_ranking_whole(client, django_
     with pytest.raises(Conflict, match="erased"):
         reset_link(admin, user)
     sign_up(client, "leaver@example.org")
-    assert "Verify" in Mail.objects.first().subject
+    assert User.objects.get(email="leaver@example.org") != user
 
 
 def test_erasure_hands_a_team_on_or_disbands_it():
