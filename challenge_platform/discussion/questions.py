@@ -1,5 +1,7 @@
 """The question-and-answer board. Whoever can see the challenge reads it, and whoever is signed in writes."""
 
+from datetime import timedelta
+
 from django.db import transaction
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
@@ -9,13 +11,15 @@ from ..accounts.models import User
 from ..challenges.audit import record
 from ..challenges.models import Challenge
 from ..challenges.policy import organizes, require_organizer
+from ..core.markdown import to_html
 from ..core.rates import limit
-from ..core.refusals import Conflict, Denied
+from ..core.refusals import Conflict, Denied, Invalid
 from ..teams.policy import Viewer
 from .checks import require_valid
 from .models import Answer, Question
 
 POSTS_PER_HOUR = 15
+LONGEST_HTML = 40_000  # a few lines of Markdown can make a table that slows the page for every reader
 
 
 def visible_questions(viewer: Viewer) -> QuerySet[Question]:
@@ -38,14 +42,18 @@ def visible_answers(viewer: Viewer, question: Question) -> QuerySet[Answer]:
     return answers if viewer.is_organizer else answers.filter(hidden=False, question__hidden=False)
 
 
-def _post(post: Question | Answer) -> None:
+def _check(post: Question | Answer, earlier: QuerySet[Question] | QuerySet[Answer]) -> None:
     post.by_organizer = organizes(post.author, post.challenge)
     if not (post.challenge.is_public or post.by_organizer):
         raise Denied("This challenge is not public yet.")
     require_valid(post)
+    just_now = earlier.filter(author=post.author, created_at__gt=post.created_at - timedelta(seconds=10))
+    if just_now.filter(text=post.text).exists():  # a double click
+        raise Conflict("You have just posted this.")
     if not post.by_organizer:
         limit(f"posts:{post.author.pk}", POSTS_PER_HOUR, "posts")
-    post.save()
+    if len(to_html(post.text)) > LONGEST_HTML:
+        raise Invalid("This has more table cells or formulas than a post can hold.")
 
 
 def _tell(people: QuerySet[User], what: str, question: Question, post: Question | Answer) -> None:
@@ -55,28 +63,30 @@ def _tell(people: QuerySet[User], what: str, question: Question, post: Question 
     )
 
 
-@transaction.atomic
 def ask(user: User, challenge: Challenge, title: str, text: str) -> Question:
     question = Question(challenge=challenge, author=user, title=title, text=text)
-    _post(question)
-    if not question.by_organizer:
-        _tell(challenge.organizers.all(), "a new question,", question, question)
+    _check(question, challenge.asked.filter(title=title))
+    with transaction.atomic():
+        question.save()
+        if not question.by_organizer:
+            _tell(challenge.organizers.all(), "a new question,", question, question)
     return question
 
 
-@transaction.atomic
 def answer(user: User, question: Question, text: str) -> Answer:
     """An organizer's answer goes to all who took part; the asker's follow-up goes to the organizers."""
     if question.hidden:
         raise Conflict("This question is hidden, and takes no answers.")
     post = Answer(question=question, author=user, text=text)
-    _post(post)
-    if post.by_organizer:
-        repliers = question.answers.filter(hidden=False, by_organizer=False).values("author")
-        people = User.objects.filter(Q(pk=question.author_id) | Q(pk__in=repliers))
-        _tell(people, "the organizers answered", question, post)
-    elif user == question.author:
-        _tell(question.challenge.organizers.all(), "a follow-up to", question, post)
+    _check(post, question.answers.all())
+    with transaction.atomic():
+        post.save()
+        if post.by_organizer:
+            repliers = question.answers.filter(hidden=False, by_organizer=False).values("author")
+            people = User.objects.filter(Q(pk=question.author_id) | Q(pk__in=repliers))
+            _tell(people, "the organizers answered", question, post)
+        elif user == question.author:
+            _tell(question.challenge.organizers.all(), "a follow-up to", question, post)
     return post
 
 

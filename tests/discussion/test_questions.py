@@ -4,7 +4,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from challenge_platform.accounts.models import Mail
-from challenge_platform.core.refusals import Denied
+from challenge_platform.core.refusals import Conflict, Denied, Invalid
 from challenge_platform.discussion.announcements import announce
 from challenge_platform.discussion.questions import answer, ask, set_hidden
 from tests.support import make
@@ -83,12 +83,23 @@ def test_a_post_runs_and_fetches_nothing(signed_in, question):
         assert markup not in post
 
 
+def test_a_table_that_swells_is_refused(question):
+    def table(columns, rows):
+        return "|a" * columns + "|\n" + "|-" * columns + "|\n" + "x\n" * rows
+
+    answer(question.author, question, table(8, 100))
+    with pytest.raises(Invalid, match="table cells"):
+        answer(question.author, question, table(100, 100))
+
+
 @time_machine.travel("2030-01-01 12:00Z")
 def test_posting_is_limited_and_the_text_is_kept(signed_in, question):
     eager, organizer = make.user(), make.organizer(question.challenge)
-    for _ in range(15):
-        answer(eager, question, "Again")
-        answer(organizer, question, "Again")
+    for number in range(15):
+        answer(eager, question, f"Post {number}")
+        answer(organizer, question, f"Post {number}")
+    with pytest.raises(Conflict, match="just posted"):
+        answer(organizer, question, "Post 14")
     page = signed_in(eager).post(question.get_absolute_url(), {"text": "One too many"}).text
     assert "The limit is 15 posts an hour" in page and "One too many</textarea>" in page
     answer(organizer, question, "Organizers have no limit")
