@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 
+from matplotlib.figure import Figure
+
 from evaluation.ranking import order
 from evaluation.ranking.records import Contender
 from evaluation.ranking.rule import Rule
@@ -41,6 +43,12 @@ def _metric(picture: Picture, key: str) -> Metric:
     return next(metric for metric in picture.reference.metrics if metric.key == key)
 
 
+def _small(figure: Figure) -> bytes:
+    """One size, for the charts that stand two to a row."""
+    figure.set_size_inches(4.6, 2)
+    return figures.render(figure, "png")
+
+
 def thumbnail(picture: Picture, case: str) -> bytes:
     return pictures.thumbnail(_view(picture, case, None))
 
@@ -56,12 +64,12 @@ def case(picture: Picture, case: str, slice_index: int | None, slice_of: str | N
 
 def distribution(picture: Picture, metric: str) -> bytes:
     values = [case[metric] for case in _record(picture).cases.values()]
-    return figures.render(figures.distributions(_metric(picture, metric), {"Cases": values}), "png")
+    return _small(figures.distributions(_metric(picture, metric), {"Cases": values}))
 
 
 def strata(picture: Picture, metric: str, column: str) -> bytes:
     summaries = {"This entry": _record(picture).strata[column]}
-    return figures.render(figures.strata([_metric(picture, metric)], column, summaries), "png")
+    return _small(figures.strata([_metric(picture, metric)], column, summaries))
 
 
 def agreement(picture: Picture, measurement: str) -> bytes:
@@ -86,7 +94,7 @@ def progress(picture: Picture, metric: str, results: list[int]) -> bytes:
         ).rows
         assert result.submission.confirmed_at
         scores.append((result.submission.confirmed_at, row.values[metric]))
-    return figures.render(figures.progress(_metric(picture, metric), scores), "png")
+    return _small(figures.progress(_metric(picture, metric), scores))
 
 
 KINDS: dict[str, Callable[..., bytes]] = {

@@ -41,15 +41,14 @@ def _published_entries(content_hash: str) -> list[str]:
     return [place.id for place in Board.model_validate(board).places]
 
 
-def viewable_results(viewer: Viewer, phase: Phase) -> QuerySet[Result]:
-    """For the case viewer: the entries whose scores this person may know, their own and those published."""
-    results = Result.objects.filter(
-        reference=viewable_reference(viewer, phase), submission__state=Submission.State.SCORED
-    ).select_related("submission__team")
+def viewable_entries(viewer: Viewer, phase: Phase) -> QuerySet[Submission]:
+    """For the case viewer: those whose scores this person may know, their own and those published."""
+    require(why_not_see_truth(viewer))
+    scored = phase.submissions.filter(state=Submission.State.SCORED)
     if viewer.is_organizer:
-        return results
+        return scored
     latest = phase.publications.values_list("content_hash", flat=True).first()
-    known = Q(submission__in=_published_entries(latest) if latest else [])
+    known = Q(pk__in=_published_entries(latest) if latest else [])
     if not why_not_see_scores(viewer, phase):
-        known |= Q(submission__in=visible_submissions(viewer).values("pk"))
-    return results.filter(known)
+        known |= Q(pk__in=visible_submissions(viewer).values("pk"))
+    return scored.filter(known)

@@ -5,9 +5,10 @@ from django.db.models import Q
 from django.utils import timezone
 
 from ..files.services import store
-from ..jobs.models import Job
+from ..jobs.models import Job, Lane
 from ..jobs.queue import finishing
-from ..jobs.registry import chore, handler
+from ..jobs.registry import chore, handler, when_idle
+from ..submissions.models import Result
 from .models import Picture
 
 KEPT_FOR = timedelta(days=30)
@@ -35,6 +36,13 @@ def draw(job: Job) -> None:
     file = store(io.BytesIO(png), f"{picture.kind}.png")
     with finishing(job):
         undrawn.update(file=file)
+
+
+@when_idle(Lane.BACKGROUND)
+def load_matplotlib() -> None:
+    """It takes several times as long as a chart, so it should not wait for the first."""
+    if Result.objects.exists():
+        from . import drawing  # noqa: F401
 
 
 @chore(every=timedelta(minutes=5))

@@ -41,4 +41,4 @@ async function start() {
 }
 
 start();
-document.addEventListener("htmx:afterSwap", start);
+document.addEventListener("htmx:afterSwap", ({ target }) => target.querySelector(".drawn") && start());

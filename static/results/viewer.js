@@ -8,3 +8,13 @@ document.addEventListener("keydown", (event) => {
   event.preventDefault();
   document.getElementById(LINKS[event.key])?.click();
 });
+
+// A frame keeps the last picture's shape until the next has come, so that the page stays still.
+function keepShape() {
+  const image = document.querySelector(".case img");
+  if (!image?.naturalWidth) return;
+  document.body.style.setProperty("--case-shape", image.naturalWidth / image.naturalHeight);
+}
+
+keepShape();
+document.addEventListener("load", keepShape, true);

@@ -108,7 +108,7 @@ def test_every_chart_on_the_page_can_be_drawn(signed_in, shifts):
     charts = re.findall(r'<img src="(\w+\.png[^"]*)"', client.get(url).text)
     assert len(charts) == (1 if shifts == (None,) * 4 else 4)
     for chart in charts:
-        assert drawn(client, url + unescape(chart)).width == 1400
+        assert drawn(client, url + unescape(chart)).convert("L").getextrema()[0] < 100  # some ink
 
 
 def test_progress_counts_failures_and_forgets_a_voided_entry(signed_in, monkeypatch):

@@ -25,7 +25,7 @@ from ...teams.access import challenge_view
 from ...teams.policy import Viewer
 from .. import tables
 from ..pictures import request_picture, respond
-from ..policy import viewable_reference, viewable_results
+from ..policy import viewable_entries, viewable_reference
 from .choices import chosen_metric
 
 LISTED = 150  # cases on each side of the present one, in the menu
@@ -66,7 +66,8 @@ def _select(request: HttpRequest, viewer: Viewer, phase: Phase) -> Selection:
         raise Http404("There is no such entry or slice.") from None
     if case is not None and case not in reference.format.cases:
         raise Http404("There is no such case.")
-    results = [get_object_or_404(viewable_results(viewer, phase), submission=pk) for pk in ids]
+    entries, scored = viewable_entries(viewer, phase), reference.results.select_related("submission__team")
+    results = [get_object_or_404(scored, submission__in=entries.filter(pk=pk)) for pk in ids]
     selection = Selection(phase, reference, results, case, None)
     if case and 1 <= number <= selection.slice_count(case):
         selection.slice_index = number - 1
@@ -150,19 +151,16 @@ def cases(request: HttpRequest, viewer: Viewer, phase: Phase) -> HttpResponse:
 @challenge_view
 def entries(request: HttpRequest, viewer: Viewer, phase: Phase) -> HttpResponse:
     """Picks the entry to view or, with ?compare, the one to put beside it."""
-    metrics = viewable_reference(viewer, phase).headline_metrics
-    found = viewable_results(viewer, phase).defer("data")
+    reference, found = viewable_reference(viewer, phase), viewable_entries(viewer, phase)
     if search := request.GET.get("q", "").replace("\0", "").strip():
-        found = found.filter(
-            Q(submission__team__name__icontains=search) | Q(submission__method_name__icontains=search)
-        )
+        found = found.filter(Q(team__name__icontains=search) | Q(method_name__icontains=search))
     # Sorting only the keys keeps this quick with tens of thousands of entries.
-    keys = found.order_by(Lower("submission__team__name"), "-submission__confirmed_at").values_list(
-        "pk", flat=True
+    page = paginate(
+        request, found.order_by(Lower("team__name"), "-confirmed_at").values_list("pk", flat=True), 25
     )
-    page = paginate(request, keys, 25)
-    results = found.in_bulk(list(page))
-    rows = [(results[pk], formatted(results[pk], metrics)) for pk in page if pk in results]
+    results = reference.results.filter(submission__in=list(page)).select_related("submission__team")
+    by_entry, metrics = {r.submission_id: r for r in results.defer("data")}, reference.headline_metrics
+    rows = [(by_entry[pk], formatted(by_entry[pk], metrics)) for pk in page if pk in by_entry]
     context = {"phase": phase, "page": page, "rows": rows, "metrics": metrics, "search": search}
     return render(request, "results/entries.html", context)
 
