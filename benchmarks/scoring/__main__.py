@@ -12,6 +12,8 @@ from pathlib import Path
 import numpy as np
 
 from evaluation.metrics import Region, compare_images, compare_regions
+from tests.evaluation import files
+from tests.evaluation.formats import hostile
 
 from . import peers, workloads
 from .workloads import LABELS, SHAPE, SPACING, VOLUME, VOLUME_SPACING
@@ -20,11 +22,15 @@ Cases = list[tuple[np.ndarray, list[np.ndarray]]]
 PLATFORM = ("-m", "challenge_platform")
 # A child inherits its parent's peak memory, so a small process starts the one that is measured.
 MEASURE = """
-import os, subprocess, sys
-child = subprocess.Popen([sys.executable, *sys.argv[1:]], stdout=subprocess.DEVNULL)
+import os, resource, subprocess, sys
+if sys.platform == "linux":
+    resource.setrlimit(resource.RLIMIT_AS, (4 * 10**9,) * 2)
+child = subprocess.Popen([sys.executable, *sys.argv[2:]], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+said = child.stderr.read().decode()
 _, status, usage = os.wait4(child.pid, 0)
+if os.waitstatus_to_exitcode(status) != int(sys.argv[1]) or "Traceback" in said or "memory" in said:
+    sys.exit(said or "An unexpected exit status")
 print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6)
-sys.exit(os.waitstatus_to_exitcode(status))
 """
 
 
@@ -37,22 +43,26 @@ def seconds(work: Callable[[], object], runs: int = 3) -> float:
     return min(times)
 
 
-def command(folder: Path, *arguments: object, runs: int = 3) -> tuple[float, float]:
+def command(folder: Path, *arguments: object, runs: int = 3, status: int = 0) -> tuple[float, float]:
     """Seconds and peak MB of the quickest run, with Python's bytecode cached as it is after `pip install`."""
     environment = os.environ | {
         "PYTHONDONTWRITEBYTECODE": "",
         "PYTHONPYCACHEPREFIX": str(folder / "bytecode"),
     }
-    line = [sys.executable, "-c", MEASURE, *map(str, arguments)]
+    line = [sys.executable, "-c", MEASURE, str(status), *map(str, arguments)]
     outputs = (subprocess.check_output(line, env=environment).split() for _ in range(runs))
     return min((float(spent), float(peak)) for spent, peak in outputs)
 
 
+def verdict(target: str, met: bool) -> str:
+    return f"(target {target}: {'met' if met else 'MISSED'})"
+
+
 def report(title: str, ours: float, others: dict[str, float], target: float | None = None) -> None:
     ratio = min(others.values()) / ours
-    verdict = f" (target {target:g}×: {'met' if ratio >= target else 'MISSED'})" if target else ""
+    outcome = verdict(f"{target:g}×", ratio >= target) if target else ""
     theirs = ", ".join(f"{name} {spent:.3g} s" for name, spent in others.items())
-    print(f"{title}\n    ours {ours:.3g} s, {theirs}: {ratio:.1f}×{verdict}", flush=True)
+    print(f"{title}\n    ours {ours:.3g} s, {theirs}: {ratio:.1f}× {outcome}", flush=True)
 
 
 def our_masks(cases: Cases, spacing: tuple[float, ...]) -> list[list[dict[str, float]]]:
@@ -93,9 +103,9 @@ def masks(folder: Path) -> None:
     spent = seconds(lambda: [compare_regions(Region(result, SPACING), truths) for result, truths in prepared])
     report("The same, with the reference prepared once", spent, others, 20)
 
-    files = workloads.write_heads(cases, folder)
-    spent, _ = command(folder, *PLATFORM, "score", *files)
-    script, _ = command(folder, "-m", "benchmarks.scoring.peers", *files, runs=2)
+    paths = workloads.write_heads(cases, folder)
+    spent, _ = command(folder, *PLATFORM, "score", *paths)
+    script, _ = command(folder, "-m", "benchmarks.scoring.peers", *paths, runs=2)
     report("The same, as a command on PNG files", spent, {"a script on surface-distance": script}, 6)
 
 
@@ -144,15 +154,32 @@ def memory(folder: Path) -> None:
                 folder, *PLATFORM, "score", reference, submission, runs=2 if times == 1 else 1
             )
             print(f"`score` on {100 * times:,} images of 512×512, float64 in {order} order")
-            print(f"    {spent:.3g} s, {peak:.0f} MB (target 400 MB: {'met' if peak < 400 else 'MISSED'})")
+            print(f"    {spent:.3g} s, {peak:.0f} MB {verdict('400 MB', peak < 400)}")
+
+
+def refusals(folder: Path) -> None:
+    masks = {
+        name: files.zipped(files.result_files() | {"case1.png": make()})
+        for name, (make, _) in hostile.MASKS.items()
+    }
+    archives = {name: make() for name, (make, _) in hostile.ARCHIVES.items()}
+    reference, upload = files.folder(folder / "small", files.segmentation_files()), folder / "upload"
+    measured = {}
+    for name, data in (masks | archives).items():
+        upload.write_bytes(data)
+        measured[name] = command(folder, *PLATFORM, "score", reference, upload, runs=2, status=1)
+    slowest = max(measured, key=lambda name: measured[name][0])
+    spent, peak = measured[slowest][0], max(peak for _, peak in measured.values())
+    print(f"`score` refusing {len(measured)} oversized files, under a 4 GB cap")
+    print(f"    at most {peak:.0f} MB and {spent:.3g} s, for {slowest} {verdict('2 s', spent < 2)}")
 
 
 def start_up(folder: Path) -> None:
     spent, _ = command(folder, *PLATFORM, "--help", runs=5)
-    print(f"`--help`\n    {spent:.3g} s (target 0.3 s: {'met' if spent <= 0.3 else 'MISSED'})")
+    print(f"`--help`\n    {spent:.3g} s {verdict('0.3 s', spent <= 0.3)}")
 
 
-PARTS = {part.__name__: part for part in (masks, hard_masks, volumes, images, memory, start_up)}
+PARTS = {part.__name__: part for part in (masks, hard_masks, volumes, images, memory, refusals, start_up)}
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:

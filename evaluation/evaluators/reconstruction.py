@@ -114,8 +114,8 @@ class Reconstruction(Evaluator):
         self._copy, self._places, ranges = Scratch(), {}, {}
         options, findings, highest = self.options, self._findings, -np.inf
         for case, truth in read_stack(self._truth, self._stack, findings):
-            self._places[case] = self._copy.file.tell(), truth.dtype
-            self._copy.file.write(np.ascontiguousarray(truth).data)
+            self._places[case] = self._copy.tell(), truth.dtype
+            self._copy.write(np.ascontiguousarray(truth).data)
             highest = max(highest, high := float(truth.max()))
             ranges[case] = options.data_range or high - float(truth.min())
         flat = [case for case, span in ranges.items() if span < SMALLEST_RANGE]
@@ -170,8 +170,8 @@ class Reconstruction(Evaluator):
 
     def _copied(self, case: str) -> np.ndarray:
         start, dtype = self._places[case]
-        self._copy.file.seek(start)
-        data = self._copy.file.read(self._stack.image.pixels * dtype.itemsize)
+        self._copy.seek(start)
+        data = self._copy.read(self._stack.image.pixels * dtype.itemsize)
         return np.frombuffer(data, dtype).reshape(self._stack.image.shape)
 
     def case_view(self, case: str, submission: Files | None) -> ReconstructionView:

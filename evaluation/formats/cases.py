@@ -1,5 +1,6 @@
 """A reference's cases.csv: the cases, their spacing and their strata."""
 
+import re
 from dataclasses import dataclass, field
 
 from ..problems import Findings, printable, refusal
@@ -44,15 +45,14 @@ def read_case_list(files: Files, findings: Findings) -> CaseList:
         else:
             findings.refuse(f"Line {row.line} names no case.", file.name)
     check_case_names([case for case, _ in rows], file.name, findings)
-    cases.names = list(dict.fromkeys(case for case, _ in rows))
+    cases.names = list(dict.fromkeys(printable(case, 200) for case, _ in rows))
 
     for column in table.columns:
         if column != table.case_column and column not in columns.values():
-            spellings: dict[str, str] = {}  # "High" and "high" are one stratum
+            spellings: dict[str, str] = {}  # "High" and "high" are one stratum, and so are 21 and 21.0
+            cells = {case: re.sub(r"(?<=[0-9])[.,]0$", "", printable(row[column])) for case, row in rows}
             values = {
-                case: spellings.setdefault(row[column].casefold(), printable(row[column]))
-                for case, row in rows
-                if row[column]
+                case: spellings.setdefault(cell.casefold(), cell) for case, cell in cells.items() if cell
             }
             if len(spellings) > limits.STRATUM_VALUES:
                 findings.warn(f"The column {column.title} has too many values to group cases by.", file.name)

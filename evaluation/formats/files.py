@@ -5,7 +5,6 @@ import io
 import re
 import tempfile
 import warnings
-import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -129,23 +128,23 @@ class Window(io.RawIOBase):
         return len(data)
 
 
-class Scratch:
+class Scratch(tempfile.SpooledTemporaryFile[bytes]):
     """Bytes set aside: in memory while few, then in a nameless file that goes when they are out of use."""
 
     def __init__(self) -> None:
-        self.file: IO[bytes] = tempfile.SpooledTemporaryFile(4 * limits.MIB)  # noqa: SIM115
-        weakref.finalize(self, self.file.close)
+        super().__init__(max_size=4 * limits.MIB)
+
+    def __del__(self) -> None:
+        self.close()
 
     def window(self, start: int, size: int) -> IO[bytes]:
-        window = Window(self.file, start, size)
-        vars(window)["owner"] = self
-        return cast(IO[bytes], window)
+        return cast(IO[bytes], Window(self, start, size))
 
     def append(self, stream: IO[bytes], limit: int) -> tuple[int, int]:
         """Copy a stream, stopping soon after `limit` bytes. Returns where the copy starts, and its size."""
-        start, size = self.file.seek(0, io.SEEK_END), 0
+        start, size = self.seek(0, io.SEEK_END), 0
         while size <= limit and (data := stream.read(limits.MIB)):
-            size += self.file.write(data)
+            size += self.write(data)
         return start, size
 
 

@@ -62,7 +62,8 @@ def open_mat(file: File) -> Stored:
             stream.seek(place)
             yield _Variable(stream, order)
 
-    found, place = [], _FIRST_ELEMENT
+    found: list[tuple[int, _Variable]] = []
+    place = _FIRST_ELEMENT
     while place < file.size:
         if len(found) == MAX_VARIABLES:
             raise refusal("The file holds too many variables.", file.name, "one array")

@@ -18,6 +18,8 @@ from . import limits
 from .files import File, reading
 from .stored import Stored, decoded_blocks
 
+# The first row and column of each pass of an interlaced PNG, and its steps
+_ADAM7 = [(0, 0, 8, 8), (0, 4, 8, 8), (4, 0, 8, 4), (0, 2, 4, 4), (2, 0, 4, 2), (0, 1, 2, 2), (1, 0, 2, 1)]
 _DEFLATE = (8, 32946)
 _BY_TIFFFILE = (1, 32773, *_DEFLATE)  # none, PackBits
 _BY_PILLOW = (2, 3, 4, 5)  # fax codes and LZW, which tifffile leaves to a large optional package
@@ -61,11 +63,18 @@ def _decoded_png(image: Any) -> Image.Image:
         length = int.from_bytes(data[place : place + 4])
         packed.append(data[place + 8 : place + 8 + length])
         place += length + 12
+    # Pillow would leave missing rows black, without a word.
+    bits, interlaced = data[24] * len(image.getbands()), image.info.get("interlace", 0)
+    sizes = [
+        (len(range(y, image.height, dy)), len(range(x, image.width, dx)))
+        for y, x, dy, dx in (_ADAM7 if interlaced else [(0, 0, 1, 1)])
+    ]
+    expected = sum(height * (1 + math.ceil(width * bits / 8)) for height, width in sizes if width)
     inflater = isal_zlib.decompressobj()
-    rows = inflater.decompress(b"".join(packed), (4 * image.width + 32) * (image.height + 8))
-    if not inflater.eof:
+    rows = inflater.decompress(b"".join(packed), expected + 1024)
+    if not inflater.eof or len(rows) < expected:
         raise EOFError
-    layout = image.tile[0].args, image.info.get("interlace", 0)
+    layout = image.tile[0].args, interlaced
     return Image.frombytes(image.mode, image.size, zlib.compress(rows, level=0), "zip", layout)
 
 

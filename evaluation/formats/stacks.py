@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from ..problems import Findings, listing, refusal
+from ..problems import Findings, Refused, listing, refusal
 from . import limits
 from .archives import Files, names_of
 from .arrays import Layout, arrangement, is_image, open_array, read_as
@@ -69,6 +70,8 @@ def read_stack(
 ) -> Iterator[tuple[str, np.ndarray]]:
     """Each case's image in turn, as far as it is sound. What is not goes to `findings`."""
     arrays = list(files) if files.lone else [file for file in files if is_image(file, pictures=False)]
+    if len(arrays) != len(stack.cases):
+        arrays = [file for file in arrays if not _is_setting(file)] or arrays
     if not arrays:
         findings.refuse(
             "There is no array in it.",
@@ -80,6 +83,13 @@ def read_stack(
         yield from _sound(_from_stack(arrays[0], stack, findings, only), findings)
     else:
         yield from _sound(_from_files(arrays, stack, findings, only), findings)
+
+
+def _is_setting(file: File) -> bool:
+    """Whether it is a number or a list saved beside the images, as in an npz."""
+    with suppress(Refused):
+        return file.kind == "npy" and len(open_array(file).shape) < 2
+    return False
 
 
 def _from_stack(

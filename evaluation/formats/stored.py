@@ -72,19 +72,19 @@ class Stored:
             return
         # Each image is spread over the whole file, so sort the values by image in a scratch file.
         scratch, dtype, done = Scratch(), self.dtype.newbyteorder("="), 0
-        scratch.file.rollover()  # type: ignore[attr-defined]
+        scratch.rollover()
         for piece in self._pieces(max(TRANSPOSE_BYTES // (count * dtype.itemsize), 1) * count):
             by_pixel = piece.reshape(-1, count)
             by_image = np.empty(by_pixel.shape[::-1], dtype)
             for first in range(0, len(by_pixel), 256):  # in strips that fit the cache
                 by_image[:, first : first + 256] = by_pixel[first : first + 256].T
             for index in range(start, count):
-                scratch.file.seek((index * pixels + done) * dtype.itemsize)
-                scratch.file.write(by_image[index].tobytes())
+                scratch.seek((index * pixels + done) * dtype.itemsize)
+                scratch.write(by_image[index].tobytes())
             done += len(by_pixel)
         for index in range(start, count):
-            scratch.file.seek(index * pixels * dtype.itemsize)
-            yield np.frombuffer(scratch.file.read(pixels * dtype.itemsize), dtype).reshape(columns, rows).T
+            scratch.seek(index * pixels * dtype.itemsize)
+            yield np.frombuffer(scratch.read(pixels * dtype.itemsize), dtype).reshape(columns, rows).T
 
 
 def raw_blocks(

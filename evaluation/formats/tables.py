@@ -5,7 +5,7 @@ import io
 import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 
@@ -50,6 +50,17 @@ def _column(index: int, title: str) -> Column:
     return Column(index, title, re.sub(r"[\W_]", "", name), unit)
 
 
+def _unit(cell: str) -> str:
+    unit = fold(cell).strip("()[]")
+    return unit if unit in LENGTH_UNITS | ANGLE_UNITS or unit == "px" else ""
+
+
+def _holds_units(row: Row) -> bool:
+    """Whether it is the row of units that some put under the header."""
+    words = [cell for cell in row.cells if fold(cell) not in _MISSING]
+    return any(map(_unit, words)) and all(_unit(cell) or cell[0] in "([" for cell in words)
+
+
 class Table:
     """The header is the first row that names a case column. Titles above it and blank rows are skipped."""
 
@@ -61,6 +72,11 @@ class Table:
             self._delimiter, rows = ("", _sheet_rows(file)) if file.kind == "zip" else _text_rows(file)
             header, *self.rows = rows
         self.columns = [_column(index, title) for index, title in enumerate(header.cells) if title]
+        if self.rows and _holds_units(self.rows[0]):
+            units = self.rows.pop(0)
+            self.columns = [
+                replace(column, unit=_unit(units[column]) or column.unit) for column in self.columns
+            ]
         self.case_column = self.require(*CASE_COLUMNS)
         self.rows = [row for row in self.rows if row.cells != header.cells]
         findings = Findings()
@@ -151,7 +167,11 @@ class Table:
                 findings.refuse(f"Case {case} is on both line {first.line} and line {row.line}.", self.name)
         excused = {*rows, *optional}
         if missing := [case for case in cases.names if case not in excused]:
-            findings.refuse(f"No row for {counted(missing)}.", self.name)
+            used = {row.line for row in rows.values()}
+            unused = listing(f"“{row[self.case_column]}”" for row in self.rows if row.line not in used)
+            findings.refuse(
+                f"No row for {counted(missing)}.", self.name, found=unused and f"rows for {unused}"
+            )
         return rows
 
 

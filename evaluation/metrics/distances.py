@@ -7,7 +7,7 @@ Three methods give the same numbers at different costs. A scan of the nearby row
 import importlib
 import math
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import Any
 
@@ -55,7 +55,7 @@ class _Box:
             squares[left] = self._squared(steps.T)
         return np.sqrt(squares, out=squares)
 
-    def _squared(self, steps: Any) -> np.ndarray:
+    def _squared(self, steps: Iterable[np.ndarray]) -> Any:
         """From whole steps, so that every method rounds alike."""
         return sum(np.square(along * step) for along, step in zip(steps, self.spacing, strict=True))
 

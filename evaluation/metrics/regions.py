@@ -24,11 +24,7 @@ class Region:
     """
 
     def __init__(self, mask: ArrayLike, spacing: Sequence[float]) -> None:
-        mask = as_binary(np.asarray(mask))
-        if mask is None:
-            raise ValueError("a mask holds 0 and one other whole number; threshold it, or select one label")
-        if mask.ndim not in (2, 3):
-            raise ValueError(f"a mask has 2 or 3 axes, not {mask.ndim}")
+        mask = _checked(np.asarray(mask))
         self.shape = mask.shape
         self.spacing = tuple(map(float, spacing))
         if len(self.spacing) != mask.ndim or not all(0 < step < math.inf for step in self.spacing):
@@ -100,6 +96,14 @@ def as_binary(mask: np.ndarray) -> np.ndarray | None:
     binary, top = mask != 0, mask.max(initial=0)
     marked = np.count_nonzero(mask == top) if top else 0
     return binary if float(top).is_integer() and np.count_nonzero(binary) == marked else None
+
+
+def _checked(mask: np.ndarray) -> np.ndarray:
+    if mask.ndim not in (2, 3):
+        raise ValueError(f"a mask has 2 or 3 axes, not {mask.ndim}")
+    if (binary := as_binary(mask)) is None:
+        raise ValueError("a mask holds 0 and one other whole number; threshold it, or select one label")
+    return binary
 
 
 def _crop(mask: np.ndarray) -> tuple[tuple[int, ...], np.ndarray]:

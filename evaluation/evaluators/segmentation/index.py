@@ -38,6 +38,8 @@ class Index:
         self.listed = read_case_list(files, findings)
         drawn = [row[ellipses.case_column] for row in ellipses.rows] if ellipses else [f.name for f in masks]
         self.cases = Cases(self.listed.names or _case_names(drawn, images, findings))
+        if not self.cases.names:
+            raise refusal("The reference has no cases.", ellipses.name if ellipses else "")
         self.images, strays = self.cases.assign(images, findings)
         for file in strays:
             findings.warn("Ignored, because the name fits no case.", file.name)
@@ -130,11 +132,14 @@ class Index:
                         values[name] = value
             self.measurements[case].setdefault(rater, []).append(values)
         for name in columns:
-            if lacking := [
+            lacking = [
                 case
                 for case, raters in self.measurements.items()
                 if not any(name in values for repeats in raters.values() for values in repeats)
-            ]:
+            ]
+            if len(lacking) == len(self.measurements):
+                self._findings.refuse(f"No case has a value for {name}.", file.name)
+            elif lacking:
                 self._findings.warn(f"No {name} for {counted(lacking)}. Agreement uses the rest.", file.name)
 
     def _rated_rows(self, table: Table) -> Iterator[tuple[str, str, Row]]:
@@ -169,4 +174,4 @@ def _case_names(drawn: list[str], images: list[File], findings: Findings) -> lis
             names.setdefault(fold(case), case)
     cases = sorted(names.values(), key=natural_key)
     check_case_names(cases, "", findings)
-    return cases
+    return [printable(case, 200) for case in cases]

@@ -1,0 +1,148 @@
+"""3-D label maps, written by SimpleITK and nibabel."""
+
+import nibabel
+import numpy as np
+import pytest
+import SimpleITK as sitk
+from medpy.metric import binary
+
+from evaluation import write_example
+from tests.evaluation.files import Task, by_itk, nifti, npy, reference_refusal, said
+
+SPACING = (2.5, 0.8, 0.6)  # slice, row, column
+TASK = 'kind = "segmentation"\nlabels = {liver = 1, tumor = 4}\nmetrics = ["dice", "asd", "hd95"]'
+TRUTH, RESULT = np.zeros((2, 12, 12, 12), np.uint8)  # a cube, so that no shape gives a wrong axis away
+TRUTH[1:8, 2:9, 3:11], TRUTH[2:4, 3:6, 4:6] = 1, 4
+RESULT[2:8, 1:9, 3:9], RESULT[2:5, 3:5, 4:7] = 1, 4
+TILT = [0.96, -0.28, 0, 0.28, 0.96, 0, 0, 0, -1]
+
+
+def placed(array, spacing=SPACING[::-1], origin=(-120.5, 33.25, 700), direction=TILT):
+    image = sitk.GetImageFromArray(array)
+    image.SetSpacing(spacing), image.SetOrigin(origin), image.SetDirection(direction)
+    return image
+
+
+def make_task(path, suffix=".nii.gz", task=TASK, truth=TRUTH):
+    return Task(
+        path, {"task.toml": task, f"masks/a/scan{suffix}": by_itk(path / f"t{suffix}", placed(truth))}
+    )
+
+
+@pytest.mark.parametrize("truth_suffix", [".nii.gz", ".mha", ".nrrd"])
+@pytest.mark.parametrize("suffix", [".nii", ".nii.gz", ".mha", ".nrrd"])
+@pytest.mark.parametrize("compress", [False, True])
+def test_each_label_agrees_with_medpy(tmp_path, truth_suffix, suffix, compress):
+    task = make_task(tmp_path, truth_suffix)
+    result = task.score({f"scan{suffix}": by_itk(tmp_path / f"r{suffix}", placed(RESULT), compress)})
+    for label, value in {"liver": 1, "tumor": 4}.items():
+        masks = value == RESULT, value == TRUTH
+        expected = [100 * binary.dc(*masks), binary.assd(*masks, SPACING), binary.hd95(*masks, SPACING)]
+        assert [summary.mean for summary in result.labels[label].values()] == pytest.approx(
+            expected, rel=1e-6
+        )
+    assert result.scores["asd"] == pytest.approx(np.mean([row["asd"].mean for row in result.labels.values()]))
+    assert not result.warnings and not task.description.warnings
+
+
+@pytest.mark.parametrize("orientation", ["RAS", "LPS", "SAL", "PIR"])
+@pytest.mark.parametrize("suffix", [".nii", ".mha", ".nrrd"])
+def test_the_same_voxels_in_another_order_are_turned_back(tmp_path, orientation, suffix):
+    task = make_task(tmp_path)
+    turned = task.score(by_itk(tmp_path / f"r{suffix}", sitk.DICOMOrient(placed(RESULT), orientation)))
+    assert turned.cases == task.score(by_itk(tmp_path / "r.mha", placed(RESULT))).cases
+    assert "turned by the header" in said(turned.warnings)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"spacing": (0.6, 0.8, 2.6)},
+        {"origin": (-120.2, 33.25, 700)},
+        {"direction": [0.96, -0.28, 0, 0.28, 0.96, 0, 0, 0, 1]},
+        {"direction": [1, 0, 0, 0, 1, 0, 0, 0, -1]},
+        {"spacing": (1, 1, 1), "origin": (0, 0, 0), "direction": np.eye(3).ravel()},
+    ],
+)
+def test_another_grid_is_refused(tmp_path, change):
+    refusal = make_task(tmp_path).refusal(by_itk(tmp_path / "r.mha", placed(RESULT, **change)))
+    assert (
+        "The grid differs" in refusal
+        and "orientation LPI tilted by 16.3°, spacing 0.6 × 0.8 × 2.5 mm" in refusal
+    )
+
+
+def test_a_volume_without_a_grid_is_refused(tmp_path):
+    assert "does not say how it is oriented" in make_task(tmp_path).refusal(npy(RESULT))
+
+
+@pytest.mark.parametrize("suffix", [".mhd", ".nhdr", ".hdr"])
+def test_a_header_s_pointer_is_not_followed(tmp_path, suffix):
+    header = by_itk(tmp_path / f"r{suffix}", placed(RESULT))
+    assert "points to another file" in make_task(tmp_path).refusal(header)
+
+
+def test_an_unknown_label_is_refused(tmp_path):
+    refusal = make_task(tmp_path).refusal(by_itk(tmp_path / "r.mha", placed(RESULT * 2)))
+    assert "expected 0, 1, 4, found 2, 8" in refusal
+
+
+def test_missed_and_absent_labels(tmp_path):
+    liver = (TRUTH > 0).astype(np.uint8)
+    only_liver = by_itk(tmp_path / "r.mha", placed(liver))
+    missed = make_task(tmp_path, ".mha").score(only_liver)
+    assert not missed.failures and missed.labels["tumor"]["dice"].mean == 0
+    assert missed.labels["tumor"]["asd"].mean == pytest.approx(12 * np.linalg.norm(SPACING))
+    assert make_task(tmp_path, ".mha", truth=liver).score(only_liver).scores == {
+        "dice": 100,
+        "asd": 0,
+        "hd95": 0,
+    }
+
+
+def test_labels_must_be_declared(tmp_path):
+    files = {"task.toml": 'kind = "segmentation"', "masks/a/scan.nii": nifti(TRUTH)}
+    assert "list them as labels in task.toml" in reference_refusal(tmp_path, files)
+
+
+def test_raters_on_different_grids_are_refused(tmp_path):
+    files = {
+        "task.toml": TASK,
+        "masks/a/scan.nii": nifti(TRUTH),
+        "masks/b/scan.nii": nifti(TRUTH, np.diag([2, 1, 1, 1])),
+    }
+    assert "masks/b/scan.nii: The grid differs" in reference_refusal(tmp_path, files)
+
+
+def test_units_and_suspect_spacing(tmp_path):
+    in_meters = nibabel.Nifti1Image(TRUTH, np.diag([0.001, 0.002, 0.003, 1]))
+    in_meters.header.set_xyzt_units("meter")
+    files = {"task.toml": TASK, "masks/a/m.nii": in_meters.to_bytes(), "masks/a/unset.nii": nifti(TRUTH)}
+    description = Task(tmp_path, files).description
+    assert description.spacing["m"] == pytest.approx([3, 2, 1])
+    assert said(description.warnings).startswith("unset: The header gives 1 mm")
+
+
+def test_plain_arrays_with_spacing_from_the_case_list(tmp_path):
+    cases = "case,slice_mm,row_mm,column_mm\nscan,2.5,0.8,0.6"
+    task = Task(tmp_path / "plain", {"task.toml": TASK, "cases.csv": cases, "masks/a/scan.npy": npy(TRUTH)})
+    gridded = make_task(tmp_path, ".mha").score(by_itk(tmp_path / "r.mha", placed(RESULT)))
+    assert task.score(npy(RESULT)).scores == pytest.approx(gridded.scores)
+    assert not task.score(write_example(task.format, tmp_path).read_bytes()).warnings
+
+
+def test_the_example_and_the_view(tmp_path):
+    scan = by_itk(tmp_path / "i.nii", sitk.DICOMOrient(placed(TRUTH * np.int16(50)), "SAL"))
+    task = Task(
+        tmp_path,
+        {
+            "task.toml": TASK,
+            "masks/a/scan.mha": by_itk(tmp_path / "t.mha", placed(TRUTH)),
+            "images/scan.nii": scan,
+        },
+    )
+    assert not task.score(write_example(task.format, tmp_path).read_bytes()).warnings
+    view = task.evaluator.view("scan", task.upload(by_itk(tmp_path / "r.nii", placed(RESULT))))
+    assert view.labels == {"liver": 1, "tumor": 4} and view.spacing == pytest.approx(SPACING)
+    assert np.array_equal(view.raters["a"][0], TRUTH) and np.array_equal(view.result, RESULT)
+    assert np.array_equal(view.image, TRUTH * np.int16(50))
