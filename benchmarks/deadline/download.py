@@ -29,7 +29,8 @@ class Nginx(Server):
         )
         server = f"server {{ listen 127.0.0.1:{self.port}; location = /file {{ alias {self.file}; }} }}"
         (self.folder / "nginx.conf").write_text(
-            f"daemon off; {user} pid pid; events {{}} http {{ sendfile on; access_log off; {folders} {server} }}"
+            f"daemon off; {user} pid pid; events {{}}"
+            f"http {{ sendfile on; access_log off; {folders} {server} }}"
         )
 
     def command(self) -> list[str]:

@@ -1,4 +1,4 @@
-"""Full-size submissions. "Last byte" is when the client's socket takes it; "scored" is when the API says so."""
+"""Full-size submissions. The last byte counts as its socket takes it, the score when the API has it."""
 
 import http.client
 import json
@@ -145,9 +145,8 @@ def burst(jobs: int = 200) -> None:
     with Site({}):
         time.sleep(SETTLE_SECONDS)
         drain(2)
-        print(
-            f"Empty jobs, queued to done: 1 in {drain(1):.2f} s, 10 in {drain(10):.2f} s, {jobs} in {drain(jobs):.2f} s"
-        )
+        times = ", ".join(f"{count} in {drain(count):.2f} s" for count in (1, 10, jobs))
+    print(f"Empty jobs, from queued to done: {times}", flush=True)
 
 
 def rush(folder: Path, teams: int) -> None:
@@ -165,10 +164,11 @@ def rush(folder: Path, teams: int) -> None:
                 end = time.time()
         scored = phase.submissions.filter(state="scored").count() - before
         last_byte, memory = max(sender.last_byte for sender in senders), max(seen.web_megabytes)
+        in_time = verdict(scored == teams and end - last_byte <= 90, "90 s")
         print(
             f"{teams} teams each send {file.stat().st_size / 1e6:.0f} MB at once, {way}\n"
-            f"    {len(receipts)} accepted and {scored} scored; the last byte came after {last_byte - start:.0f} s\n"
-            f"    the last score {end - last_byte:.0f} s later {verdict(scored == teams and end - last_byte <= 90, '90 s')}\n"
+            f"    {len(receipts)} accepted and {scored} scored; sending took {last_byte - start:.0f} s\n"
+            f"    the last score came {end - last_byte:.0f} s after the last byte {in_time}\n"
             f"    leaderboard meanwhile: median {np.median(seen.page_seconds):.2f} s, "
             f"slowest {max(seen.page_seconds):.2f} s, {seen.page_failures} failed\n"
             f"    largest web process {memory:.0f} MB {verdict(memory <= 250, '250 MB')}",

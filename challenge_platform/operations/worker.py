@@ -12,14 +12,12 @@ from django.db import connections
 
 from ..files.scratch import take_own_folder
 from ..jobs.broker import app
-from ..jobs.worker import prepare
 
 
 def run(lane: str, processes: int) -> None:
     def start_process(**_: Any) -> None:
         resource.setrlimit(resource.RLIMIT_DATA, (settings.JOB_MEMORY, resource.RLIM_INFINITY))
         take_own_folder()
-        prepare(lane)
 
     def keep_our_logging(**_: Any) -> None:
         """Celery sets up its own unless something listens."""

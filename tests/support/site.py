@@ -43,5 +43,6 @@ class Site(Server):
         return None
 
     def __exit__(self, *error):
-        print(self.log())
+        if error[0] or "PYTEST_CURRENT_TEST" in os.environ:
+            print(self.log())
         super().__exit__(*error)

@@ -41,9 +41,10 @@ def serve(host: str, port: int, data_dir: Path) -> None:
 
     with Supervisor() as site:
         site.start_workers()
+        link = setup_link()
         site.start_web(host, port)
         click.echo(f"Serving {os.environ['SITE_URL']} from {data_dir}. Ctrl-C stops it.")
-        if link := setup_link():
+        if link:
             click.echo(f"Create the first admin at {link}")
         site.watch()
 

@@ -1,0 +1,67 @@
+import signal
+import socket
+from contextlib import ExitStack
+
+import httpx
+import psutil
+import pytest
+from django.db import connection
+
+from challenge_platform.accounts.tokens import create_token
+from challenge_platform.jobs.models import Pulse
+from tests.support import make
+from tests.support.servers import wait_for
+from tests.support.site import Site, run_command
+
+SLOW_CLIENTS = 60  # of each kind
+
+
+def running(processes):
+    return [each for each in processes if each.is_running() and each.status() != psutil.STATUS_ZOMBIE]
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL], ids=lambda stop: stop.name)
+def test_serve_is_quiet_and_leaves_no_process_behind(site, stop):
+    wait_for(lambda: Pulse.objects.count() == 3, 120, "both workers and the sweeper")
+    wait_for(lambda: "first admin" in site.log())
+    processes = psutil.Process(site.process.pid).children(recursive=True)
+    site.process.send_signal(stop)
+    assert site.process.wait(60) == (-stop if stop == signal.SIGKILL else 0)
+    wait_for(lambda: not running(processes))
+    assert [line.split()[0] for line in site.log().splitlines()] == ["Serving", "Create"]
+
+
+def test_serve_says_why_it_cannot_start(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        done = run_command("serve", "--port", taken.getsockname()[1], "--data-dir", tmp_path)
+    assert done.returncode == 1 and "Try --port" in done.stderr
+
+
+def test_slow_clients_starve_nobody(site_environment):
+    challenge = make.challenge()
+    dataset = make.dataset(challenge, bytes(32 * 2**20))
+    headers = {"Authorization": f"Token {create_token(make.team(challenge).captain, 'test')}"}
+    headers |= {"Tus-Resumable": "1.0.0", "Content-Type": "application/offset+octet-stream"}
+    small = {"WEB_PROCESSES": "1", "WEB_CONNECTIONS": "2"}
+
+    with Site(site_environment | small, "web") as site, ExitStack() as clients:
+
+        def stall(request, **more):
+            client = clients.enter_context(socket.create_connection(("127.0.0.1", site.port), 60))
+            lines = [f"{name}: {value}" for name, value in (headers | more).items()]
+            client.sendall("\r\n".join([f"{request} HTTP/1.1", "Host: localhost", *lines, "", ""]).encode())
+            return client
+
+        started = httpx.post(
+            f"{site.url}/api/v1/uploads/", headers=headers | {"Upload-Length": "9"}, timeout=60
+        )
+        upload = started.headers["Location"].removeprefix(site.url)
+        for _ in range(SLOW_CLIENTS):
+            stall(f"PATCH {upload}", **{"Upload-Offset": 0, "Content-Length": 9})
+            reader = stall(f"GET /api/v1/challenges/{challenge.slug}/datasets/{dataset.pk}/download/")
+            assert reader.recv(12) == b"HTTP/1.1 200"
+        assert challenge.title in httpx.get(site.url, timeout=20).text
+        if connection.vendor == "postgresql":
+            with connection.cursor() as cursor:
+                cursor.execute("SELECT count(*) FROM pg_stat_activity WHERE datname = current_database()")
+                assert cursor.fetchone()[0] <= 3  # one is this test's
