@@ -22,7 +22,7 @@ from ..teams.access import open_challenge, open_phase, signed_in
 from ..teams.policy import Viewer
 from .shapes import ErrorSerializer, Model
 
-Shape = type[serializers.BaseSerializer[Any]]
+Shape = type[serializers.Serializer[Any]]
 Method = Callable[..., Any]
 
 
@@ -136,11 +136,11 @@ def operation(
                 return outcome
             if lists:
                 return self.paginated(outcome, lists)
-            if gives and issubclass(gives, BaseModel):
+            if gives is None:
+                return Response(status=204)
+            if issubclass(gives, BaseModel):
                 return Response(outcome.model_dump(mode="json"), status=status)
-            if gives:
-                return Response(self.shaped([outcome], gives)[0], status=status)
-            return Response(status=204)
+            return Response(self.shaped([outcome], gives)[0], status=status)
 
         handle.who = who  # type: ignore[attr-defined]
         answers: dict[Any, Any] = {204: None}

@@ -51,7 +51,7 @@ class SubmissionSerializer(Model):
     )
     failure_count = serializers.IntegerField(required=False, help_text="Comes with `scores`.")
     is_identical = serializers.BooleanField(
-        required=False, help_text="In organizers' lists: another team confirmed the same file."
+        required=False, help_text="For organizers: another team confirmed the same file."
     )
 
     class Meta:
@@ -69,6 +69,11 @@ class SubmissionSerializer(Model):
         for row in rows:
             if result := results.get(row.pk):
                 row.scores, row.failure_count = result.scores, result.failure_count
+        if view.viewer.is_organizer:
+            page = Submission.objects.filter(pk__in=[row.pk for row in rows])
+            identical = dict(review.flag_identical(page).values_list("pk", "is_identical"))
+            for row in rows:
+                row.is_identical = identical.get(row.pk, False)
 
     def get_url(self, submission: Submission) -> str:
         return absolute("api:submission", *self.context["view"].phase.slugs, submission.pk)
@@ -131,8 +136,7 @@ class Submissions(FileEndpoint):
         """List submissions
         Newest first: your team's, or every team's for organizers.
         """
-        found = policy.visible_submissions(self.viewer).filter(phase=self.phase, **which)
-        return review.flag_identical(found) if self.viewer.is_organizer else found
+        return policy.visible_submissions(self.viewer).filter(phase=self.phase, **which)
 
     def before_reading(self) -> None:
         if not self.viewer.is_organizer:

@@ -61,11 +61,15 @@ def zip_folder(folder: Path, into: Path) -> Path:
 @_reading()
 def check_at_home(site: Site, phase: str, path: Path) -> list[str]:
     """Gives the warnings."""
+    from evaluation.evaluators import evaluator_class
+
     try:
         format = Format.model_validate(site.get(f"{phase}format/"))
-    except pydantic.ValidationError:
+        evaluator_class(format.kind).Options.model_validate(format.options)
+    except (pydantic.ValidationError, evaluation.Refused):
         raise Failure(
-            "The site runs another version. Upgrade challenge-platform, or add --no-check."
+            "This phase's format cannot be checked here: the site has another version of challenge-platform, "
+            "or a task kind of its own. Install that, or add --no-check."
         ) from None
     return [str(warning) for warning in evaluation.check(format, path)]
 

@@ -83,7 +83,7 @@ def instant(text: str | None) -> str:
 
 def state(submission: Json) -> str:
     place = submission.get("place_in_queue")
-    words = STATES.get(submission["state"], submission["state"])
+    words = STATES.get(submission["state"]) or str(submission["state"])
     return f"{words}, number {place} in the queue" if place else words
 
 

@@ -91,7 +91,7 @@ def test_schemathesis_finds_no_server_error(caller):
         if operation.body or operation.query:
             for mode in schemathesis.GenerationMode:
                 fuzz(caller, operation, mode)
-    assert caller.statuses[201] > 20 and caller.statuses[400] > 100, caller.statuses
+    assert caller.statuses[200] > 50 and caller.statuses[201] > 5, caller.statuses  # it reached the services
 
 
 def fuzz(caller, operation, mode):

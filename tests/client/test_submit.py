@@ -3,6 +3,7 @@ import json
 import os
 import zipfile
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -125,3 +126,10 @@ def test_a_folder_zips_to_the_same_bytes_and_without_hidden_files(tmp_path):
             "b/1.png": b"b/1.png",
         }
         assert {info.date_time[0] for info in archive.infolist()} == {1980}
+
+
+@pytest.mark.parametrize("change", [{"kind": "the-sites-own"}, {"options": {"newer": 1}}, {"newer": 1}])
+def test_a_format_unknown_here_is_not_blamed_on_the_file(tmp_path, change):
+    site = SimpleNamespace(get=lambda _: {"kind": "reconstruction", "options": {}, "cases": ["0"]} | change)
+    with pytest.raises(client_site.Failure, match="--no-check"):
+        submissions.check_at_home(site, PHASE, tmp_path)
