@@ -107,7 +107,6 @@ services:
     <<: *site
     command: [challenge-platform, migrate]
     restart: "no"
-    volumes: ["data:/data", "backups:/backups"]
     depends_on:
       postgres: { condition: service_healthy }
 
@@ -143,4 +142,3 @@ volumes:
   data:
   database:
   certificates:
-  backups:

@@ -32,8 +32,8 @@ class Damaged(OSError):
 
 def lend_connection() -> None:
     """Before a slow transfer, a web thread hands its database connection back to the pool."""
-    if not connection.in_atomic_block:
-        connection.close_if_unusable_or_obsolete()
+    if getattr(connection, "is_pooled", False) and not connection.in_atomic_block:
+        connection.close()
 
 
 def plain_name(name: str) -> str:

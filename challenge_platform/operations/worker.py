@@ -16,7 +16,7 @@ from ..jobs.broker import app
 
 def run(lane: str, processes: int) -> None:
     def start_process(**_: Any) -> None:
-        resource.setrlimit(resource.RLIMIT_DATA, (settings.JOB_MEMORY, resource.RLIM_INFINITY))
+        resource.setrlimit(resource.RLIMIT_DATA, (settings.JOB_MEMORY, settings.JOB_MEMORY))
         take_own_folder()
 
     def keep_our_logging(**_: Any) -> None:

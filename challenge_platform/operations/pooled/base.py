@@ -27,6 +27,7 @@ def _working_idle_connection() -> Any:
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
+    is_pooled = True
     has_turn = False
 
     def get_new_connection(self, conn_params: dict[str, Any]) -> Any:
