@@ -213,3 +213,13 @@ def test_a_worker_imports_an_upload_or_lists_its_problems():
     second.refresh_from_db()
     assert (first.state, list(first.challenge.organizers.all())) == ("done", [maker])
     assert second.state == "failed" and "already a challenge" in second.problems[0]["text"]
+
+
+def test_the_manuals_example_imports(tmp_path, settings):
+    manifest = (settings.ASSETS_DIR / "docs/bundles.md").read_text().split("```toml\n")[1].split("```")[0]
+    files = {name.replace("validation", "test"): content for name, content in bundles.files(manifest).items()}
+    phase = imported(bundles.write(tmp_path, files | {"data/test-images.zip": b"images"})).phases().get()
+    assert (phase.slugs, phase.closes_at) == (
+        ("heads", "head", "test"),
+        datetime(2030, 5, 31, 21, 59, tzinfo=UTC),
+    )
