@@ -3,12 +3,26 @@
 import errno
 import os
 import shutil
+import threading
+from contextlib import nullcontext
 from pathlib import Path
 from typing import IO, Any
 
 from django.core.files.storage import FileSystemStorage
 
 RESERVE = 200 * 2**20  # files never take the last of the disk, so the database can go on
+LARGE = 2**20
+
+# Sixty at once take no less time, and each of the database's commits would wait behind them all.
+_one_large_flush = threading.Lock()
+
+
+def _flush(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
 
 
 class FolderStorage(FileSystemStorage):
@@ -19,12 +33,10 @@ class FolderStorage(FileSystemStorage):
         name = super().save(name, content, max_length)
         path = Path(self.path(name))
         # A receipt follows the save, so the file must by then survive a power cut.
-        for written in (path, path.parent, path.parent.parent):
-            descriptor = os.open(written, os.O_RDONLY)
-            try:
-                os.fsync(descriptor)
-            finally:
-                os.close(descriptor)
+        with _one_large_flush if path.stat().st_size > LARGE else nullcontext():
+            _flush(path)
+        _flush(path.parent)
+        _flush(path.parent.parent)
         return name
 
     def stream(self, name: str, start: int = 0) -> IO[bytes]:

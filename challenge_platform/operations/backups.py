@@ -178,7 +178,7 @@ def _require_intact(path: Path, sha256: str | None) -> None:
 def _read_rows(folder: Path, only: type[Model] | None = None) -> Iterator[Any]:
     start = f'{{"model": "{only._meta.label_lower}"' if only else ""
     with gzip.open(folder / ROWS, "rt", encoding="utf-8") as stream:
-        yield from serializers.deserialize("jsonl", (line for line in stream if line.startswith(start)))  # type: ignore[arg-type]
+        yield from serializers.deserialize("jsonl", (line for line in stream if line.startswith(start)))
 
 
 def verify(folder: Path, track: Track = _untracked) -> tuple[Manifest, list[StoredFile]]:

@@ -11,7 +11,7 @@ DATABASES: dict[str, Any] = {
         "OPTIONS": {
             # SQLite has no row locks: taking the write lock at BEGIN stands in for them.
             "transaction_mode": "IMMEDIATE",
-            "timeout": 30,
+            "timeout": 180,  # in a rush, a team would rather wait than send its file again
             "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
         },
     }
