@@ -14,7 +14,7 @@ from ..formats.arrays import Layout, check_size, is_image
 from ..formats.cases import CaseList, read_case_list
 from ..formats.files import Scratch
 from ..formats.names import ARRAY_SUFFIXES, check_case_names, counted, stem
-from ..formats.stacks import Stack, numbered, open_gray, read_stack
+from ..formats.stacks import Stack, numbered, open_gray, read_images
 from ..formats.stored import shape_text
 from ..metrics import images
 from ..problems import Findings, Problem, blaming_reference, refusal
@@ -113,7 +113,7 @@ class Reconstruction(Evaluator):
         # A plain copy spares each submission from inflating, reordering and checking the truth again.
         self._copy, self._places, ranges = Scratch(), {}, {}
         options, findings, highest = self.options, self._findings, -np.inf
-        for case, truth in read_stack(self._truth, self._stack, findings):
+        for case, truth in read_images(self._truth, self._stack, findings):
             self._places[case] = self._copy.tell(), truth.dtype
             self._copy.write(np.ascontiguousarray(truth).data)
             highest = max(highest, high := float(truth.max()))
@@ -180,7 +180,7 @@ class Reconstruction(Evaluator):
 
         def read(files: Files) -> np.ndarray:
             findings = Findings()
-            found = dict(read_stack(files, self._stack, findings, only=case))
+            found = dict(read_images(files, self._stack, findings, only=case))
             findings.raise_if_refused()
             return found[case].astype(np.float64)
 
@@ -211,7 +211,7 @@ class Reconstruction(Evaluator):
 
 
 def _submitted(format: Format, submission: Files, findings: Findings) -> Iterator[tuple[str, np.ndarray]]:
-    for case, image in read_stack(submission, Stack.from_json(format.cases, format.details), findings):
+    for case, image in read_images(submission, Stack.from_json(format.cases, format.details), findings):
         if not findings.problems:
             yield case, image
     findings.raise_if_refused()

@@ -1,5 +1,6 @@
 """PNG, BMP, JPEG and TIFF. A palette image gives its indices, never its colors."""
 
+import ctypes
 import io
 import logging
 import math
@@ -111,6 +112,7 @@ def open_tiff(file: File) -> Stored:
     def decode() -> Iterator[np.ndarray]:
         with file.open() as stream:
             if by_pillow:
+                _silence_libtiff()
                 image = Image.open(stream, formats=["TIFF"])
                 for index in range(count):
                     image.seek(index)
@@ -133,3 +135,9 @@ def _check_inflation(page: Any, stream: IO[bytes]) -> None:
         inflater.decompress(stream.read(length), math.prod(page.chunks) * page.dtype.itemsize + 1024)
         if length and not inflater.eof:
             raise ValueError("The strip holds more than its pixels")
+
+
+def _silence_libtiff() -> None:
+    """It prints its errors straight to the terminal, and Pillow has no switch for that."""
+    with suppress(AttributeError, OSError):
+        ctypes.CDLL(Image.core.__file__).TIFFSetErrorHandler(None)

@@ -59,13 +59,6 @@ def open_gray(file: File, limit: int = limits.REFERENCE_BYTES) -> Stored:
 
 
 def read_images(
-    files: Files, cases: Sequence[str], layout: Layout, findings: Findings
-) -> Iterator[tuple[str, np.ndarray]]:
-    """`read_stack` where there is no truth with a grid to match."""
-    return read_stack(files, Stack(cases, layout), findings)
-
-
-def read_stack(
     files: Files, stack: Stack, findings: Findings, only: str | None = None
 ) -> Iterator[tuple[str, np.ndarray]]:
     """Each case's image in turn, as far as it is sound. What is not goes to `findings`."""

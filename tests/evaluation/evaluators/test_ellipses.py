@@ -124,7 +124,9 @@ def test_a_thin_bone_is_no_outline(tmp_path):
 def test_the_published_hc18_outlines(tmp_path, real_data, options):
     hc18 = real_data / "hc18"
     files = {f"masks/sonographer/{path.name}": path.read_bytes() for path in (hc18 / "outlines").iterdir()}
-    files["cases.csv"] = (hc18 / "reference/cases.csv").read_bytes()
+    listed = csv.DictReader((hc18 / "reference/cases.csv").read_text().splitlines())
+    sizes = "".join(f"{row['case']}.png,{row['pixel_mm']}\n" for row in listed)
+    files["cases.csv"] = f"filename,pixel size(mm)\n{sizes}"  # HC18's own header
     files["task.toml"] = (hc18 / "reference/task.toml").read_text() + f"\n{options}"
     reference = open_reference(folder(tmp_path, files))
     published = csv.DictReader((hc18 / "reference/measurements.csv").read_text().splitlines())

@@ -175,3 +175,9 @@ def test_outlines_inverted_and_blank_masks_draw_warnings(task):
     assert "case1.png: The mask looks like an outline" in warnings
     assert "case2.png: The mask looks inverted" in warnings
     assert "case10.png: The result is blank" in warnings
+
+
+def test_no_library_prints_about_a_damaged_file(task, capfd):
+    data = encoded(blob(), "TIFF", compression="tiff_lzw")
+    assert "damaged" in task.refusal(result_files() | {"case1.png": data[:12] + b"\xff" * 20 + data[32:]})
+    assert capfd.readouterr().err == ""

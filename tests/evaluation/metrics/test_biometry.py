@@ -2,6 +2,7 @@ import csv
 import doctest
 import math
 from importlib import import_module
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -77,4 +78,9 @@ def test_agreement_of_too_few_cases():
 @pytest.mark.parametrize("module", ["biometry", "images", "masks", "regions", "statistics"])
 def test_the_examples_in_docstrings(module):
     outcome = doctest.testmod(import_module(f"evaluation.metrics.{module}"))
+    assert outcome.attempted and not outcome.failed
+
+
+def test_the_example_in_the_manual():
+    outcome = doctest.testfile(str(Path(__file__).parents[3] / "docs/metrics.md"), module_relative=False)
     assert outcome.attempted and not outcome.failed
