@@ -15,10 +15,14 @@ from ..core.refusals import Refusal
 def setup(data_dir: Path) -> None:
     """Load Django. The environment carries the choice to the processes that we start."""
     import django
+    from django.core.exceptions import ImproperlyConfigured
 
     os.environ["DATA_DIR"] = str(data_dir.resolve())
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "challenge_platform.settings")
-    django.setup()
+    try:
+        django.setup()
+    except ImproperlyConfigured as error:
+        raise click.ClickException(str(error)) from None
 
 
 def migrate() -> None:

@@ -12,7 +12,7 @@ from ..files.services import local_path
 if TYPE_CHECKING:
     from evaluation import Evaluator
 
-KEPT = 4
+KEPT = 12
 _open: OrderedDict[str, tuple["Evaluator", ExitStack]] = OrderedDict()
 
 

@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from django.db import IntegrityError, transaction
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, F, OuterRef, QuerySet
 
 from ..accounts.mail import notify
 from ..accounts.models import User
@@ -100,7 +100,8 @@ def allow(
 
 def flag_identical(submissions: QuerySet[Submission]) -> QuerySet[Submission]:
     """Adds `is_identical`: another team has confirmed the very same file in that phase."""
-    twins = Submission.objects.filter(
-        phase=OuterRef("phase"), file__sha256=OuterRef("file__sha256"), confirmed_at__isnull=False
+    # "+ 0" keeps SQLite off the phase's index: it must look the hash up, or the query is quadratic.
+    twins = Submission.objects.alias(in_phase=F("phase") + 0).filter(
+        in_phase=OuterRef("phase"), file__sha256=OuterRef("file__sha256"), confirmed_at__isnull=False
     ).exclude(team=OuterRef("team"))
     return submissions.annotate(is_identical=Exists(twins.exclude(team__kind=Team.Kind.TRIAL)))

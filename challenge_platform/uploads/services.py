@@ -1,6 +1,5 @@
 """Resumable uploads. A finished one is handed, by its id, to whatever form or route wants the file."""
 
-import shutil
 from collections.abc import Callable
 from contextlib import suppress
 from uuid import UUID
@@ -15,7 +14,7 @@ from django.utils import timezone
 from ..accounts.models import User
 from ..core.refusals import Conflict, Denied, Invalid, TooLarge
 from ..files.models import StoredFile
-from ..files.services import BLOCK, discard, open_stored, plain_name, store
+from ..files.services import BLOCK, checked_blocks, discard, plain_name, store
 from ..jobs.queue import enqueue
 from ..teams.models import Team
 from .models import Upload
@@ -82,8 +81,7 @@ def join(upload: Upload) -> StoredFile:
     with _spool() as spool:
         with suppress(FileNotFoundError):  # a second request has joined them meanwhile
             for part in parts:
-                with open_stored(part) as content:
-                    shutil.copyfileobj(content, spool, BLOCK)
+                spool.writelines(checked_blocks(part))
         whole = store(spool, upload.name)
     with transaction.atomic():
         if Upload.objects.filter(pk=upload.pk, file=None, size=whole.size).update(file=whole):
