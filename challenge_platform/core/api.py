@@ -1,12 +1,13 @@
 """Refusals and large bodies, for every route of the API."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
 from django.conf import settings
 from django.core.exceptions import RequestDataTooBig
-from django.http import UnreadablePostError
+from django.http import Http404, UnreadablePostError
 from django.template.defaultfilters import filesizeformat
 from rest_framework import parsers, views
 from rest_framework.exceptions import ParseError, ValidationError
@@ -32,6 +33,8 @@ def handle_exception(error: Exception, context: dict[str, Any]) -> Response | No
     if isinstance(error, RequestDataTooBig):
         limit = filesizeformat(settings.DATA_UPLOAD_MAX_MEMORY_SIZE)
         error = TooLarge(f"Apart from its files, a request may hold up to {limit}.")
+    if isinstance(error, Http404) and (stock := re.match(r"No (\w+) matches", str(error))):
+        error = Http404(f"There is no such {stock[1].lower()}.")
     if isinstance(error, Refusal):
         fields = {field: [fault] for field, fault in getattr(error, "faults", {}).items()}
         return Response({"detail": str(error)} | ({"fields": fields} if fields else {}), status=error.status)

@@ -38,6 +38,8 @@ def test_a_draft_does_not_exist_for_others():
     for path, method, _ in operations():
         if "<slug:challenge>" in path:
             assert getattr(client, method)(filled(path, values)).status_code == 404, (method, path)
+    for address in (url(phase.challenge), "/api/v1/challenges/unknown/"):
+        assert client.get(address).json() == {"detail": "There is no such challenge."}
     assert phase.challenge.slug not in client.get("/api/v1/challenges/").text
 
 
