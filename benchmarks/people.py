@@ -10,6 +10,7 @@ import os
 import statistics
 import tempfile
 import time
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -119,7 +120,7 @@ def lab(site: Site, path: str, form: dict[str, str]) -> None:
     with ThreadPoolExecutor(LAB) as pool:
         statuses = list(pool.map(send, range(LAB)))
     print(
-        f"{LAB} at once at {path}: {statuses.count(302)} got through in {time.perf_counter() - start:.1f} s"
+        f"{LAB} at once at {path}: statuses {dict(Counter(statuses))} in {time.perf_counter() - start:.1f} s"
     )
 
 

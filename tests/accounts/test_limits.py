@@ -1,9 +1,14 @@
+import time
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 import time_machine
 from allauth.account import app_settings
+from django.contrib.auth.hashers import PBKDF2PasswordHasher
 from django.test import Client
 
 from challenge_platform.accounts import floods
+from challenge_platform.accounts.hashers import QueueingHasher
 from challenge_platform.accounts.models import User
 from tests.support import make
 from tests.support.people import PASSWORD, is_signed_in, last_link, sign_in, sign_up
@@ -93,3 +98,20 @@ def test_no_limit_makes_a_whole_network_wait_for_one_lock():
         rate for action, rate in app_settings.RATE_LIMITS.items() if rate and action not in UNUSED
     )
     assert "/key" in rates and "/ip" not in rates
+
+
+def test_passwords_are_hashed_one_at_a_time_and_as_django_does(monkeypatch):
+    expected, encode = PBKDF2PasswordHasher().encode(PASSWORD, "salt", 10), PBKDF2PasswordHasher.encode
+    running, most = [], []
+
+    def watch(*arguments):
+        running.append(1)
+        time.sleep(0.01)
+        most.append(len(running))
+        running.pop()
+        return encode(*arguments)
+
+    monkeypatch.setattr(PBKDF2PasswordHasher, "encode", watch)
+    with ThreadPoolExecutor(4) as pool:
+        assert set(pool.map(lambda _: QueueingHasher().encode(PASSWORD, "salt", 10), range(4))) == {expected}
+    assert most == [1] * 4
