@@ -1,6 +1,8 @@
 """One function for each kind of `Picture`, giving its PNG. For workers: it needs NumPy and Matplotlib."""
 
 from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
 
 from matplotlib.figure import Figure
 
@@ -12,24 +14,33 @@ from evaluation.results import Metric
 from evaluation.results import Result as Record
 from evaluation.views import SegmentationView, View
 
+from ..files.models import StoredFile
 from ..files.services import local_path
 from ..submissions.evaluators import evaluator_for
 from ..submissions.models import Result, Submission
 from .models import Picture
 from .tables import expert_title, experts_of
 
+_kept: dict[str, tuple[Path, ExitStack]] = {}
+
 
 class NoPicture(Exception):
     """There is nothing to draw, and trying again will not help."""
 
 
+def _at_hand(file: StoredFile) -> Path:
+    """Fetching and checking a file takes longer than drawing, and the next case is of the same entries."""
+    path, stack = _kept.pop(file.key, (None, ExitStack()))
+    if path is None or not path.exists():
+        path = stack.enter_context(local_path(file))
+    _kept[file.key] = path, stack
+    if len(_kept) > 2:
+        _kept.pop(next(iter(_kept)))[1].close()
+    return path
+
+
 def _view(picture: Picture, case: str, submission: Submission | None) -> View:
-    evaluator = evaluator_for(picture.reference)
-    if submission is None:
-        view = evaluator.view(case)
-    else:
-        with local_path(submission.file) as path:
-            view = evaluator.view(case, path)
+    view = evaluator_for(picture.reference).view(case, _at_hand(submission.file) if submission else None)
     if view is None:
         raise NoPicture("This kind of task has no pictures.")
     return view

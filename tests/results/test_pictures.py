@@ -79,3 +79,12 @@ def test_only_new_pictures_count_towards_the_limit(signed_in, monkeypatch):
         429,
         202,
     ]
+
+
+def test_stepping_through_two_entries_fetches_each_once(phase, client, monkeypatch):
+    entries = [make.submission(phase, make.team(phase.challenge)) for _ in range(3)]
+    fetched, fetch = [], drawing.local_path
+    monkeypatch.setattr(drawing, "local_path", lambda file: fetched.append(file) or fetch(file))
+    for entry, case in (0, 0), (1, 0), (0, 1), (1, 1), (2, 0), (0, 2):
+        drawn(client, f"{phase.get_absolute_url()}cases/picture.png?entry={entries[entry].pk}&case={case}")
+    assert fetched == [entries[index].file for index in (0, 1, 2, 0)]
