@@ -18,3 +18,8 @@ for (const form of document.querySelectorAll("[data-warn-unsaved]")) {
   form.addEventListener("submit", () => (unsaved = false));
   addEventListener("beforeunload", (event) => unsaved && event.preventDefault());
 }
+
+// htmx shows nothing of a refused request, such as too many images at once.
+document.addEventListener("htmx:responseError", ({ target }) => {
+  if (target.closest("#images")) alert("That did not work. Choose fewer or smaller images, or reload the page.");
+});

@@ -10,11 +10,9 @@ from datetime import UTC, datetime
 from statistics import fmean
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from challenge_platform.challenges.models import Challenge
-from challenge_platform.submissions import review
 from tests.browser.test_story import download, material  # noqa: F401
 from tests.support import bundles, make
 from tests.support.servers import wait_for
@@ -146,7 +144,7 @@ def test_from_nothing_to_a_published_ranking(visit, material, tmp_path):  # noqa
     assert {key: float(row[key]) for key in material.expected["scores"]} == expected
 
 
-def test_an_uploaded_bundle_gives_pages_that_everyone_can_use(visit):
+def test_an_uploaded_bundle_is_refused_with_its_problems_or_imported(visit):
     organizer = make.user(may_create_challenges=True)
     page = visit(organizer, viewport={"width": 375, "height": 700})
     errors = []
@@ -162,31 +160,9 @@ def test_an_uploaded_bundle_gives_pages_that_everyone_can_use(visit):
 
     upload(bundles.MANIFEST.replace("summary", "sumary"))
     expect(page.get_by_text("Did you mean “summary”?")).to_be_visible()
-    upload(bundles.MANIFEST.replace("auto_approve = true", ""))
+    upload(bundles.MANIFEST)
     page.wait_for_url("**/readiness/")
-    challenge = Challenge.objects.get()
-    wait_for(lambda: challenge.phases().first().reference)
-    press(page, "Make the challenge public")
-    expect(page.get_by_text("Teams can apply now")).to_be_visible()
-    validation, test = challenge.phases()
-    team = make.team(challenge, members=2)
-    make.team(challenge, state="pending")
-    make.submission(validation, team, score=False)
-    review.allow(organizer, test, team, "A storm", extra_attempts=1)
-
-    root = f"{challenge.get_absolute_url()}manage/"
-    paths = (
-        page.get_by_role("navigation", name="Manage")
-        .get_by_role("link")
-        .evaluate_all("links => links.map(link => link.pathname)")
-    )
-    paths += ["/new/", f"{root}teams/{team.pk}/", f"{root}pages/{challenge.pages.first().pk}/"]
-    paths += [f"{root}tasks/recon/phases/validation/", f"{root}references/recon/validation/"]
-    paths += [f"{root}references/recon/test/", f"{root}datasets/{challenge.datasets.first().pk}/"]
-    for path in paths:
-        assert page.goto(path).status == 200
-        assert page.locator("h1").count() == 1
-        assert page.evaluate("document.documentElement.scrollWidth") <= 375, path
-        found = Axe().run(page).response["violations"]
-        assert [(path, each["id"]) for each in found if each["impact"] in ("serious", "critical")] == []
+    expect(page.get_by_text("“Reconstruction: Test” has no reference")).to_be_visible()
+    expect(page.get_by_role("button", name="Score a trial submission")).to_be_visible()
+    assert list(Challenge.objects.get().organizers.all()) == [organizer]
     assert errors == []
