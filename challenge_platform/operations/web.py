@@ -16,6 +16,7 @@ from django.http.response import HttpResponseBase
 from django.urls import get_resolver
 from gunicorn.app.base import BaseApplication
 from gunicorn.glogging import Logger
+from gunicorn.http.unreader import SocketUnreader
 
 from ..files.scratch import take_own_folder
 from ..files.services import lend_connection
@@ -108,6 +109,8 @@ class Server(BaseApplication):
             connections.close_all()
             settings.DATABASES["default"] |= pooled
             del connections["default"]
+        # Django reads a form 64 KB at a time, and at each read gunicorn copies all that it has read ahead.
+        SocketUnreader.max_body_chunk = 2**16
         application = Application()
         # Load now what the first requests would wait for, and let the processes share its memory.
         _ = get_resolver().reverse_dict, celery.amqp, storages["default"]

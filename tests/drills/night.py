@@ -40,6 +40,7 @@ class Night:
         self.challenge = make.challenge()
         self.open = make.phase(self.challenge, **make.OPEN_BOARD)
         self.limited = make.phase(self.challenge, max_submissions=LIMIT)
+        self.slugs = {phase: phase.slugs for phase in (self.open, self.limited)}  # senders need no database
         self.teams = [make.team(self.challenge, members=2) for _ in range(TEAMS)]
         self.tokens = [create_token(person, "drill") for team in self.teams for person in team.members]
         self.organizer_token = create_token(make.organizer(self.challenge), "drill")
@@ -49,7 +50,7 @@ class Night:
         self.http = httpx.Client(timeout=90, limits=httpx.Limits(max_keepalive_connections=0))
 
     def url(self, phase, rest):
-        return "{}/api/v1/challenges/{}/tasks/{}/phases/{}/{}".format(self.site.url, *phase.slugs, rest)
+        return "{}/api/v1/challenges/{}/tasks/{}/phases/{}/{}".format(self.site.url, *self.slugs[phase], rest)
 
     def call(self, method, url, token, headers=None, **options):
         headers = {"Authorization": f"Token {token}"} | (headers or {})
@@ -117,8 +118,8 @@ class Night:
                 self.wait_for_receipts()
             finally:
                 over.set()
-        for sender in senders:
-            sender.result()
+                for sender in senders:
+                    sender.result()
 
     def trap(self, moment):
         """The next scoring process to reach that moment of a job, stopped there."""

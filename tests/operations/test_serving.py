@@ -10,14 +10,10 @@ from django.db import connection
 from challenge_platform.accounts.tokens import create_token
 from challenge_platform.jobs.models import Pulse
 from tests.support import make
-from tests.support.servers import wait_for
+from tests.support.servers import is_gone, wait_for
 from tests.support.site import Site, run_command
 
 SLOW_CLIENTS = 60  # of each kind
-
-
-def running(processes):
-    return [each for each in processes if each.is_running() and each.status() != psutil.STATUS_ZOMBIE]
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL], ids=lambda stop: stop.name)
@@ -27,7 +23,7 @@ def test_serve_is_quiet_and_leaves_no_process_behind(site, stop):
     processes = psutil.Process(site.process.pid).children(recursive=True)
     site.process.send_signal(stop)
     assert site.process.wait(60) == (-stop if stop == signal.SIGKILL else 0)
-    wait_for(lambda: not running(processes))
+    wait_for(lambda: all(map(is_gone, processes)))
     assert [line.split()[0] for line in site.log().splitlines()] == ["Serving", "Create"]
 
 

@@ -47,10 +47,21 @@ def listens(port):
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
+def is_gone(process):
+    try:
+        return not process.is_running() or (
+            process.status() == psutil.STATUS_ZOMBIE and process.num_threads() < 2
+        )
+    except psutil.NoSuchProcess:
+        return True
+
+
 def kill_tree(process):
-    for each in [process, *process.children(recursive=True)]:
+    tree = [process, *process.children(recursive=True)]
+    for each in tree:
         with suppress(psutil.NoSuchProcess):
             each.kill()
+    wait_for(lambda: all(map(is_gone, tree)), what="killed processes to end")
 
 
 class Server:
