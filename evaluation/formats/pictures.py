@@ -21,6 +21,7 @@ from .stored import Stored, decoded_blocks
 
 # The first row and column of each pass of an interlaced PNG, and its steps
 _ADAM7 = [(0, 0, 8, 8), (0, 4, 8, 8), (4, 0, 8, 4), (0, 2, 4, 4), (2, 0, 4, 2), (0, 1, 2, 2), (1, 0, 2, 1)]
+_FROM_LEFT, _FROM_ABOVE = 1, 2  # PNG's filters Sub and Up
 _DEFLATE = (8, 32946)
 _BY_TIFFFILE = (1, 32773, *_DEFLATE)  # none, PackBits
 _BY_PILLOW = (2, 3, 4, 5)  # fax codes and LZW, which tifffile leaves to a large optional package
@@ -52,12 +53,12 @@ def open_picture(file: File) -> Stored:
         raise refusal("This is an animation. Save one image.", file.name)
     mode = ImageMode.getmode(image.mode)
     dtype = np.dtype("u1" if image.mode == "1" else mode.typestr)
-    blocks = decoded_blocks(lambda: iter([_pixels(_decoded_png(image) if file.kind == "png" else image)]))
+    blocks = decoded_blocks(lambda: iter([_png_pixels(image) if file.kind == "png" else _pixels(image)]))
     return Stored(file.name, image.size[::-1], dtype, blocks, channels=len(mode.bands))
 
 
-def _decoded_png(image: Any) -> Image.Image:
-    """ISA-L inflates several times faster than Pillow, and checks the sum. Pillow does the rest."""
+def _png_pixels(image: Any) -> np.ndarray:
+    """ISA-L inflates several times faster than Pillow, and checks the sum."""
     data, packed = image.fp.getbuffer(), []
     place = image.tile[0].offset - 8
     while data[place + 4 : place + 8] == b"IDAT":
@@ -75,8 +76,23 @@ def _decoded_png(image: Any) -> Image.Image:
     rows = inflater.decompress(b"".join(packed), expected + 1024)
     if not inflater.eof or len(rows) < expected:
         raise EOFError
+    if data[24] == bits == 8 and not interlaced:
+        lines = np.frombuffer(rows, np.uint8, expected).reshape(image.height, -1)
+        if lines[:, 0].max() <= _FROM_ABOVE:
+            return _unfiltered(lines)
     layout = image.tile[0].args, interlaced
-    return Image.frombytes(image.mode, image.size, zlib.compress(rows, level=0), "zip", layout)
+    return _pixels(Image.frombytes(image.mode, image.size, zlib.compress(rows, level=0), "zip", layout))
+
+
+def _unfiltered(lines: np.ndarray) -> np.ndarray:
+    """Most masks store each row plainly or as differences, which NumPy undoes a whole row at a time."""
+    filters, pixels = lines[:, 0], lines[:, 1:].copy()
+    from_left = np.flatnonzero(filters == _FROM_LEFT)
+    pixels[from_left] = pixels[from_left].cumsum(axis=1, dtype=np.uint8)
+    for row in np.flatnonzero(filters[1:] == _FROM_ABOVE).tolist():
+        below = pixels[row + 1]
+        below += pixels[row]
+    return pixels
 
 
 def _pixels(image: Image.Image) -> np.ndarray:

@@ -8,6 +8,8 @@ import tifffile
 from PIL import Image
 from scipy.io import savemat
 
+from evaluation.formats.arrays import open_array
+from evaluation.formats.files import File
 from tests.evaluation.files import (
     CASES,
     Task,
@@ -35,11 +37,13 @@ def with_palette(mask, palette):
     return image
 
 
-def raw_png(shape, rows, depth=8, color=0, interlace=0):
+def raw_png(shape, rows, depth=8, color=0, interlace=0, filters=None):
     def chunk(kind, data):
         return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
 
-    packed = zlib.compress(b"".join(b"\0" + row.tobytes() for row in rows))
+    packed = zlib.compress(
+        b"".join(bytes([filters[i] if filters else 0]) + row.tobytes() for i, row in enumerate(rows))
+    )
     header = struct.pack(">IIBBBBB", shape[1], shape[0], depth, color, 0, 0, interlace)
     pieces = [chunk(b"IDAT", packed[start : start + 20]) for start in range(0, len(packed), 20)]
     return b"\x89PNG\r\n\x1a\n" + chunk(b"IHDR", header) + b"".join(pieces) + chunk(b"IEND", b"")
@@ -181,3 +185,12 @@ def test_no_library_prints_about_a_damaged_file(task, capfd):
     data = encoded(blob(), "TIFF", compression="tiff_lzw")
     assert "damaged" in task.refusal(result_files() | {"case1.png": data[:12] + b"\xff" * 20 + data[32:]})
     assert capfd.readouterr().err == ""
+
+
+@pytest.mark.parametrize("filters", [[2, 1, 2, 2, 0, 1], [1, 0, 2, 0, 2, 2], [0, 1, 2, 3, 4, 2]])
+def test_png_filters_are_undone_as_pillow_does(tmp_path, filters):
+    rows = np.random.default_rng(0).integers(0, 256, (6, 9), np.uint8)
+    path = tmp_path / "a.png"
+    path.write_bytes(raw_png(rows.shape, rows, filters=filters))
+    with Image.open(path) as image:
+        assert np.array_equal(open_array(File.at(path)).read(), np.asarray(image))
