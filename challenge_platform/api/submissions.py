@@ -71,7 +71,8 @@ class SubmissionSerializer(Model):
                 row.scores, row.failure_count = result.scores, result.failure_count
         if view.viewer.is_organizer:
             page = Submission.objects.filter(pk__in=[row.pk for row in rows])
-            identical = dict(review.flag_identical(page).values_list("pk", "is_identical"))
+            flagged: Any = review.flag_identical(page)
+            identical = dict(flagged.values_list("pk", "is_identical"))
             for row in rows:
                 row.is_identical = identical.get(row.pk, False)
 
