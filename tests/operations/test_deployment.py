@@ -209,6 +209,10 @@ def test_two_web_servers_and_two_workers_run_a_challenge(site_environment, stora
         doctor = subprocess.run(command, env=deployment.webs[1].environment, capture_output=True, text=True)
         assert doctor.returncode == 0, doctor.stdout
 
-        for each in deployment.webs + deployment.workers:
-            for line in each.log().splitlines():
-                assert line.startswith("worker: ") or not line or json.loads(line)["level"] == "INFO", line
+        logs = [
+            json.loads(line)
+            for each in deployment.webs + deployment.workers
+            for line in each.log().splitlines()
+        ]
+        assert not [line for line in logs if line["level"] == "ERROR"]
+        assert [line["target"] for line in logs if line.get("kind") == "score"] == [receipt["id"]]
