@@ -2,6 +2,7 @@
 
 import errno
 import io
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from types import SimpleNamespace
@@ -19,8 +20,8 @@ from ..jobs.outages import StoreDown
 CLIENT = Config(
     signature_version="s3v4",
     s3={"addressing_style": "path"},
-    connect_timeout=3,
-    read_timeout=30,
+    connect_timeout=30,  # it also bounds each wait while a body is sent
+    read_timeout=60,
     retries={"mode": "standard", "total_max_attempts": 2},
     max_pool_connections=100,
     # boto3's default checksums break some stores, and we check SHA-256 ourselves.
@@ -29,6 +30,8 @@ CLIENT = Config(
 )
 TRANSFER = TransferConfig(multipart_threshold=32 * 2**20, multipart_chunksize=32 * 2**20, use_threads=False)
 FULL = ("QuotaExceeded", "InsufficientStorage", "XMinioStorageFull")
+
+_few_uploads = threading.Semaphore(4)  # in a rush, more at once only make the store time out
 
 
 @contextmanager
@@ -74,7 +77,10 @@ class BucketStorage(S3Storage):
                 return super()._save(name, content)
             # From a path, boto3 streams each part. From an open file, it holds the part in memory.
             content.flush()
-            self.client.upload_file(content.temporary_file_path(), self.bucket_name, name, Config=TRANSFER)
+            with _few_uploads:
+                self.client.upload_file(
+                    content.temporary_file_path(), self.bucket_name, name, Config=TRANSFER
+                )
             return name
 
     def _open(self, name: str, mode: str = "rb") -> "File[Any]":
