@@ -9,6 +9,7 @@ from evaluation.results import Description, Record
 
 Scheme = Literal["mean", "median", "mean_rank", "significant_wins"]
 Ties = Literal["exact", "tolerance", "statistical"]
+Counts = Literal["best", "latest"]  # which of a team's entries
 Tolerance = Annotated[float, Field(gt=0, lt=1)]  # a fraction of the better score
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
 

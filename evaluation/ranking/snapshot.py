@@ -14,8 +14,9 @@ from pydantic import AwareDatetime, Field, model_validator
 
 from evaluation.results import Description, Metric, Record
 
+from . import wording
 from .records import Contender, Ranking, Row
-from .rule import ResolvedRule, Rule
+from .rule import Counts, ResolvedRule, Rule
 
 
 class Method(Record):
@@ -72,6 +73,7 @@ class Snapshot(Record):
     phase: str
     frozen_at: AwareDatetime
     rule: ResolvedRule
+    counts: Counts | None = None  # None where files are ranked with no site
     metrics: list[Metric]
     kind: str
     evaluator_version: str
@@ -123,6 +125,10 @@ class Snapshot(Record):
     @property
     def can_fail(self) -> bool:
         return self.kind == "segmentation" or any(entry.failures for entry in self.entries)
+
+    @property
+    def statement(self) -> str:
+        return wording.statement(self.rule, self.metrics, failures=self.can_fail, counts=self.counts)
 
     def standings(self) -> list[tuple[Row, Entry]]:
         entries = {entry.id: entry for entry in self.entries}

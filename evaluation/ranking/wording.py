@@ -21,10 +21,13 @@ def heading(metric: Metric) -> str:
     return f"{metric.label} ({metric.unit})" if metric.unit else metric.label
 
 
-def statement(rule: ResolvedRule, metrics: Sequence[Metric], *, failures: bool = True) -> str:
+def statement(
+    rule: ResolvedRule, metrics: Sequence[Metric], *, failures: bool = True, counts: str | None = None
+) -> str:
     """The whole rule. Pass `failures=False` for a task in which no case can fail."""
     ranked, breakers = _named(rule.metrics, metrics), _named(rule.tie_breakers, metrics)
-    sentences = [_ordering(rule, ranked), _tie(rule, ranked)]
+    sentences = [f"Each team's {counts} entry counts."] if counts else []
+    sentences += [_ordering(rule, ranked), _tie(rule, ranked)]
     if breakers:
         order = ", then by ".join(f"{_over_cases(metric)} ({_direction(metric)})" for metric in breakers)
         sentences.append(f"Tied entries are ordered by {order}, and share a rank if still equal.")

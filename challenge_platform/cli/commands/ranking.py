@@ -124,7 +124,6 @@ def _rule(choices: dict[str, Any]) -> "Rule":
 
 
 def _as_json(snapshot: "Snapshot") -> dict[str, Any]:
-    from evaluation.ranking import wording
 
     ranking = [
         {
@@ -137,7 +136,7 @@ def _as_json(snapshot: "Snapshot") -> dict[str, Any]:
     return {
         "ranking": ranking,
         "rule": snapshot.rule.model_dump(),
-        "statement": wording.statement(snapshot.rule, snapshot.metrics, failures=snapshot.can_fail),
+        "statement": snapshot.statement,
         **snapshot.ranking.model_dump(include={"uncertainty"}),
     }
 
@@ -180,7 +179,7 @@ def _print(snapshot: "Snapshot", most: int | None = None) -> None:
     console.print(table)
     if more := len(snapshot.entries) - len(rows):
         console.print(f"and {more:,} more")
-    console.print("\n" + _plain(wording.statement(rule, metrics, failures=snapshot.can_fail)))
+    console.print("\n" + _plain(snapshot.statement))
 
 
 def _plain(text: str) -> str:

@@ -14,6 +14,7 @@ from ..numbers import MISSING, significant
 from ..study import Competitor, Study
 
 METHODS_PICTURED = 30
+FAILURES_PICTURED = 12
 
 
 def cases(study: Study) -> Iterator[Block]:
@@ -21,6 +22,7 @@ def cases(study: Study) -> Iterator[Block]:
         yield from _worst_rois(study, located)
     elif study.competitors:
         yield from _best_and_poorest(study)
+        yield from _failed(study)
 
 
 def _worst_rois(study: Study, located: list[tuple[Competitor, Roi]]) -> Iterator[Block]:
@@ -79,25 +81,44 @@ def _extreme(competitor: Competitor, metric: Metric, highest: bool) -> str | Non
 
 
 def _gallery(study: Study, which: str, chosen: dict[str, str | None]) -> list[Gallery]:
-    metric, (shown, cut) = study.lead_metric, study.leading(METHODS_PICTURED)
+    shown, cut = study.leading(METHODS_PICTURED)
+    picks = [(each, case) for each in shown if (case := chosen[each.name])]
+    return _pictured(
+        study, which, picks, f"The {which} case of each method by {study.lead_metric.label}.{cut}"
+    )
+
+
+def _failed(study: Study) -> list[Gallery]:
+    """Every method's first failure comes before any method's second."""
+    failures = [
+        (k, each, case) for each in study.competitors for k, case in enumerate(in_order(each.entry.failures))
+    ]
+    picks = [(each, case) for _, each, case in sorted(failures, key=lambda failure: failure[0])]
+    cut = f" {FAILURES_PICTURED} of {len(picks):,} are shown." if len(picks) > FAILURES_PICTURED else ""
+    return _pictured(
+        study,
+        "failed",
+        picks[:FAILURES_PICTURED],
+        f"Failures, where the result overlaps no delineation.{cut}",
+    )
+
+
+def _pictured(study: Study, name: str, picks: list[tuple[Competitor, str]], caption: str) -> list[Gallery]:
+    metric, strata = study.lead_metric, sorted(study.description.strata.items())[:3]
     drawn, legend = [], []
-    for k, each in enumerate(shown, 1):
-        if not (study.view and (case := chosen[each.name]) and (view := study.view(case, each.entry.id))):
+    for k, (each, case) in enumerate(picks, 1):
+        if not (study.view and (view := study.view(case, each.entry.id))):
             continue
-        strata = sorted(study.description.strata.items())
-        about = "; ".join(
-            f"{words(column)}: {levels[case]}" for column, levels in strata[:3] if case in levels
-        )
-        text = f"{case}: {_value(metric, each.result.cases[case][metric.key])}" + (
-            f" ({about})" if about else ""
-        )
-        drawn.append(Picture(f"{which}-{k}-{slug(each.name)}", each.name, text, pictures.draw(view)))
+        values = each.result.cases.get(case)
+        text = f"{case}: {_value(metric, values[metric.key]) if values else 'failed'}"
+        if about := [f"{words(column)}: {levels[case]}" for column, levels in strata if case in levels]:
+            text += f" ({'; '.join(about)})"
+        drawn.append(Picture(f"{name}-{k}-{slug(each.name)}", each.name, text, pictures.draw(view)))
         legend = pictures.legend(view) if isinstance(view, SegmentationView) else []
-    caption = f"The {which} case of each method by {metric.label}."
     if legend:
         raters = listing([f"{who} in {rater_color(k)[0]}" for k, (who, _) in enumerate(legend[1:])])
         caption += f" The method's contour is solid {METHOD_COLOR[0]}. The reference is dashed: {raters}."
-    return [Gallery(which, caption + cut, drawn, across=3 if legend else 2, legend=legend)] if drawn else []
+    return [Gallery(name, caption, drawn, across=3 if legend else 2, legend=legend)] if drawn else []
 
 
 def _value(metric: Metric, value: float) -> str:

@@ -115,7 +115,7 @@ def _measurements(study: Study) -> Iterator[str]:
 
 def _ranking(study: Study) -> Iterator[str]:
     snapshot = study.snapshot
-    yield wording.statement(study.rule, study.metrics, failures=study.snapshot.can_fail)
+    yield snapshot.statement
     if snapshot.kind == "segmentation":
         yield "That value is 0 for a region metric and the image's diagonal for a distance."
     if snapshot.ranking.uncertainty and len(study.ranked) > 1:
