@@ -7,7 +7,10 @@ from .models import Challenge, Phase
 
 
 def lock(phase: Phase) -> Phase:
-    """The phase as it is now. Confirming, storing a result, freezing and publishing take turns on this."""
+    """The phase as it is now. Confirming, storing a result, freezing and publishing take turns on this.
+
+    Locks are taken in one order: job, phase, team, submission.
+    """
     return Phase.objects.select_for_update(no_key=True).get(pk=phase.pk)
 
 

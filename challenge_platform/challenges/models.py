@@ -183,6 +183,12 @@ class Phase(models.Model):
     def board_window(self) -> Window:
         return Window(self.board_opens_at, self.board_closes_at)
 
+    def awards(self) -> "models.QuerySet[Award]":
+        """One phase of a task decides them: its last blind one or, if none is blind, its last."""
+        phases = list(self.task.phases.all())
+        blind = [phase for phase in phases if phase.own_scores == self.OwnScores.AT_PUBLICATION]
+        return self.challenge.awards.all() if (blind or phases)[-1] == self else Award.objects.none()
+
 
 class Reference(models.Model):
     """One version of a phase's truth. `Phase.reference` is the one whose results count."""
@@ -200,6 +206,7 @@ class Reference(models.Model):
     reason = models.TextField(blank=True, help_text="Why it replaces an earlier one.")
     problems = models.JSONField(default=list)
     described = models.JSONField(null=True)
+    is_held = models.BooleanField(default=False, help_text="Not made public: it may identify someone.")
     example = models.ForeignKey(StoredFile, models.PROTECT, null=True, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
 

@@ -2,8 +2,8 @@ from django.contrib.auth.models import AnonymousUser
 from django.db.models import Q, QuerySet
 
 from ..accounts.models import User
-from ..core.refusals import Denied
-from .models import Challenge
+from ..core.refusals import Conflict, Denied
+from .models import Challenge, Phase, Reference
 
 Person = User | AnonymousUser
 
@@ -26,6 +26,12 @@ def require_organizer(user: Person | None, challenge: Challenge) -> None:
     """`None` stands for the server's own command line."""
     if user is not None and not organizes(user, challenge):
         raise Denied("Only this challenge's organizers can do this.")
+
+
+def reference_of(phase: Phase) -> Reference:
+    if phase.reference is None:
+        raise Conflict("This phase has no reference yet.")
+    return phase.reference
 
 
 def visible_challenges(user: Person) -> QuerySet[Challenge]:

@@ -3,19 +3,20 @@ from datetime import datetime
 from django.db import transaction
 from django.http import HttpRequest
 from django.http.response import HttpResponseBase
+from django.utils import timezone
 
 from ..accounts.models import User
 from ..challenges.audit import record
-from ..challenges.models import Challenge, Phase
-from ..challenges.policy import require_organizer
+from ..challenges.models import Challenge, Phase, Reference
+from ..challenges.policy import reference_of, require_organizer
 from ..core.refusals import Conflict, require, require_reason
 from ..core.windows import in_utc
 from ..files import responses
 from ..files.models import StoredFile
 from ..jobs.queue import enqueue
-from ..teams.policy import Viewer, why_not_see_truth
+from ..teams.policy import Viewer
 from .models import Dataset, Download
-from .policy import why_not_download
+from .policy import why_not_download, why_not_download_reference
 
 
 def _save(actor: User | None, dataset: Dataset, action: str) -> None:
@@ -24,6 +25,8 @@ def _save(actor: User | None, dataset: Dataset, action: str) -> None:
     if challenge.datasets.filter(group=dataset.group, file__name=dataset.file.name).exclude(pk=dataset.pk):
         raise Conflict(f"There is already a file “{dataset}”.")
     dataset.save(update_fields=["group", "description", "release_at"] if dataset.pk else None)
+    put_off = challenge.datasets.filter(pk=dataset.pk).exclude(release_at__lte=timezone.now())
+    put_off.update(announced=False)
     release = f"released on {in_utc(dataset.release_at)}" if dataset.release_at else "with no release date"
     record(actor, challenge, action, f"Set the dataset “{dataset}”, {release}")
 
@@ -67,6 +70,17 @@ def clear_findings(actor: User | None, dataset: Dataset, reason: str) -> None:
 
 
 @transaction.atomic
+def clear_reference(actor: User | None, phase: Phase, reason: str) -> None:
+    """Let a reference into the public release although its headers look identifying."""
+    require_organizer(actor, phase.challenge)
+    reference = reference_of(phase)
+    if not Reference.objects.filter(pk=reference.pk, is_held=True).update(is_held=False):
+        raise Conflict("This reference is not held back.")
+    summary = f"Cleared the reference of {phase} for release ({reference.file.sha256})"
+    record(actor, phase.challenge, "reference.clear", summary, require_reason(reason))
+
+
+@transaction.atomic
 def remove_dataset(actor: User, dataset: Dataset) -> None:
     require_organizer(actor, dataset.challenge)
     record(actor, dataset.challenge, "dataset.remove", f"Removed the dataset “{dataset}”")
@@ -92,7 +106,5 @@ def download_dataset(request: HttpRequest, viewer: Viewer, dataset: Dataset) -> 
 
 
 def download_reference(request: HttpRequest, viewer: Viewer, phase: Phase) -> HttpResponseBase:
-    require(why_not_see_truth(viewer))
-    if phase.reference is None:
-        raise Conflict("This phase has no reference yet.")
-    return _send(request, viewer, phase.reference.file, f"Reference of {phase}")
+    require(why_not_download_reference(viewer, phase))
+    return _send(request, viewer, reference_of(phase).file, f"Reference of {phase}")

@@ -3,12 +3,12 @@ from shlex import quote
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
-from django.shortcuts import get_object_or_404, render
-from django.views.decorators.http import require_safe
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST, require_safe
 
 from ..challenges.models import Phase
-from ..core.views import paginate
-from ..teams.access import challenge_view
+from ..core.views import paginate, reporting
+from ..teams.access import challenge_view, organizer_view, signed_in
 from ..teams.policy import Viewer, why_not_participate, why_not_see_truth
 from . import services
 from .models import Dataset
@@ -46,3 +46,11 @@ def download(request: HttpRequest, viewer: Viewer, dataset: int) -> HttpResponse
 @challenge_view
 def reference(request: HttpRequest, viewer: Viewer, phase: Phase) -> HttpResponseBase:
     return services.download_reference(request, viewer, phase)
+
+
+@require_POST
+@organizer_view
+def clear_reference(request: HttpRequest, viewer: Viewer, phase: Phase) -> HttpResponse:
+    with reporting(request, "The reference will be public with the rest of the data."):
+        services.clear_reference(signed_in(request.user), phase, request.POST.get("reason", "")[:1000])
+    return redirect("datasets:list", viewer.challenge.slug)

@@ -15,6 +15,7 @@ from evaluation.ranking import snapshot
 from evaluation.ranking.rule import ResolvedRule, Rule
 
 from ..challenges.models import AuditEntry, Challenge, Phase, Reference
+from ..challenges.policy import reference_of
 from ..core.refusals import Conflict
 from ..submissions.models import Result, Submission
 from ..teams.models import Team
@@ -23,12 +24,6 @@ from .models import Freeze
 
 def digest(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts, default=str).encode()).hexdigest()
-
-
-def reference_of(phase: Phase) -> Reference:
-    if phase.reference is None:
-        raise Conflict("This phase has no reference yet.")
-    return phase.reference
 
 
 def rule_of(phase: Phase) -> ResolvedRule:
@@ -120,7 +115,7 @@ class Basis:
 
     @cached_property
     def awards(self) -> list[snapshot.Award]:
-        awards = self.phase.challenge.awards.exclude(places=0).values("title", "places", "certificate")
+        awards = self.phase.awards().exclude(places=0).values("title", "places", "certificate")
         return [snapshot.Award(**award) for award in awards]
 
     @property

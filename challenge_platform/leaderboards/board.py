@@ -20,10 +20,6 @@ def can_fail(reference: Reference) -> bool:
     return reference.format.kind == "segmentation"
 
 
-def statement(rule: ResolvedRule, counts: str, metrics: list[Metric], failures: bool) -> str:
-    return f"Each team's {counts} entry counts. {wording.statement(rule, metrics, failures=failures)}"
-
-
 class Place(Row):
     """`id` is the submission's."""
 
@@ -102,7 +98,7 @@ class Board(Record):
 
     @property
     def statement(self) -> str:
-        return statement(self.rule, self.counts, self.metrics, self.can_fail)
+        return wording.statement(self.rule, self.metrics, failures=self.can_fail, counts=self.counts)
 
 
 ROW_FIELDS = Row.model_fields.keys() - {"frequencies"}  # those are long, and only the report draws them

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 
 from django.db import transaction
-from django.db.models import Max, QuerySet
+from django.db.models import Exists, Max, OuterRef, QuerySet
 from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
@@ -15,15 +16,24 @@ from ..challenges import boards
 from ..challenges.audit import record
 from ..challenges.models import Phase
 from ..challenges.policy import require_organizer
-from ..core.refusals import Conflict, require_reason
+from ..core.refusals import Conflict, Refusal, require, require_reason
 from ..core.windows import in_utc
 from ..jobs.queue import enqueue
 from ..submissions.models import Submission
 from ..submissions.references import ON_THE_WAY
+from ..teams.models import Team
 from .basis import contending, rule_of
 from .models import Freeze
 
 NAMED = 10  # teams in one sentence
+
+
+def why_not_freeze(phase: Phase) -> Refusal | None:
+    if Freeze.objects.filter(phase=phase).exists():
+        return Conflict("This leaderboard is already frozen.")
+    if not contending(phase).exclude(attempt=None).exists():
+        return Conflict("There is nothing to freeze: this phase has no entries.")
+    return None
 
 
 @transaction.atomic
@@ -31,11 +41,8 @@ def freeze(actor: User | None, phase: Phase) -> Freeze:
     """From now on only the entries confirmed so far count. A worker takes the snapshot."""
     require_organizer(actor, phase.challenge)
     phase = boards.lock(phase)
-    if Freeze.objects.filter(phase=phase).exists():
-        raise Conflict("This leaderboard is already frozen.")
     rule_of(phase)
-    if not contending(phase).exclude(attempt=None).exists():
-        raise Conflict("There is nothing to freeze: this phase has no entries.")
+    require(why_not_freeze(phase))
     frozen = Freeze.objects.create(phase=phase, frozen_at=timezone.now())
     record(actor, phase.challenge, "board.freeze", f"Froze the leaderboard of {phase}")
     boards.board_changed(phase)  # the standings ask for the snapshot
@@ -112,7 +119,21 @@ class Readiness:
 
     @property
     def failed(self) -> QuerySet[Submission]:
-        return _entries(self.phase, Submission.State.FAILED, self.instant)
+        """On our side, and not followed by another entry of the team."""
+        later = self._in_time_of_same_team.filter(confirmed_at__gt=OuterRef("confirmed_at"))
+        return _entries(self.phase, Submission.State.FAILED, self.instant).filter(~Exists(later))
+
+    @property
+    def _late(self) -> QuerySet[Submission]:
+        return contending(self.phase).filter(confirmed_at__gt=self.instant).exclude(attempt=None)
+
+    @property
+    def _in_time_of_same_team(self) -> QuerySet[Submission]:
+        own = self.phase.submissions.filter(team=OuterRef("team"), confirmed_at__lte=self.instant)
+        return own.exclude(attempt=None)
+
+    def _of_unranked_teams(self, submissions: QuerySet[Submission]) -> QuerySet[Submission]:
+        return submissions.filter(~Exists(self._in_time_of_same_team), team__kind=Team.Kind.COMPETITOR)
 
     def waits(self) -> list[str]:
         """No snapshot is taken or published until these are over."""
@@ -124,21 +145,38 @@ class Readiness:
             waits.append("The entries are being scored again, against a new reference.")
         return waits
 
-    def warnings(self) -> list[str]:
-        phase, warnings = self.phase, []
+    @cached_property
+    def omissions(self) -> list[str]:
+        """Entries left out through no fault of their teams. Nothing is published until each is settled."""
+        omissions = []
         failed, teams = _teams_of(self.failed)
         if failed:
-            left_out = (
-                "It is left out unless you have it"
-                if failed == 1
-                else "They are left out unless you have them"
+            omissions.append(
+                f"{_count(failed)} of {teams} failed on our side. Before publishing, have "
+                f"{pluralize(failed, 'it,them')} scored again, or void {pluralize(failed, 'it,them')}."
             )
-            warnings.append(f"{_count(failed)} of {teams} failed on our side. {left_out} scored again.")
-        late, teams = _teams_of(contending(phase).filter(confirmed_at__gt=self.instant).exclude(attempt=None))
+        shut_out, teams = _teams_of(self._of_unranked_teams(self._late))
+        if shut_out and self.phase.closes_at:
+            omissions.append(
+                f"{teams} met the deadline, but came after the freeze and would not be ranked. Before "
+                f"publishing, unfreeze and freeze again, or void the entr{pluralize(shut_out, 'y,ies')}."
+            )
+        return omissions
+
+    def warnings(self) -> list[str]:
+        phase, warnings = self.phase, []
+        late, teams = _teams_of(self._late)
         if late:
             warnings.append(f"{_count(late)} of {teams} came after the freeze, too late to count.")
         if phase.published_at:
             return warnings
+        refused = _entries(phase, Submission.State.REFUSED, self.instant)
+        malformed, teams = _teams_of(self._of_unranked_teams(refused))
+        if malformed:
+            warnings.append(
+                f"{teams} submitted in time, but nothing in the right format. "
+                "You can extend a team's deadline, so that it sends a corrected file."
+            )
         ends = "Later entries do not count, and publishing ends the phase."
         extended = phase.allowances.aggregate(until=Max("closes_at"))["until"]
         if phase.closes_at is None:

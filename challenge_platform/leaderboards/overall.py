@@ -19,6 +19,7 @@ class Listed:
     phase: Phase
     edition: Edition | None = None
     hidden: str = ""
+    unentered: bool = False  # it has closed without an entry, so it will never be published
 
 
 @dataclass
@@ -43,21 +44,27 @@ class Overall:
         return self.phases[0].title
 
 
+def unentered(viewer: Viewer) -> set[int]:
+    """The phases that have closed, for every team, without a team's entry."""
+    closed = viewer.challenge.phases().filter(first_submitted_at=None, closes_at__lte=viewer.now)
+    return set(closed.exclude(allowances__closes_at__gt=viewer.now).values_list("pk", flat=True))
+
+
 def listed(viewer: Viewer, slug: str | None = None) -> list[Listed]:
-    phases = viewer.challenge.phases()
-    return [
-        Listed(phase, found) if isinstance(found, Edition) else Listed(phase, hidden=str(found))
-        for phase, found in editions.visible(
-            viewer, list(phases.filter(slug=slug) if slug else phases)
-        ).items()
-    ]
+    phases, empty = viewer.challenge.phases(), unentered(viewer)
+    boards = []
+    for phase, found in editions.visible(viewer, list(phases.filter(slug=slug) if slug else phases)).items():
+        edition, hidden = (found, "") if isinstance(found, Edition) else (None, str(found))
+        boards.append(Listed(phase, edition, hidden, phase.pk in empty))
+    return boards
 
 
 def overall_rankings(boards: list[Listed]) -> list[Overall]:
     """A hidden board plays no part, so nothing about it can be worked out from these."""
     by_slug = defaultdict(list)
     for board in boards:
-        by_slug[board.phase.slug].append(board)
+        if not board.unentered:
+            by_slug[board.phase.slug].append(board)
     rankings = []
     for slug, group in by_slug.items():
         entered = {
@@ -65,7 +72,7 @@ def overall_rankings(boards: list[Listed]) -> list[Overall]:
         }
         if len(entered) > 1:
             left_out = [board.phase for board in group if board.hidden]
-            is_final = not left_out and all(edition.state == "final" for edition in entered.values())
+            is_final = all(board.edition and board.edition.state == "final" for board in group)
             rankings.append(Overall(slug, list(entered), left_out, is_final, _places(*entered.values())))
     return rankings
 

@@ -42,8 +42,11 @@ def versions(phase: Phase) -> QuerySet[Publication]:
 def why_not_publish(phase: Phase, frozen: Freeze | None) -> Refusal | None:
     if frozen is None:
         return Conflict("An organizer must freeze this leaderboard first.")
-    if waits := Readiness(phase, frozen.frozen_at).waits():
+    readiness = Readiness(phase, frozen.frozen_at)
+    if waits := readiness.waits():
         return Conflict(" ".join(["The freeze is waiting.", *waits]))
+    if readiness.omissions:
+        return Conflict(" ".join(readiness.omissions))
     if frozen.state == Freeze.State.FAILED:
         return OutOfDate(f"The snapshot could not be taken. {frozen.error}")
     if frozen.state == Freeze.State.WAITING:

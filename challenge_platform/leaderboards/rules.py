@@ -15,12 +15,12 @@ from ..accounts.models import User
 from ..challenges import boards
 from ..challenges.audit import record
 from ..challenges.models import Phase
-from ..challenges.policy import require_organizer
+from ..challenges.policy import reference_of, require_organizer
 from ..core.refusals import Conflict, Invalid, Refusal, require, require_reason
 from ..jobs.models import Job
 from ..jobs.queue import enqueue, finishing
 from ..jobs.registry import handler
-from .basis import Basis, Entrant, reference_of, rule_of
+from .basis import Basis, Entrant, rule_of
 from .board import can_fail
 from .models import Comparison, Freeze
 

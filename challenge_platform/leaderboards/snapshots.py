@@ -92,6 +92,7 @@ def _take(basis: Basis) -> dict[str, object]:
         basis.rule.as_rule(),
         [entry for _, entry in counted],
         **basis.titles,
+        counts=basis.phase.counts,
         frozen_at=basis.frozen_at,
         evaluator_version=", ".join(sorted(set(versions))),
         reference_sha256=reference.file.sha256,

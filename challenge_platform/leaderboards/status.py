@@ -5,13 +5,14 @@ from functools import cached_property
 
 from django.utils import timezone
 
+from evaluation.ranking import wording
 from evaluation.ranking.rule import ResolvedRule
 
 from ..challenges.models import Phase
 from ..core.refusals import Conflict, Refusal
 from .basis import rule_of
-from .board import can_fail, statement
-from .freezing import Readiness, find_freeze
+from .board import can_fail
+from .freezing import Readiness, find_freeze, why_not_freeze
 from .models import Freeze, Publication
 from .publishing import OutOfDate, versions, why_not_publish
 from .states import BoardState, board_states
@@ -40,7 +41,11 @@ class Status:
 
     @cached_property
     def warnings(self) -> list[str]:
-        return self.readiness.warnings()
+        return self.readiness.omissions + self.readiness.warnings()
+
+    @cached_property
+    def no_freezing(self) -> Refusal | None:
+        return why_not_freeze(self.phase)
 
     @cached_property
     def publications(self) -> list[Publication]:
@@ -71,4 +76,6 @@ class Status:
         reference = self.phase.reference
         if not (self.rule and reference):
             return str(self._rule)
-        return statement(self.rule, self.phase.counts, reference.metrics, can_fail(reference))
+        return wording.statement(
+            self.rule, reference.metrics, failures=can_fail(reference), counts=self.phase.counts
+        )

@@ -48,7 +48,7 @@ class Table:
         rule, metrics = self.board.rule, {metric.key: metric for metric in self.board.metrics}
         keys = dict.fromkeys([*rule.metrics, *rule.tie_breakers, *metrics])
         columns = [self._metric_column(metrics[key]) for key in keys]
-        if not (rule.in_metric_units and rule.scheme == "mean"):  # or the score is that first column
+        if not rule.score_is_a_value:  # or the score is that first column
             first = metrics[rule.metrics[0]]
             higher = first.higher_is_better if rule.in_metric_units else rule.scheme == "significant_wins"
             label = wording.score_name(rule, self.board.metrics)

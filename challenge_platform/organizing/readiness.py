@@ -142,6 +142,11 @@ class _Survey:
                 yield Finding("warning", f"“{dataset}” has no release date, so teams never get it.", url)
             elif end and dataset.release_at >= end:
                 yield Finding("warning", f"“{dataset}” is released only after the last deadline.", url)
+        for setup in self.setups:
+            reference, challenge = self.in_force.get(setup.phase.pk), setup.phase.challenge
+            if reference and reference.is_held and challenge.public_data_at:
+                text = f"The reference of “{setup.phase}” may identify patients, and will not be public."
+                yield Finding("warning", text, challenge.get_absolute_url() + "data/")
 
     def calendar(self) -> Iterator[Finding]:
         for setups in self.by_task:

@@ -5,6 +5,7 @@ from functools import lru_cache
 from django.db.models import Q, QuerySet
 
 from ..challenges.models import Phase, Reference
+from ..challenges.policy import reference_of
 from ..core.refusals import Conflict, Denied, Refusal, require
 from ..leaderboards.board import Board
 from ..leaderboards.models import Publication
@@ -30,9 +31,7 @@ def why_not_see_agreement_plot(viewer: Viewer, phase: Phase) -> Refusal | None:
 
 def viewable_reference(viewer: Viewer, phase: Phase) -> Reference:
     require(why_not_see_truth(viewer))
-    if phase.reference is None:
-        raise Conflict("This phase has no reference yet.")
-    return phase.reference
+    return reference_of(phase)
 
 
 @lru_cache(maxsize=32)

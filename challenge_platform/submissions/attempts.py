@@ -43,7 +43,7 @@ class Attempts:
         return max(self.phase.max_per_day - today, 0)
 
     def next_number(self) -> int:
-        """The lowest free number: racing confirmations pick the same, and the database lets one have it."""
+        """The lowest free number, which a unique constraint lets only one submission have."""
         return next(number for number in count(1) if number not in self.held)
 
     def why_shut(self, now: datetime) -> Refusal | None:

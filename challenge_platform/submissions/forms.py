@@ -13,7 +13,7 @@ class UploadForm(forms.Form):
 class OrganizerUploadForm(forms.Form):
     baseline = forms.CharField(
         label="Name of the baseline",
-        help_text="A baseline is on the board, unranked. Without a name this is a trial, for organizers only.",
+        help_text="A baseline is on the board, unranked. Without a name it is a trial, for organizers only.",
         max_length=80,
         required=False,
     )

@@ -1,6 +1,9 @@
 """Mail about a submission. None holds a score: the link leads to a page that asks the policy."""
 
+from django.utils import timezone
+
 from ..accounts.mail import notify
+from .attempts import attempts_of
 from .models import Submission
 from .policy import teams_see_own_scores
 
@@ -21,7 +24,9 @@ def send_receipt(submission: Submission) -> None:
 
 def send_outcome(submission: Submission) -> None:
     subject = "your submission " + ("was scored" if submission.attempt else "did not count")
-    _to_team(submission, subject, "outcome", visible=teams_see_own_scores(submission.phase))
+    phase = submission.phase
+    closed = not submission.attempt and attempts_of(submission.team, phase).window.is_over(timezone.now())
+    _to_team(submission, subject, "outcome", visible=teams_see_own_scores(phase), closed=closed)
 
 
 def send_unconfirmed_reminder(submission: Submission) -> None:

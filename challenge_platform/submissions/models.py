@@ -69,6 +69,15 @@ class Submission(models.Model):
     def in_progress(self) -> bool:
         return self.state in (self.State.CHECKING, self.State.QUEUED)
 
+    @property
+    def is_confirmable(self) -> bool:
+        """Also if its check failed on our side: scoring checks it again, and nobody is late through us."""
+        return self.confirmed_at is None and self.state != self.State.REFUSED
+
+    @property
+    def awaits_retry(self) -> bool:
+        return self.confirmed_at is not None and self.state == self.State.FAILED
+
     def current_result(self) -> "Result | None":
         """Ask `policy.why_not_see_scores` before showing it."""
         if self.state != self.State.SCORED:
@@ -76,7 +85,6 @@ class Submission(models.Model):
         return self.results.filter(reference=self.phase.reference_id).first()
 
 
-UNCONFIRMED = (Submission.State.CHECKING, Submission.State.CHECKED)
 METHOD_FIELDS = ("method_name", "automation", "run_time", "software", "hardware")
 
 

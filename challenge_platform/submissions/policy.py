@@ -39,6 +39,14 @@ def why_not_confirm(viewer: Viewer, team: Team | None, attempts: Attempts) -> Re
     return attempts.why_none_left(viewer.now) if team and team.kind == Team.Kind.COMPETITOR else None
 
 
+def why_not_retry(submission: Submission, attempts: Attempts) -> Refusal | None:
+    if not submission.awaits_retry:
+        return Conflict("Only a confirmed entry that failed on our side can be scored again.")
+    if attempts.left == 0 and submission.team.kind == Team.Kind.COMPETITOR:
+        return Conflict(f"“{submission.team}” has since used the attempt on another entry.")
+    return None
+
+
 def needs_note(phase: Phase, team: Team) -> bool:
     return phase.note_required and team.kind == Team.Kind.COMPETITOR
 

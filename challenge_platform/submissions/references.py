@@ -11,8 +11,8 @@ from ..accounts.models import User
 from ..challenges import boards
 from ..challenges.audit import record
 from ..challenges.models import Phase, Reference
-from ..challenges.policy import require_organizer
-from ..core.refusals import Conflict, require_reason
+from ..challenges.policy import reference_of, require_organizer
+from ..core.refusals import require_reason
 from ..files.models import StoredFile
 from ..files.services import local_path, scratch_folder, store_path
 from ..jobs.models import Job
@@ -43,9 +43,7 @@ def add_reference(actor: User | None, phase: Phase, file: StoredFile, reason: st
 def rescore(actor: User, phase: Phase, reason: str) -> Reference:
     """Score every entry again with the same reference, as after an evaluator was upgraded."""
     require_organizer(actor, phase.challenge)
-    if phase.reference is None:
-        raise Conflict("This phase has no reference yet.")
-    return add_reference(actor, phase, phase.reference.file, reason)
+    return add_reference(actor, phase, reference_of(phase).file, reason)
 
 
 def not_yet_rescored(reference: Reference) -> QuerySet[Submission]:
@@ -79,13 +77,20 @@ def check_reference(job: Job) -> None:
         with finishing(job):
             return _refuse(reference.pk, refused.problems)
     with local_path(reference.file) as path:  # a reference becomes public in the end, with its images
-        description.warnings += evaluation.identifying_headers(path, reference.file.name)
+        findings = evaluation.identifying_headers(path, reference.file.name)
+    description.warnings += findings
+    cleared = Phase.objects.filter(
+        pk=reference.phase_id, reference__file=reference.file, reference__is_held=False
+    )
     with scratch_folder() as folder:
         example = store_path(evaluation.write_example(description.format, folder))
     with finishing(job):
         boards.lock(reference.phase)
         if checking.update(
-            state=State.RESCORING, described=description.model_dump(mode="json"), example=example
+            state=State.RESCORING,
+            described=description.model_dump(mode="json"),
+            example=example,
+            is_held=bool(findings) and not cleared.exists(),
         ):
             _go_on(reference)
 
@@ -100,6 +105,7 @@ def rescore_next(job: Job) -> None:
     submission = not_yet_rescored(reference).first()
     outcome = score_file(submission, reference) if submission else None
     with finishing(job):
+        boards.lock(reference.phase)
         if submission and isinstance(outcome, Refused):
             if submission.team.kind != Team.Kind.TRIAL:
                 misfit = Problem(message=f"An entry of “{submission.team}” does not fit it: {submission.pk}.")
@@ -107,7 +113,6 @@ def rescore_next(job: Job) -> None:
             submission.delete()
         elif submission and outcome and not isinstance(outcome, Refused):
             store_result(submission, reference, outcome)
-        boards.lock(reference.phase)
         if rescoring.exists():
             _go_on(reference)
 

@@ -17,16 +17,17 @@ from .models import DeadlineReminder, Submission
 from .policy import visible_submissions, why_not_confirm
 
 UNCONFIRMED_FOR = timedelta(minutes=20)
+UNCONFIRMED_NEAR_DEADLINE = timedelta(minutes=2)
 DEADLINE_NOTICE = timedelta(hours=48)
 
 
 def awaiting_confirmation(submissions: QuerySet[Submission]) -> QuerySet[Submission]:
-    """Checked uploads that their team has not followed with another upload or a confirmation."""
+    """Checked uploads that their team has not followed with another usable upload or a confirmation."""
     later = Submission.objects.filter(
         Q(uploaded_at__gt=OuterRef("uploaded_at")) | Q(confirmed_at__gt=OuterRef("uploaded_at")),
         team=OuterRef("team"),
         phase=OuterRef("phase"),
-    )
+    ).exclude(state=Submission.State.REFUSED)
     return submissions.filter(~Exists(later), state=Submission.State.CHECKED)
 
 
@@ -44,9 +45,13 @@ def still_to_confirm(viewer: Viewer, **which: object) -> list[Submission]:
 @chore(every=timedelta(minutes=1))
 def remind_to_confirm() -> None:
     now = timezone.now()
-    forgotten = Submission.objects.filter(reminded=False, uploaded_at__lte=now - UNCONFIRMED_FOR)
+    forgotten = Submission.objects.filter(reminded=False, uploaded_at__lte=now - UNCONFIRMED_NEAR_DEADLINE)
     for submission in awaiting_confirmation(forgotten):
         attempts = attempts_of(submission.team, submission.phase)
+        if submission.uploaded_at > now - UNCONFIRMED_FOR and not attempts.window.is_over(
+            now + UNCONFIRMED_FOR
+        ):
+            continue
         usable = not (attempts.why_shut(now) or attempts.left == 0 or submission.phase.published_at)
         with transaction.atomic():
             if forgotten.filter(pk=submission.pk).update(reminded=True) and usable:

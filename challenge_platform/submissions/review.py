@@ -2,41 +2,43 @@
 
 from datetime import datetime
 
-from django.db import IntegrityError, transaction
+from django.db import transaction
 from django.db.models import Exists, F, OuterRef, QuerySet
+from django.utils import timezone
 
 from ..accounts.mail import notify
 from ..accounts.models import User
+from ..challenges import boards
 from ..challenges.audit import record
-from ..challenges.boards import board_changed
 from ..challenges.models import Phase
 from ..challenges.policy import require_organizer
-from ..core.refusals import Conflict, Invalid, require_reason
+from ..core.refusals import Conflict, Invalid, require, require_reason
 from ..core.windows import in_utc
 from ..jobs.queue import enqueue
 from ..teams.models import Team
 from . import mail
 from .attempts import attempts_of
 from .models import Allowance, Submission
+from .policy import why_not_retry
 
 
 def _lock(actor: User, submission: Submission) -> Submission:
     require_organizer(actor, submission.phase.challenge)
-    return Submission.objects.select_for_update().get(pk=submission.pk)
+    return boards.lock(submission.phase).submissions.select_for_update().get(pk=submission.pk)
 
 
 @transaction.atomic
 def void(actor: User, submission: Submission, reason: str) -> None:
     """Take one entry off the board, and give its attempt back."""
     submission = _lock(actor, submission)
-    if submission.attempt is None:
-        raise Conflict("Only an entry that is queued or scored can be voided.")
+    if not (submission.attempt or submission.awaits_retry):
+        raise Conflict("Only an entry that is queued or scored, or that failed on our side, can be voided.")
     submission.state, submission.attempt = Submission.State.VOIDED, None
     submission.void_reason = require_reason(reason)
     submission.save()
     summary = f"Voided {submission.pk}, by “{submission.team}” in {submission.phase}"
     record(actor, submission.phase.challenge, "submission.void", summary, reason)
-    board_changed(submission.phase)
+    boards.board_changed(submission.phase)
     mail.send_outcome(submission)
 
 
@@ -44,17 +46,10 @@ def void(actor: User, submission: Submission, reason: str) -> None:
 def retry(actor: User, submission: Submission) -> None:
     """Score an entry that failed on our side. It keeps its time, so a fault of ours makes nobody late."""
     submission = _lock(actor, submission)
-    if submission.state != Submission.State.FAILED or submission.confirmed_at is None:
-        raise Conflict("Only a confirmed entry that failed on our side can be scored again.")
     attempts = attempts_of(submission.team, submission.phase)
-    spent = Conflict(f"“{submission.team}” has since used the attempt on another entry.")
-    if attempts.left == 0 and submission.team.kind == Team.Kind.COMPETITOR:
-        raise spent
+    require(why_not_retry(submission, attempts))
     submission.state, submission.attempt = Submission.State.QUEUED, attempts.next_number()
-    try:
-        submission.save()
-    except IntegrityError:
-        raise spent from None
+    submission.save()
     record(actor, submission.phase.challenge, "submission.retry", f"Queued {submission.pk} again")
     enqueue("score", submission.pk, owner=f"team:{submission.team_id}")
 
@@ -91,6 +86,8 @@ def allow(
         extra_attempts=extra_attempts,
         reason=require_reason(reason),
     )
+    if attempts_of(team, phase).window.is_over(timezone.now()):
+        raise Invalid("The team's deadline has passed, so it could not use this. Give it a later one.")
     summary = f"Gave “{team}” {' and '.join(grants)} in {phase}"
     record(actor, phase.challenge, "team.allow", summary, reason)
     subject = f"{phase.challenge}: an exception for your team"
@@ -101,7 +98,9 @@ def allow(
 def flag_identical(submissions: QuerySet[Submission]) -> QuerySet[Submission]:
     """Adds `is_identical`: another team has confirmed the very same file in that phase."""
     # "+ 0" keeps SQLite off the phase's index: it must look the hash up, or the query is quadratic.
-    twins = Submission.objects.alias(in_phase=F("phase") + 0).filter(
-        in_phase=OuterRef("phase"), file__sha256=OuterRef("file__sha256"), confirmed_at__isnull=False
-    ).exclude(team=OuterRef("team"))
+    twins = (
+        Submission.objects.alias(in_phase=F("phase") + 0)
+        .filter(in_phase=OuterRef("phase"), file__sha256=OuterRef("file__sha256"), confirmed_at__isnull=False)
+        .exclude(team=OuterRef("team"))
+    )
     return submissions.annotate(is_identical=Exists(twins.exclude(team__kind=Team.Kind.TRIAL)))

@@ -64,7 +64,10 @@ def check(job: Job) -> None:
 
 
 def _lock_queued(job: Job) -> Submission | None:
-    return Submission.objects.select_for_update().filter(pk=job.target, state=State.QUEUED).first()
+    """With its phase as it is now. Only the holder of the phase's lock changes a queued submission."""
+    queued = Submission.objects.filter(pk=job.target, state=State.QUEUED)
+    found = queued.first()
+    return found and boards.lock(found.phase).submissions.filter(pk=found.pk, state=State.QUEUED).first()
 
 
 def _settle(submission: Submission, state: Submission.State, problems: list[Problem]) -> None:
@@ -94,8 +97,7 @@ def score(job: Job) -> None:
         submission = _lock_queued(job)
         if submission is None:
             return
-        phase = boards.lock(queued.phase)
-        if phase.reference_id != reference.pk:  # corrected while we worked
+        if submission.phase.reference_id != reference.pk:  # corrected while we worked
             enqueue("score", submission.pk, job.owner)
         elif isinstance(outcome, Refused):
             _settle(submission, State.REFUSED, outcome.problems)

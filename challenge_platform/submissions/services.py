@@ -7,7 +7,7 @@ from typing import Any
 
 from django.conf import settings
 from django.core.files import File
-from django.db import IntegrityError, transaction
+from django.db import transaction
 from django.template.defaultfilters import filesizeformat
 from django.utils import timezone
 
@@ -24,8 +24,8 @@ from ..teams import membership
 from ..teams.models import Team
 from ..teams.policy import Viewer
 from . import mail
-from .attempts import attempts_of
-from .models import METHOD_FIELDS, UNCONFIRMED, Submission
+from .attempts import Attempts, attempts_of
+from .models import METHOD_FIELDS, Submission
 from .policy import needs_note, why_not_confirm, why_not_upload
 
 UPLOADS_PER_HOUR = 120
@@ -45,8 +45,7 @@ def upload(user: User, phase: Phase, file: Incoming, team: Team | None = None) -
         submission = Submission.objects.create(phase=phase, team=team, uploaded_by=user, file=stored)
         enqueue("check", submission.pk, owner=f"team:{team.pk}")
     for old in team.submissions.filter(phase=phase, confirmed_at=None)[UNCONFIRMED_KEPT:]:
-        team.submissions.filter(pk=old.pk, confirmed_at=None).delete()
-        discard(old.file)
+        _delete_unconfirmed(old)
     return submission
 
 
@@ -61,7 +60,12 @@ def confirm(
     _require_confirmable(user, submission.phase, submission.team, now)
     _check_note(submission.phase, submission.team, note)
     with _stored(note) as stored_note, transaction.atomic():
-        return _take_attempt(user, submission, stored_note, method or {}, now)
+        phase, team = boards.lock(submission.phase), membership.lock(submission.team)
+        current = phase.submissions.select_for_update().filter(pk=submission.pk).first()
+        if current is None or not current.is_confirmable:
+            raise Conflict(_why_settled(current))
+        current.team = team
+        return _take_attempt(user, current, stored_note, method or {}, now)
 
 
 def submit(
@@ -81,9 +85,8 @@ def submit(
     _check_note(phase, team, note)
     limit(f"submissions:{team.pk}", UPLOADS_PER_HOUR, "submissions")
     with _stored(_sized(file)) as stored, _stored(note) as stored_note, transaction.atomic():
-        submission = Submission.objects.create(
-            phase=phase, team=team, uploaded_by=user, uploaded_at=now, file=stored
-        )
+        phase, team = boards.lock(phase), membership.lock(team)
+        submission = Submission(phase=phase, team=team, uploaded_by=user, uploaded_at=now, file=stored)
         return _take_attempt(user, submission, stored_note, method or {}, now)
 
 
@@ -92,51 +95,40 @@ def discard_upload(user: User, submission: Submission) -> None:
     own = submission.team.kind != Team.Kind.COMPETITOR and viewer.is_organizer
     if not (own or submission.team.approved_people().contains(user)):
         raise Denied("Only a team's own members can discard its uploads.")
+    if not _delete_unconfirmed(submission):
+        raise Conflict("A confirmed submission cannot be withdrawn.")
+
+
+def _delete_unconfirmed(submission: Submission) -> bool:
     with transaction.atomic():
-        if not Submission.objects.select_for_update().filter(pk=submission.pk, confirmed_at=None).first():
-            raise Conflict("A confirmed submission cannot be withdrawn.")
-        submission.delete()
+        # Django selects, then deletes by key: without the lock, a confirmation could come in between.
+        unconfirmed = Submission.objects.select_for_update().filter(pk=submission.pk, confirmed_at=None)
+        if found := unconfirmed.first():
+            found.delete()
     discard(submission.file)
+    return found is not None
 
 
-def _require_confirmable(user: User, phase: Phase, team: Team | None, now: datetime) -> None:
-    require(why_not_confirm(Viewer(user, phase.challenge, now), team, attempts_of(team, phase)))
+def _require_confirmable(user: User, phase: Phase, team: Team | None, now: datetime) -> Attempts:
+    attempts = attempts_of(team, phase)
+    require(why_not_confirm(Viewer(user, phase.challenge, now), team, attempts))
+    return attempts
 
 
 def _take_attempt(
-    user: User, upload: Submission, note: StoredFile | None, method: Mapping[str, str], now: datetime
+    user: User, submission: Submission, note: StoredFile | None, method: Mapping[str, str], now: datetime
 ) -> Submission:
-    submission = Submission.objects.select_for_update().filter(pk=upload.pk).first()
-    if submission is None or submission.state not in UNCONFIRMED:
-        raise Conflict(_why_settled(submission))
-    phase, team = upload.phase, upload.team
-    submission.state, submission.note = Submission.State.QUEUED, note
-    submission.confirmed_by, submission.confirmed_at = user, now
+    """Under the locks of its phase and team, so that the policy's answer holds until we commit."""
+    phase, team = submission.phase, submission.team
+    attempts = _require_confirmable(user, phase, team, now)
+    if team.submissions.filter(phase=phase, file=submission.file_id).exclude(attempt=None).exists():
+        raise Conflict("This upload has already been submitted.")  # a request that was sent twice
+    submission.state, submission.attempt = Submission.State.QUEUED, attempts.next_number()
+    submission.confirmed_by, submission.confirmed_at, submission.note = user, now, note
     for field in METHOD_FIELDS:
         setattr(submission, field, method.get(field, ""))
-
-    # The unique constraint settles a race. Whoever loses looks again, and may find none left.
-    taken = None
-    while True:
-        attempts = attempts_of(team, phase)
-        require(why_not_confirm(Viewer(user, phase.challenge, now), team, attempts))
-        submission.attempt = attempts.next_number()
-        try:
-            with transaction.atomic():
-                submission.save()
-            break
-        except IntegrityError:
-            if submission.attempt == taken:
-                raise
-            taken = submission.attempt
-
-    current = boards.lock(phase)
-    if team.submissions.filter(phase=phase, file=upload.file).exclude(attempt=None).count() > 1:
-        raise Conflict("This upload has already been submitted.")  # a request that was sent twice
+    submission.save()
     if team.kind == Team.Kind.COMPETITOR:
-        # Under the locks that publishing and leaving take: neither may have slipped in.
-        if current.published_at or not membership.lock(team).people().contains(user):
-            raise Conflict("The phase or your team changed while you were submitting. Nothing was spent.")
         Team.objects.filter(pk=team.pk, first_submitted_at=None).update(first_submitted_at=now)
         Phase.objects.filter(pk=phase.pk, first_submitted_at=None).update(first_submitted_at=now)
     enqueue("score", submission.pk, owner=f"team:{team.pk}")

@@ -20,7 +20,7 @@ from . import policy, review, services
 from .access import find_submission
 from .attempts import attempts_by_phase, attempts_of
 from .forms import ConfirmForm, OrganizerUploadForm, UploadForm, VoidForm
-from .models import METHOD_FIELDS, UNCONFIRMED
+from .models import METHOD_FIELDS
 from .reminders import still_to_confirm
 from .scores import formatted, visible_results
 
@@ -46,7 +46,9 @@ def phase(request: HttpRequest, viewer: Viewer, phase: Phase) -> HttpResponse:
     if form.is_valid():
         user = signed_in(request.user)
         with errors_on(form):
-            team = _organizers_team(viewer, form.cleaned_data["baseline"]) if viewer.is_organizer else None
+            team = viewer.team  # the trial's, for an organizer who views the site as a team
+            if viewer.is_organizer:
+                team = _organizers_team(viewer, form.cleaned_data["baseline"])
             return redirect(
                 services.upload(user, phase, finished_file(user, form.cleaned_data["upload"]), team)
             )
@@ -96,7 +98,8 @@ def submission(request: HttpRequest, viewer: Viewer, phase: Phase, submission: U
         "submission": entry,
         "form": form,
         "attempts": attempts,
-        "unconfirmed": entry.state in UNCONFIRMED,
+        "no_upload": policy.why_not_upload(viewer, entry.team, attempts),
+        "no_retry": policy.why_not_retry(entry, attempts),
         "no_confirm": policy.why_not_confirm(viewer, entry.team, attempts),
         "no_scores": policy.why_not_see_scores(viewer, phase),
         "place": place_in_queue("score" if entry.confirmed_at else "check", entry.pk),

@@ -11,8 +11,8 @@ from ..challenges.audit import record
 from ..challenges.boards import boards_changed
 from ..challenges.models import Challenge
 from ..challenges.policy import require_organizer
-from ..core.refusals import Conflict, Invalid, require_reason
-from .membership import create_team, lock, require_captain
+from ..core.refusals import Conflict, Denied, Invalid, Refusal, require, require_reason
+from .membership import create_team, lock
 from .models import Acceptance, Membership, Team
 
 
@@ -26,15 +26,21 @@ def accept_terms(user: User, challenge: Challenge, version: int | None) -> None:
     Acceptance.objects.get_or_create(terms=terms, user=user)
 
 
+def why_not_apply(user: User, team: Team) -> Refusal | None:
+    if team.state not in (Team.State.DRAFT, Team.State.REJECTED):
+        return Conflict("Your team has already applied.")
+    if not team.memberships.filter(user=user, is_captain=True).exists():
+        return Denied("Only the team's captain can apply for it.")
+    return None
+
+
 @transaction.atomic
 def apply(
     captain: User, team: Team, answers: list[str], commercial_interest: str, terms_version: int | None
 ) -> None:
     team = lock(team)
     challenge = team.challenge
-    require_captain(captain, team)
-    if team.state not in (Team.State.DRAFT, Team.State.REJECTED):
-        raise Conflict("Your team has already applied.")
+    require(why_not_apply(captain, team))
     if len(answers) != len(challenge.questions) or not all(answer.strip() for answer in answers):
         raise Invalid(f"Answer each of the {len(challenge.questions)} questions.")
     accept_terms(captain, challenge, terms_version)

@@ -10,14 +10,16 @@ from ..challenges.models import Challenge
 from ..challenges.policy import organizes
 from ..core.links import absolute
 from ..core.rates import limit
-from ..core.refusals import Conflict, Denied, Invalid
+from ..core.refusals import Conflict, Denied, Invalid, Refusal, require
 from .models import Membership, Team, new_invitation_code
 
 MAX_MEMBERS = 50
 
 
 def lock(team: Team) -> Team:
-    return Team.objects.select_for_update(no_key=True).get(pk=team.pk)
+    if current := Team.objects.select_for_update(no_key=True).filter(pk=team.pk).first():
+        return current
+    raise Conflict(f"The team “{team}” no longer exists: its last member has left.")
 
 
 def create_team(challenge: Challenge, name: str, **fields: str) -> Team:
@@ -31,24 +33,28 @@ def create_team(challenge: Challenge, name: str, **fields: str) -> Team:
         raise Conflict(f"There is already a team named “{name}” in this challenge.") from None
 
 
-def _add_member(user: User, team: Team, is_captain: bool = False) -> Membership:
-    challenge = team.challenge
+def why_not_enter(user: User, challenge: Challenge, team: Team | None = None) -> Refusal | None:
+    """Found a team, or join `team`."""
     if organizes(user, challenge):
-        raise Denied("Organizers and admins cannot compete. They can enter baselines.")
-    team.memberships.filter(user=user).exclude(left_at=None).delete()  # coming back is allowed
+        return Denied("Organizers and admins cannot compete. They can enter baselines.")
+    held = challenge.memberships.filter(user=user).select_related("team").first()
+    if held and not held.left_at:
+        return Conflict(f"You are already in the team “{held.team}”.")
+    if held and held.team != team:  # coming back is allowed
+        why = "has submitted" if held.team.first_submitted_at else "lost its access"
+        return Conflict(f"You were in “{held.team}”, which {why}, so you cannot change teams.")
+    return None
+
+
+def _add_member(user: User, team: Team, is_captain: bool = False) -> None:
+    challenge = team.challenge
+    require(why_not_enter(user, challenge, team))
+    team.memberships.filter(user=user).delete()
     approved = challenge.auto_approve and team.state == Team.State.APPROVED
     try:
-        with transaction.atomic():
-            return team.memberships.create(
-                challenge=challenge, user=user, is_captain=is_captain, approved=approved
-            )
+        team.memberships.create(challenge=challenge, user=user, is_captain=is_captain, approved=approved)
     except IntegrityError:
-        held = Membership.objects.get(challenge=challenge, user=user)
-        if held.left_at:
-            raise Conflict(
-                f"“{held.team}” submitted while you were in it, so you cannot change teams."
-            ) from None
-        raise Conflict(f"You are already in the team “{held.team}”.") from None
+        raise Conflict("You joined another team a moment ago.") from None
 
 
 @transaction.atomic
@@ -123,12 +129,12 @@ def remove_member(actor: User, member: Membership) -> None:
         team.save(update_fields=["invitation_code"])
 
     leaving = team.memberships.filter(pk=member.pk)
-    if team.first_submitted_at:
+    if team.binds_members:
         leaving.update(left_at=timezone.now(), is_captain=False, approved=False)
     else:
         leaving.delete()
 
     if heir := team.memberships.filter(left_at=None).order_by("-is_captain", "-approved", "pk").first():
         team.memberships.filter(pk=heir.pk).update(is_captain=True)
-    elif not team.first_submitted_at:
+    elif not team.binds_members:
         team.delete()

@@ -47,6 +47,11 @@ class Team(models.Model):
     def __str__(self) -> str:
         return self.name
 
+    @property
+    def binds_members(self) -> bool:
+        """Whether those who leave are barred from other teams, which would give them a fresh start."""
+        return bool(self.first_submitted_at or self.disqualified_for or self.state == self.State.REVOKED)
+
     def people(self) -> models.QuerySet[User]:
         return User.objects.filter(memberships__team=self, memberships__left_at=None)
 
@@ -57,7 +62,7 @@ class Team(models.Model):
 
 
 class Membership(models.Model):
-    """The row stays when someone leaves a team that has submitted: no other team gives them new attempts."""
+    """The row stays when someone leaves a team that `binds_members`."""
 
     challenge = models.ForeignKey(Challenge, models.CASCADE, related_name="memberships")
     team = models.ForeignKey(Team, models.CASCADE, related_name="memberships")

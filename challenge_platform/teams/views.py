@@ -48,7 +48,8 @@ def team(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         with errors_on(form):
             membership.found_team(user, viewer.challenge, form.cleaned_data["name"])
             return redirect("teams:apply", viewer.challenge.slug)
-    return render(request, "teams/found.html", {"form": form})
+    refusal = membership.why_not_enter(user, viewer.challenge)
+    return render(request, "teams/found.html", {"form": form, "refusal": refusal})
 
 
 @challenge_view
@@ -58,7 +59,9 @@ def join(request: HttpRequest, viewer: Viewer, code: str) -> HttpResponse:
         joined = membership.join_team(user, viewer.challenge, code)
         messages.success(request, f"You are now in the team “{joined}”.")
         return redirect(viewer.challenge)
-    return render(request, "teams/join.html", {"team": membership.inviting_team(viewer.challenge, code)})
+    team = membership.inviting_team(viewer.challenge, code)
+    refusal = membership.why_not_enter(user, viewer.challenge, team)
+    return render(request, "teams/join.html", {"team": team, "refusal": refusal})
 
 
 @challenge_view
@@ -72,7 +75,9 @@ def apply(request: HttpRequest, viewer: Viewer) -> HttpResponse:
             applications.apply(user, team, form.answers, interest, version)
             messages.success(request, "Your application has been sent.")
             return redirect(viewer.challenge)
-    return render(request, "teams/apply.html", {"form": form, "team": team, "terms": terms})
+    refusal = None if viewer.is_preview else applications.why_not_apply(user, team)
+    context = {"form": form, "team": team, "terms": terms, "refusal": refusal}
+    return render(request, "teams/apply.html", context)
 
 
 @challenge_view

@@ -10,7 +10,12 @@ from .services import cancel, join
 ABANDONED_AFTER = timedelta(days=2)
 
 
-@handler("join_upload")
+def give_up(job: Job) -> None:
+    """Its owner is then asked for the file again, and not to wait for ever."""
+    Upload.objects.filter(pk=job.target, file=None).delete()
+
+
+@handler("join_upload", give_up=give_up)
 def join_upload(job: Job) -> None:
     if upload := Upload.objects.filter(pk=job.target, file=None).first():
         join(upload)

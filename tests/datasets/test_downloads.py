@@ -7,8 +7,9 @@ import time_machine
 from pydicom.data import get_testdata_file
 
 from challenge_platform.accounts.models import Mail
-from challenge_platform.datasets.services import clear_findings
+from challenge_platform.datasets.services import change_dataset, clear_findings, clear_reference
 from challenge_platform.datasets.tasks import announce_releases
+from challenge_platform.submissions.references import rescore
 from challenge_platform.teams import applications
 from tests.support import make
 
@@ -99,3 +100,27 @@ def test_a_file_with_identifying_headers_is_held_until_an_organizer_clears_it(si
     assert "held back" in Mail.objects.get(to=organizer.email).subject
     clear_findings(organizer, dataset, "The names are pseudonyms")
     assert client.get(dataset.get_absolute_url()).status_code == 200
+
+
+def test_so_is_a_reference_and_rescoring_does_not_hold_it_again(client):
+    named = Path(get_testdata_file("CT_small.dcm", download=False)).read_bytes()
+    files = {"task.toml": 'kind = "reconstruction"', "truth/case.dcm": named}
+    phase = make.phase(make.challenge(public_data_at=RELEASE), reference=make.zipped(files))
+    organizer, url = make.organizer(phase.challenge), phase.get_absolute_url() + "reference/"
+    assert client.get(url).status_code == 302
+    clear_reference(organizer, phase, "The names are pseudonyms")
+    rescore(organizer, phase, "A new evaluator")
+    make.run_jobs()
+    assert phase.references.latest("pk").state == "accepted" and client.get(url).status_code == 200
+
+
+def test_a_release_that_is_put_off_is_announced_again():
+    challenge = make.challenge()
+    make.team(challenge)
+    dataset, later = make.dataset(challenge), challenge.created_at + timedelta(days=1)
+    announce_releases()
+    dataset.refresh_from_db()
+    change_dataset(None, dataset, "", "", later)
+    with time_machine.travel(later):
+        announce_releases()
+    assert Mail.objects.filter(subject__contains="data released").count() == 2

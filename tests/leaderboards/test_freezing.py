@@ -109,16 +109,45 @@ def test_a_freeze_goes_on_when_the_reference_it_waits_for_is_refused(phase, orga
     assert shown(phase)["state"] == "frozen"
 
 
-def test_an_entry_that_failed_on_our_side_is_warned_of_and_counts_once_scored(phase, organizer):
+def test_an_entry_that_failed_on_our_side_holds_up_publishing_until_it_is_scored(phase, organizer, admin):
     _, unlucky = entered(phase, A=0.3, Unlucky=0.1)
     unlucky.entry.results.all().delete()
     Submission.objects.filter(pk=unlucky.entry.pk).update(state="failed", attempt=None)
     boards.freeze(phase)
     assert ranks(phase) == [(1, "A")]
     assert "1 entry of “Unlucky” failed on our side" in Status(phase).warnings[0]
+    with pytest.raises(Conflict, match="failed on our side"):
+        publishing.publish(admin, phase)
     review.retry(organizer, unlucky.entry)
     make.run_jobs()
     assert (shown(phase)["state"], ranks(phase)) == ("frozen", [(1, "Unlucky"), (2, "A")])
+
+
+@pytest.mark.parametrize("followed", [True, False])
+def test_a_failed_entry_is_also_settled_by_another_or_by_voiding(phase, organizer, followed):
+    _, unlucky = entered(phase, A=0.3, Unlucky=0.1)
+    Submission.objects.filter(pk=unlucky.entry.pk).update(state="failed", attempt=None)
+    if followed:
+        make.submission(phase, unlucky, 0.5)
+    else:
+        review.void(organizer, unlucky.entry, "The file exhausts the memory")
+    boards.publish(phase)
+    assert ranks(phase) == [(1, "A"), (2, "Unlucky")][: 1 + followed]
+
+
+def test_a_team_that_met_its_extended_deadline_is_not_left_out_by_an_earlier_freeze(phase, organizer, admin):
+    entered(phase, A=0.3)
+    phase.closes_at = timezone.now()
+    phase.save(update_fields=["closes_at"])
+    boards.freeze(phase)
+    excused = make.team(phase.challenge, "Excused")
+    review.allow(organizer, phase, excused, "A power cut", closes_at=phase.closes_at + timedelta(days=1))
+    make.submission(phase, excused, 0.1)
+    with pytest.raises(Conflict, match="“Excused” met the deadline"):
+        publishing.publish(admin, phase)
+    freezing.unfreeze(organizer, phase, "For the extension")
+    boards.publish(phase)
+    assert ranks(phase) == [(1, "Excused"), (2, "A")]
 
 
 def test_a_freeze_warns_while_any_team_could_still_submit(phase, organizer):

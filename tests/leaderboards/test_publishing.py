@@ -227,3 +227,22 @@ def test_a_certificate_is_for_its_winners_by_the_latest_version(phase, organizer
     make.run_jobs()
     boards.publish(phase, "An entry was voided")
     assert [get(team.captain, team).status_code for team in (a, b)] == [404, 200]
+
+
+@pytest.mark.parametrize("counts", ["best", "latest"])
+def test_the_publication_says_which_entry_counted(client, counts):
+    phase = make.phase(counts=counts)
+    entered(phase, A=0.1)
+    boards.publish(phase)
+    assert json.loads(downloaded(client, phase))["snapshot"]["counts"] == counts
+
+
+@pytest.mark.parametrize(
+    "own_scores, deciding",
+    [(["at_once", "at_publication", "at_once"], 1), (["at_publication"] * 2, 1), (["at_once"] * 3, 2)],
+)
+def test_one_phase_of_a_task_decides_the_awards(own_scores, deciding):
+    challenge = make.challenge()
+    award, task = challenge.awards.create(title="Best", places=1), challenge.tasks.create(slug="task")
+    phases = [task.phases.create(slug=f"phase-{k}", own_scores=own) for k, own in enumerate(own_scores)]
+    assert [award in phase.awards() for phase in phases] == [k == deciding for k in range(len(phases))]

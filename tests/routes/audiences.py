@@ -75,6 +75,7 @@ CLASSES = [
         discussion: announce edit withdraw hide_question hide_answer
         organizing: dashboard readiness try_all visibility settings delete terms organizers remove_organizer
         organizing: pages new_page page preview add_images delete_image awards new_award award tasks new_task
+        datasets: clear_reference
         organizing: task new_phase phase move_part delete_part datasets dataset clear_dataset remove_dataset
         organizing: references reference trial rescore teams decide team member allowances submissions
         organizing: downloads log exports export_file

@@ -2,6 +2,7 @@ from datetime import timedelta
 
 import pytest
 import time_machine
+from django.core.files.base import ContentFile
 from django.utils import timezone
 
 from challenge_platform.accounts.models import Mail
@@ -41,3 +42,14 @@ def test_teams_with_nothing_confirmed_hear_of_the_deadline_once():
         reminders.remind_of_deadlines()
         reminders.remind_of_deadlines()
     assert told("deadline is near") == [idle.captain.email]
+
+
+def test_the_reminder_comes_before_a_near_deadline_and_despite_a_later_bad_file():
+    phase = make.phase(closes_at=timezone.now() + timedelta(minutes=10))
+    team = make.team(phase.challenge)
+    services.upload(team.captain, phase, make.results())
+    services.upload(team.captain, phase, ContentFile(b"no array", "results.npy"))
+    make.run_jobs()
+    with time_machine.travel(timezone.now() + timedelta(minutes=3)):
+        reminders.remind_to_confirm()
+    assert told("not yet confirmed") == [team.captain.email]

@@ -2,6 +2,7 @@ import hashlib
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
+from functools import partial
 
 import pytest
 import time_machine
@@ -9,11 +10,11 @@ from django.core.files.base import ContentFile
 from django.db import IntegrityError, connection
 
 from challenge_platform.accounts.models import Mail
-from challenge_platform.core.refusals import Conflict, Denied, Invalid
+from challenge_platform.core.refusals import Conflict, Denied, Invalid, Refusal
 from challenge_platform.files.services import unused
 from challenge_platform.submissions import review, services
 from challenge_platform.submissions.attempts import attempts_of
-from challenge_platform.teams import applications
+from challenge_platform.teams import applications, membership
 from tests.support import make
 
 pytestmark = pytest.mark.django_db
@@ -34,7 +35,7 @@ def at_once(actions):
         start.wait()
         try:
             return action()
-        except Conflict as refusal:
+        except Refusal as refusal:
             return refusal
         finally:
             connection.close()
@@ -106,7 +107,10 @@ def test_an_extension_and_an_extra_attempt_are_for_one_team():
     phase = make.phase(closes_at=CLOSES)
     team, rival = make.team(phase.challenge), make.team(phase.challenge)
     extended = CLOSES + timedelta(hours=2)
-    review.allow(make.organizer(phase.challenge), phase, team, "Power cut", extended, extra_attempts=2)
+    with at(CLOSES):
+        with pytest.raises(Invalid, match="could not use this"):
+            review.allow(make.organizer(phase.challenge), phase, team, "Power cut", extra_attempts=1)
+        review.allow(make.organizer(phase.challenge), phase, team, "Power cut", extended, extra_attempts=2)
     with at(extended - SECOND):
         make.submission(phase, team)
         make.submission(phase, team)
@@ -203,3 +207,75 @@ def test_a_request_that_is_sent_twice_spends_one_attempt():
     with pytest.raises(Conflict, match="already been submitted"):
         services.submit(team.captain, phase, file)
     assert attempts_of(team, phase).left == 1
+
+
+@pytest.mark.parametrize("change", [applications.disqualify_team, applications.revoke_team])
+def test_a_decision_made_while_the_file_is_stored_still_stops_it(change, monkeypatch):
+    phase = make.phase()
+    team, store = make.team(phase.challenge), services.store
+
+    def slow_store(*args):
+        change(make.organizer(phase.challenge), team, "Two accounts")
+        return store(*args)
+
+    monkeypatch.setattr(services, "store", slow_store)
+    with pytest.raises(Denied):
+        services.submit(team.captain, phase, make.results())
+    assert not team.submissions.exists()
+
+
+@pytest.mark.django_db(transaction=True)
+def test_the_last_member_leaves_as_an_upload_is_confirmed():
+    """One of them comes first, and neither meets a deadlock."""
+    phase = make.phase()
+    for _ in range(10):
+        team = make.team(phase.challenge)
+        member, upload = team.memberships.get(), services.upload(team.captain, phase, make.results())
+        confirmed, _ = at_once(
+            [
+                partial(services.confirm, team.captain, upload),
+                partial(membership.remove_member, team.captain, member),
+            ]
+        )
+        kept = not isinstance(confirmed, Refusal)
+        assert phase.submissions.filter(pk=upload.pk, state="queued").exists() == kept
+        assert phase.challenge.memberships.filter(user=team.captain).exists() == kept
+
+
+@pytest.mark.django_db(transaction=True)
+def test_an_old_upload_that_is_confirmed_as_it_makes_room_is_kept(monkeypatch):
+    monkeypatch.setattr(services, "UNCONFIRMED_KEPT", 1)
+    phase = make.phase(max_submissions=0)
+    team = make.team(phase.challenge)
+    for _ in range(10):
+        old = services.upload(team.captain, phase, make.results())
+        confirmed, _ = at_once(
+            [
+                partial(services.confirm, team.captain, old),
+                partial(services.upload, team.captain, phase, make.results()),
+            ]
+        )
+        assert team.submissions.filter(pk=old.pk).exists() == (not isinstance(confirmed, Refusal))
+
+
+def test_an_upload_whose_check_failed_on_our_side_can_still_meet_the_deadline():
+    phase = make.phase()
+    team = make.team(phase.challenge)
+    upload = services.upload(team.captain, phase, make.results())
+    team.submissions.update(state="failed")
+    services.confirm(team.captain, upload)
+    make.run_jobs()
+    assert team.submissions.get().state == "scored"
+
+
+def test_a_file_that_is_refused_after_the_deadline_leads_to_the_organizers(signed_in):
+    phase = make.phase(closes_at=CLOSES)
+    team = make.team(phase.challenge, "Hasty")
+    with at(CLOSES - SECOND):
+        entry = make.submission(phase, team, file=ContentFile(b"no array", "results.npy"), score=False)
+    make.run_jobs()
+    assert "ask the organizers for an extension" in Mail.objects.get(subject__contains="did not count").body
+    page = signed_in(team.captain).get(entry.get_absolute_url()).text
+    assert "closed on 1 Jun" in page and "Upload another" not in page
+    manage = signed_in(make.organizer(phase.challenge)).get(phase.get_absolute_url() + "leaderboard/manage/")
+    assert "“Hasty” submitted in time, but nothing in the right format" in manage.text

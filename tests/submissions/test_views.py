@@ -1,6 +1,9 @@
+import io
+
 import pytest
 
 from challenge_platform.submissions import services
+from challenge_platform.uploads import services as uploads
 from tests.support import make
 
 pytestmark = pytest.mark.django_db
@@ -33,3 +36,15 @@ def test_a_blind_phase_shows_the_team_no_score(signed_in):
     for page in (entry, phase):
         assert "0.2500" not in signed_in(team.captain).get(page.get_absolute_url()).text
         assert "0.2500" in signed_in(make.organizer(phase.challenge)).get(page.get_absolute_url()).text
+
+
+def test_an_organizer_who_views_the_site_as_a_team_uploads_a_trial(signed_in):
+    phase, content = make.phase(), make.results().read()
+    client = signed_in(organizer := make.organizer(phase.challenge))
+    client.post(phase.challenge.get_absolute_url() + "view-as-team/")
+    upload = uploads.start(organizer, "results.npy", len(content))
+    uploads.append(upload, 0, len(content), io.BytesIO(content).read)
+    assert (
+        "Confirm and submit" in client.post(phase.get_absolute_url(), {"upload": upload.pk}, follow=True).text
+    )
+    assert phase.submissions.get().team.kind == "trial"

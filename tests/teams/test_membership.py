@@ -3,7 +3,7 @@ from django.db import IntegrityError
 
 from challenge_platform.accounts.models import Mail
 from challenge_platform.core.refusals import Conflict, Denied, Invalid
-from challenge_platform.teams import membership
+from challenge_platform.teams import applications, membership
 from challenge_platform.teams.models import Team
 from tests.support import make
 
@@ -50,9 +50,9 @@ def test_leaving_a_team_that_has_submitted_gives_no_fresh_attempt():
     make.submission(phase, team)
     for person in team.members:
         leave(person, team)
-        with pytest.raises(Conflict, match="submitted while you were in it"):
+        with pytest.raises(Conflict, match="which has submitted"):
             membership.found_team(person, challenge, "Fresh")
-        with pytest.raises(Conflict, match="submitted while you were in it"):
+        with pytest.raises(Conflict, match="which has submitted"):
             membership.join_team(person, challenge, other.invitation_code)
     assert team.submissions.count() == 1
     membership.join_team(team.captain, challenge, team.invitation_code)
@@ -95,3 +95,30 @@ def test_a_mailed_invitation_leads_into_the_team(signed_in):
     assert guest not in team.people()
     signed_in(guest).post(link)
     assert guest in team.people()
+
+
+@pytest.mark.parametrize("decide", [applications.revoke_team, applications.disqualify_team])
+def test_disbanding_does_not_undo_a_revocation_or_a_disqualification(decide):
+    challenge = make.challenge()
+    team = make.team(challenge)
+    decide(make.organizer(challenge), team, "Passed the data on")
+    leave(team.captain, team)
+    with pytest.raises(Conflict, match="cannot change teams"):
+        membership.found_team(team.captain, challenge, "A fresh start")
+    assert challenge.teams.get() == team
+
+
+def test_pages_offer_no_form_that_would_be_refused(signed_in):
+    challenge = make.challenge()
+    approved, draft = make.team(challenge), make.team(challenge, state="draft", members=2)
+    home, leaver = challenge.get_absolute_url(), make.team(challenge)
+    make.submission(make.phase(challenge), leaver)
+    leave(leaver.captain, leaver)
+    for person, page, reason, button in [
+        (approved.captain, "team/apply/", "already applied", "Send the application"),
+        (draft.members[1], "team/apply/", "captain can apply", "Send the application"),
+        (approved.captain, f"join/{draft.invitation_code}/", "already in the team", "Join the team"),
+        (leaver.captain, "team/", "cannot change teams", "Found the team"),
+    ]:
+        text = signed_in(person).get(home + page).text
+        assert reason in text and button not in text

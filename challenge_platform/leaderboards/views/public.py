@@ -60,7 +60,8 @@ def board(request: HttpRequest, viewer: Viewer, phase: Phase, version: int | Non
         edition = _edition(viewer, phase, version)
     except Denied as refusal:
         others = viewer.challenge.phases().exclude(published_at=None)
-        context = {"phase": phase, "reason": refusal, "published": others}
+        context: dict[str, Any] = {"phase": phase, "reason": refusal, "published": others}
+        context["unentered"] = phase.pk in overall.unentered(viewer)
         return render(request, "leaderboards/hidden.html", context, status=refusal.status)
 
     context = table_context(request, viewer, edition) | {"phase": phase}
