@@ -50,5 +50,5 @@ class Transport(virtual.Transport):
     driver_type = driver_name = "folder"
     polling_interval = 0.02
 
-    def drain_events(self, connection: Any, **_: Any) -> None:
+    def drain_events(self, connection: Any, timeout: Any = None, **_: Any) -> None:
         super().drain_events(connection, timeout=0.2)  # only between two waits does a worker heed SIGTERM
