@@ -7,7 +7,7 @@ from django.urls import path
 
 from ..challenges.models import Reference
 from ..challenges.routes import PHASE
-from ..datasets.services import download_reference
+from ..datasets.services import clear_reference, download_reference
 from ..submissions import references
 from .endpoint import Endpoint, Who, operation
 from .files import FileEndpoint, IncomingSerializer
@@ -20,7 +20,7 @@ class ReferenceSerializer(Model):
 
     class Meta:
         model = Reference
-        fields = ["id", "file", "state", "problems", "reason", "created_at"]
+        fields = ["id", "file", "state", "problems", "is_held", "reason", "created_at"]
 
 
 class DescribedReferenceSerializer(ReferenceSerializer):
@@ -60,6 +60,13 @@ class Rescore(Endpoint):
         return references.rescore(self.user, self.phase, reason)
 
 
+class ClearReference(Endpoint):
+    @operation(Who.ORGANIZERS, takes=ReasonSerializer)
+    def post(self, reason: str) -> None:
+        """Let the reference into the public release in spite of its privacy findings"""
+        clear_reference(self.user, self.phase, reason)
+
+
 class ReferenceFile(Endpoint):
     @operation(Who.ANYONE, sends_file=True)
     def get(self) -> HttpResponseBase:
@@ -73,5 +80,6 @@ urlpatterns = [
     path(PHASE + "references/", References.as_view(), name="references"),
     path(PHASE + "references/<int:id>/", OneReference.as_view(), name="reference"),
     path(PHASE + "reference/download/", ReferenceFile.as_view(), name="reference_file"),
+    path(PHASE + "reference/clear-findings/", ClearReference.as_view(), name="clear_reference"),
     path(PHASE + "rescore/", Rescore.as_view(), name="rescore"),
 ]

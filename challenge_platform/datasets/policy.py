@@ -1,9 +1,8 @@
 from django.db.models import QuerySet
 
-from ..challenges.models import Phase
 from ..core.refusals import Denied, Refusal
 from ..core.windows import in_utc
-from ..teams.policy import Viewer, why_not_participate, why_not_see_truth
+from ..teams.policy import Viewer, why_not_participate
 from .models import Dataset
 
 
@@ -23,11 +22,3 @@ def why_not_download(viewer: Viewer, dataset: Dataset) -> Refusal | None:
     if dataset.is_held:
         return Denied("The organizers are still checking this file.")
     return None if viewer.data_is_public else why_not_participate(viewer)
-
-
-def why_not_download_reference(viewer: Viewer, phase: Phase) -> Refusal | None:
-    if refusal := why_not_see_truth(viewer):
-        return refusal
-    if phase.reference and phase.reference.is_held and not viewer.is_organizer:
-        return Denied("The organizers are still checking this file.")
-    return None

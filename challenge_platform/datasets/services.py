@@ -14,9 +14,9 @@ from ..core.windows import in_utc
 from ..files import responses
 from ..files.models import StoredFile
 from ..jobs.queue import enqueue
-from ..teams.policy import Viewer
+from ..teams.policy import Viewer, why_not_see_truth
 from .models import Dataset, Download
-from .policy import why_not_download, why_not_download_reference
+from .policy import why_not_download
 
 
 def _save(actor: User | None, dataset: Dataset, action: str) -> None:
@@ -106,5 +106,5 @@ def download_dataset(request: HttpRequest, viewer: Viewer, dataset: Dataset) -> 
 
 
 def download_reference(request: HttpRequest, viewer: Viewer, phase: Phase) -> HttpResponseBase:
-    require(why_not_download_reference(viewer, phase))
+    require(why_not_see_truth(viewer, phase.reference_id))
     return _send(request, viewer, reference_of(phase).file, f"Reference of {phase}")

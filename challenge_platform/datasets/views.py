@@ -28,7 +28,7 @@ def datasets(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         curl = None if why_not_download(viewer, dataset) else _curl_line(dataset)
         groups.setdefault(dataset.group, []).append((dataset, curl))
     context: dict[str, object] = {"page": page, "groups": list(groups.items())}
-    if why_not_see_truth(viewer):
+    if why_not_see_truth(viewer, None):
         context["refusal"] = why_not_participate(viewer)
     else:
         phases = viewer.challenge.phases().exclude(reference=None)

@@ -11,7 +11,7 @@ from ..accounts.models import User
 from ..challenges.audit import record
 from ..challenges.models import Phase
 from ..challenges.policy import require_organizer
-from ..core.refusals import Conflict, require
+from ..core.refusals import Conflict, Refusal, require
 from ..files.models import StoredFile
 from ..files.services import local_path, open_stored, store
 from ..jobs.models import Job
@@ -32,9 +32,15 @@ def _find(phase: Phase, version: int | None) -> Report:
     return report
 
 
+def why_not_see_report(viewer: Viewer, phase: Phase, version: int | None) -> Refusal | None:
+    """A version's report pictures the reference that it was scored with, which may since be replaced."""
+    scored_with = phase.publications.filter(version=version or 0).values_list("reference", flat=True)
+    return why_not_see_truth(viewer, scored_with.first() if viewer.data_is_public else None)
+
+
 def report_files(viewer: Viewer, phase: Phase, version: int | None) -> tuple[StoredFile, StoredFile]:
     """The page and the zip: of a published version or, for organizers, of the frozen snapshot."""
-    require(why_not_see_truth(viewer))
+    require(why_not_see_report(viewer, phase, version))
     if version is None and not viewer.is_organizer:
         raise Http404("There is no such report.")
     report = _find(phase, version)

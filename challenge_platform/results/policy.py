@@ -24,13 +24,13 @@ def result_of(viewer: Viewer, submission: Submission) -> Result:
 
 
 def why_not_see_agreement_plot(viewer: Viewer, phase: Phase) -> Refusal | None:
-    if phase.published_at or not why_not_see_truth(viewer):
+    if phase.published_at or not why_not_see_truth(viewer, phase.reference_id):
         return None
     return Denied("The plots show the experts' own values, so they appear once the ranking is published.")
 
 
 def viewable_reference(viewer: Viewer, phase: Phase) -> Reference:
-    require(why_not_see_truth(viewer))
+    require(why_not_see_truth(viewer, phase.reference_id))
     return reference_of(phase)
 
 
@@ -42,7 +42,7 @@ def _published_entries(content_hash: str) -> list[str]:
 
 def viewable_entries(viewer: Viewer, phase: Phase) -> QuerySet[Submission]:
     """For the case viewer: those whose scores this person may know, their own and those published."""
-    require(why_not_see_truth(viewer))
+    require(why_not_see_truth(viewer, phase.reference_id))
     scored = phase.submissions.filter(state=Submission.State.SCORED)
     if viewer.is_organizer:
         return scored

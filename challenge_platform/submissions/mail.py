@@ -1,5 +1,7 @@
 """Mail about a submission. None holds a score: the link leads to a page that asks the policy."""
 
+from typing import Any
+
 from django.utils import timezone
 
 from ..accounts.mail import notify
@@ -8,7 +10,7 @@ from .models import Submission
 from .policy import teams_see_own_scores
 
 
-def _to_team(submission: Submission, subject: str, template: str, **context: object) -> None:
+def _to_team(submission: Submission, subject: str, template: str, **context: Any) -> None:
     notify(
         submission.team.approved_people(),
         f"{submission.phase.challenge}: {subject}",

@@ -7,7 +7,7 @@ from functools import cached_property
 from django.utils import timezone
 
 from ..accounts.models import User
-from ..challenges.models import Challenge, Terms
+from ..challenges.models import Challenge, Reference, Terms
 from ..challenges.policy import Person, organizes
 from ..core.refusals import Denied, Refusal
 from .models import Membership, Team
@@ -73,8 +73,12 @@ def why_not_participate(viewer: Viewer) -> Refusal | None:
     return Denied("Accept the challenge's current terms first.") if viewer.terms_to_accept else None
 
 
-def why_not_see_truth(viewer: Viewer) -> Refusal | None:
-    """References, and the overlays and error maps that reveal them."""
-    if viewer.is_organizer or viewer.data_is_public:
+def why_not_see_truth(viewer: Viewer, reference_id: int | None) -> Refusal | None:
+    """A reference, and the overlays, error maps and reports that reveal it."""
+    if viewer.is_organizer:
         return None
-    return Denied("This shows the reference, which only organizers see until the data is made public.")
+    if not viewer.data_is_public:
+        return Denied("This shows the reference, which only organizers see until the data is made public.")
+    if reference_id and Reference.objects.filter(pk=reference_id, is_held=True).exists():
+        return Denied("The organizers are still checking that this reference identifies nobody.")
+    return None

@@ -114,6 +114,10 @@ def test_datasets_references_and_trials():
     assert organizer.get(url(phase, "reference/download/")).getvalue() == truth
     assert member.get(url(phase, "reference/download/")).status_code == 403
 
+    phase.references.filter(state="accepted").update(is_held=True)
+    ok(organizer.post(url(phase, "reference/clear-findings/"), {"reason": "A phantom."}))
+    assert not ok(organizer.get(url(phase, "references/")))["results"][0]["is_held"]
+
     trial = ok(organizer.post(url(phase, "trial/")), 201)
     assert ok(organizer.get(url(challenge, "workers/")))["lanes"][0]["waiting"] == 1
     make.run_jobs()

@@ -67,7 +67,7 @@ CLASSES = [
         ORGANIZERS,
         """
         portal: preview
-        datasets: reference
+        datasets: reference clear_reference
         submissions: void retry
         results: cases entries picture thumbnail
         leaderboards: report report_zip rebuild_report manage rules compare freeze unfreeze retake preview
@@ -75,13 +75,12 @@ CLASSES = [
         discussion: announce edit withdraw hide_question hide_answer
         organizing: dashboard readiness try_all visibility settings delete terms organizers remove_organizer
         organizing: pages new_page page preview add_images delete_image awards new_award award tasks new_task
-        datasets: clear_reference
         organizing: task new_phase phase move_part delete_part datasets dataset clear_dataset remove_dataset
         organizing: references reference trial rescore teams decide team member allowances submissions
         organizing: downloads log exports export_file
         api: teams team allowances organizers audit_log downloads recipients leaderboard_status snapshot
         api: rule_comparison frozen_report publication_report readiness workers exports export_file images
-        api: references reference reference_file
+        api: references reference reference_file clear_reference
         """,
     ),
     (

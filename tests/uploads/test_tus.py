@@ -1,5 +1,6 @@
 import base64
 import hashlib
+import io
 import random
 from datetime import timedelta
 
@@ -11,6 +12,7 @@ from django.utils import timezone
 from tusclient.client import TusClient
 from tusclient.exceptions import TusCommunicationError
 
+from challenge_platform.core.refusals import Invalid
 from challenge_platform.files.models import StoredFile
 from challenge_platform.uploads import services, tasks
 from challenge_platform.uploads.models import Part, Upload
@@ -172,3 +174,14 @@ def test_abandoned_uploads_go_but_not_the_files_that_were_used(db):
     assert [client.head(address, headers=TUS).status_code for address in (abandoned, active)] == [404, 200]
     assert not default_storage.exists(key) and not StoredFile.objects.filter(key=key).exists()
     assert client.get(receipt["url"] + "file/").getvalue() == b"used"
+
+
+def test_a_large_upload_that_cannot_be_joined_is_asked_for_again(db, settings):
+    settings.MAX_SUBMISSION_SIZE, settings.JOB_RETRY_SECONDS = 4, 0
+    organizer = make.organizer(make.challenge())
+    upload = services.start(organizer, "scans.zip", 10)
+    services.append(upload, 0, 10, io.BytesIO(b"0123456789").read)
+    default_storage.delete(upload.parts.get().file.key)
+    make.run_jobs()
+    with pytest.raises(Invalid, match="Choose the file again"):
+        services.finished_file(organizer, upload.pk)

@@ -16,7 +16,7 @@ from ...files.responses import download
 from ...files.services import open_stored
 from ...submissions.policy import why_not_see_board, why_not_see_scores
 from ...teams.access import challenge_view
-from ...teams.policy import Viewer, why_not_see_truth
+from ...teams.policy import Viewer
 from .. import editions, overall, reports
 from ..basis import rule_changes
 from ..certificates import certificate_of
@@ -71,7 +71,7 @@ def board(request: HttpRequest, viewer: Viewer, phase: Phase, version: int | Non
         assert latest.published
         context["latest"] = latest.published
         context["versions"] = versions(phase) if latest.published.version > 1 else []
-        context["may_see_report"] = not why_not_see_truth(viewer)
+        context["may_see_report"] = not reports.why_not_see_report(viewer, phase, edition.published.version)
     elif viewer.is_organizer:
         context["hidden_from_public"] = why_not_see_board(Viewer(AnonymousUser(), viewer.challenge), phase)
     return render(request, "leaderboards/board.html", context)

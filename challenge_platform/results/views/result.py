@@ -67,7 +67,7 @@ def result(request: HttpRequest, viewer: Viewer, phase: Phase, submission: UUID)
             (name, lines) for name in record.agreement if (lines := tables.agreement_lines(record, name))
         ],
         "no_plots": why_not_see_agreement_plot(viewer, phase),
-        "may_view_cases": not why_not_see_truth(viewer),
+        "may_view_cases": not why_not_see_truth(viewer, phase.reference_id),
         "history": history,
         # In each chart's address, so that the browser's copy ends with what it was drawn from.
         "version": f"{stored.pk}.{sum(history)}",

@@ -179,7 +179,8 @@ def test_the_segmentation_report_has_the_papers_tables(paper):
     assert list(table(paper, "by-stratum-1-quality")[0])[1::3] == ["low mean", "high mean"]
     extremes = table(paper, "best-and-poorest")[0]
     assert (extremes["Best case"], extremes["Poorest case"]) == ("case5", "case0")
-    assert len(list(paper.glob("pictures/*.png"))) == 4
+    pictures = [path.name.split("-")[0] for path in sorted(paper.glob("pictures/*.png"))]
+    assert pictures == ["best"] * 2 + ["failed"] * (1 + 6) + ["poorest"] * 2
 
 
 @needs_latex
