@@ -31,6 +31,7 @@ class ConfirmForm(forms.ModelForm[Submission]):
     def __init__(self, *args: Any, note_required: bool, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.fields["note_file"].required = note_required
+        self.fields["automation"].widget.choices = [("", "Not stated"), *Submission.Automation.choices]
 
     def method_fields(self) -> list[forms.BoundField]:
         return [self[name] for name in METHOD_FIELDS]

@@ -67,7 +67,7 @@ def test_viewing_as_a_team_takes_the_organizers_sight_away(signed_in):
     assert client.get(later.get_absolute_url()).status_code == 200
     client.post(challenge.get_absolute_url() + "view-as-team/")
     assert client.get(later.get_absolute_url()).status_code == 403
-    assert "Upload for a free format check" in client.get(phase.get_absolute_url()).text
+    assert "Submit your results" in client.get(phase.get_absolute_url()).text
     assert "Back to organizing" in client.get(challenge.get_absolute_url() + "team/").text
 
 

@@ -77,6 +77,8 @@ def test_the_challenge_from_launch_to_paper(clock, tmp_path):
     assert names == [f"images/head_test_00{n}.dcm" for n in (1, 2, 3)]
 
     clock("2012-03-15")  # Masks and measurements come in. One femur method misses a case.
+    page = both.get(head.get_absolute_url()).text
+    assert "one mask for each of the 3 cases" in page and "the columns case, BPD, OFD, HC" in page
     dice = {head: [], femur: []}
     entries = [(captain, head, 6 * k, 0) for k, captain in enumerate(teams[:5])]
     for captain, phase, shift, blank in [*entries, (both, femur, 2, 0), (femur_only, femur, 0, 1)]:
@@ -130,7 +132,9 @@ def test_the_challenge_from_launch_to_paper(clock, tmp_path):
     clock("2013-08-01")  # A reference holds DICOM images too, so it becomes public only once it is cleared.
     change_challenge(organizer.user, challenge, {"public_data_at": utc("2013-08-01")}, "The paper is out")
     reference = head.get_absolute_url() + "reference/"
-    assert both.get(reference).status_code == 403
+    showing_it = reference, head.get_absolute_url() + "cases/", board(head) + "versions/1/report/"
+    assert [both.get(url).status_code for url in showing_it] == [403] * 3
     assert "Held back" in organizer.get(home + "data/").text
     organizer.post(reference + "clear/", reason="The images are simulated")
+    assert [both.get(url).status_code for url in showing_it] == [200] * 3
     assert "task.toml" in zipfile.ZipFile(io.BytesIO(visitor.download(reference))).namelist()
