@@ -9,7 +9,6 @@ Lists are read at 1,000 teams and 20,000 submissions.
 import hashlib
 import os
 import subprocess
-import tempfile
 import time
 from collections import Counter
 from collections.abc import Callable
@@ -17,10 +16,10 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-import django
 import httpx
 import numpy as np
 
+from benchmarks.scratch import scratch_site
 from tests.support.site import Site, run_command
 
 BURST, READS = 20, 40
@@ -115,15 +114,10 @@ def lists(site: Site, phase: Any) -> None:
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        environment, results = {"DATA_DIR": f"{folder}/data"}, Path(folder, "results.npy")
-        os.environ.update(environment, DJANGO_SETTINGS_MODULE="challenge_platform.settings")
-        django.setup()
-        from django.core.management import call_command
-
-        call_command("migrate", verbosity=0)
+    with scratch_site() as folder:
+        results = folder / "results.npy"
         free, once, crowded = fill(results)
-        with Site(environment) as site:
+        with Site({}) as site:
             transfers(site, free, once, results)
             lists(site, crowded)
 

@@ -6,14 +6,13 @@ Times are CPU time of one process.
 """
 
 import os
-import tempfile
 import time
 import tracemalloc
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import django
+from benchmarks.scratch import scratch_site
 
 DATASET_MIB = 512
 
@@ -44,13 +43,8 @@ def bundle(folder: Path) -> None:
 
 
 def main() -> None:
-    from django.core.management import call_command
-
-    with tempfile.TemporaryDirectory() as folder:
-        os.environ.update(DATA_DIR=f"{folder}/data", DJANGO_SETTINGS_MODULE="challenge_platform.settings")
-        django.setup()
-        call_command("migrate", verbosity=0)
-        bundle(Path(folder) / "bundle")
+    with scratch_site() as folder:
+        bundle(folder / "bundle")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """The leaderboard's page and API under `wrk -t1 -c10` on loopback, and the jobs that keep it up to date.
 
-python -m benchmarks.leaderboard [--database sqlite|postgresql] [--seconds 10]
+python -m benchmarks.leaderboard [--database embedded|postgresql] [--seconds 10]
 
 Each team has 20 entries of 100 cases, its best counts, and ties are statistical.
 """
@@ -11,18 +11,16 @@ import re
 import shutil
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-import django
 import httpx
 import numpy as np
 
-from tests.support import servers
+from benchmarks.scratch import scratch_site
 from tests.support.site import Site
 
 TEAMS, ENTRIES, CASES = (50, 1000), 20, 100
@@ -85,20 +83,14 @@ def load(site: Site, path: str, headers: dict[str, str], seconds: int) -> tuple[
 
 def measure(database: str, seconds: int) -> None:
     with ExitStack() as stack:
-        environment = {"DATA_DIR": stack.enter_context(tempfile.TemporaryDirectory())}
-        if database == "postgresql":
-            environment["DATABASE_URL"] = stack.enter_context(servers.Postgres()).url
-        os.environ.update(environment, DJANGO_SETTINGS_MODULE="challenge_platform.settings")
-        django.setup()
-        from django.core.management import call_command
+        stack.enter_context(scratch_site(database))
         from django.test import Client
 
         from challenge_platform.accounts.tokens import create_token
 
         print(f"\n{database}")
-        call_command("migrate", verbosity=0)
         filled = {teams: fill(teams) for teams in TEAMS}
-        site = stack.enter_context(Site(environment))
+        site = stack.enter_context(Site({}))
         print(f"{'teams':>5}  {'route':<5} {'caller':<10} {'requests/s':>10} {'of target':>10} {'CPU ms':>7}")
         for teams, (phase, person) in filled.items():
             client = Client()
@@ -115,14 +107,14 @@ def measure(database: str, seconds: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--database", choices=["sqlite", "postgresql"])
+    parser.add_argument("--database", choices=["embedded", "postgresql"])
     parser.add_argument("--seconds", type=int, default=10)
     options = parser.parse_args()
     if not shutil.which("wrk"):
         sys.exit("not installed: wrk")
     if options.database:
         return measure(options.database, options.seconds)
-    for database in ("sqlite", "postgresql"):  # Django takes its settings once in a process
+    for database in ("embedded", "postgresql"):  # Django takes its settings once in a process
         command = [sys.executable, "-m", "benchmarks.leaderboard", *sys.argv[1:], "--database", database]
         subprocess.run(command, check=True)
 

@@ -1,22 +1,19 @@
 """Every page and list, as a team and as an admin, at 1,000 teams and 20,000 submissions.
 
-python -m benchmarks.pages [sqlite | postgresql]
+python -m benchmarks.pages [embedded | postgresql]
 
 Each is fetched 20 times from a real site on loopback. The slowest are printed.
 """
 
-import os
 import statistics
 import subprocess
 import sys
-import tempfile
 import time
 from contextlib import ExitStack
 
-import django
 import httpx
 
-from tests.support import servers
+from benchmarks.scratch import scratch_site
 from tests.support.site import Site
 
 TEAMS, ENTRIES, REQUESTS, TARGET_MS = 1000, 20, 20, 100
@@ -33,19 +30,13 @@ def p95_ms(client: httpx.Client, address: str) -> float:
 
 def measure(database: str) -> None:
     with ExitStack() as stack:
-        environment = {"DATA_DIR": stack.enter_context(tempfile.TemporaryDirectory())}
-        if database == "postgresql":
-            environment["DATABASE_URL"] = stack.enter_context(servers.Postgres()).url
-        os.environ.update(environment, DJANGO_SETTINGS_MODULE="challenge_platform.settings")
-        django.setup()
-        from challenge_platform.cli.site import migrate
+        stack.enter_context(scratch_site(database))
         from tests.routes import crowd, world
 
-        migrate()
         marked = world.build()
         crowd.add(marked, TEAMS, ENTRIES)
         pages = list(crowd.readable(marked))
-        site = stack.enter_context(Site(environment))
+        site = stack.enter_context(Site({}))
         http = stack.enter_context(httpx.Client(base_url=site.url, timeout=60))
         times = {}
         for name, client, address in pages:
@@ -64,5 +55,5 @@ if __name__ == "__main__":
     if sys.argv[1:]:
         measure(sys.argv[1])
     else:
-        for each in ("sqlite", "postgresql"):  # Django takes its settings once in a process
+        for each in ("embedded", "postgresql"):  # Django takes its settings once in a process
             subprocess.run([sys.executable, "-m", "benchmarks.pages", each], check=True)

@@ -6,18 +6,16 @@ Pages are timed at 1,000 teams and 20,000 entries of 100 cases; pictures on 100 
 """
 
 import gzip
-import os
 import statistics
-import tempfile
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-import django
 import httpx
 import numpy as np
 
+from benchmarks.scratch import scratch_site
 from tests.support.site import Site
 
 TEAMS, ENTRIES, CASES, READERS, LAB = 1000, 20, 100, 3000, 120
@@ -125,13 +123,9 @@ def lab(site: Site, path: str, form: dict[str, str]) -> None:
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        os.environ.update(DATA_DIR=folder, DJANGO_SETTINGS_MODULE="challenge_platform.settings")
-        django.setup()
-        from challenge_platform.cli.site import migrate
+    with scratch_site():
         from tests.support import make
 
-        migrate()
         pages, pictures, cookies = crowded_pages(), full_size_pictures(), session(make.user(is_admin=True))
         with Site({}) as site, httpx.Client(base_url=site.url, cookies=cookies, timeout=60) as client:
             print(f"\n{'Page':32}median ms   p95 ms")

@@ -15,6 +15,8 @@ from tests.routes import world as marked
 from tests.support import boards, make
 from tests.support.addresses import routes
 
+FILTERS = ["submissions/?identical=1", "submissions/?page=300", "teams/?state=all&q=person", "log/?q=voided"]
+
 
 def add(world, teams, entries):
     """Teams with that many entries, downloads, mails and lines in the log each. Every tenth is pending."""
@@ -54,3 +56,5 @@ def readable(world):
                 response = client.get(address)
                 if response.status_code == 200 and not response.streaming:
                     yield f"{role}: {address}", client, address
+    for query in FILTERS:
+        yield f"admin: {query}", client, f"/challenges/marked/manage/{query}"

@@ -15,9 +15,8 @@ from challenge_platform.leaderboards.publishing import publish
 from challenge_platform.organizing.exports import request_export
 from challenge_platform.teams import applications
 from challenge_platform.uploads.services import start
-from tests.support import bundles, make, results
-
 from tests.routes.audiences import ANYONE, APPROVED, ORGANIZERS, OWNER
+from tests.support import bundles, make, results
 
 BLIND_SCORE, OWN_SCORE, TEAMS_SCORE = 86.4213, 74.6182, 67.3129
 RATERS_MM = 987.6
@@ -110,7 +109,8 @@ def build():
     by_folder = {
         "teams": team, "members": member, "organizers": organizer, "datasets": dataset, "images": image,
         "pages": page, "awards": award, "tasks": blind.task, "exports": export, "announcements": news,
-        "questions": question, "answers": answer, "people": people["stranger"], "outbox": Mail.objects.first(),
+        "questions": question, "answers": answer, "people": people["stranger"],
+        "outbox": Mail.objects.first(),
         "new": imported, "imports": imported, "uploads": start(team.captain, "file", 10),
     }  # fmt: skip
     by_name = {

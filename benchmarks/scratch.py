@@ -1,0 +1,29 @@
+"""An empty site for a benchmark, and never the developer's own."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from challenge_platform.cli.site import migrate, setup
+from tests.support import servers
+
+SETUPS = ["embedded", "postgresql", "s3"]
+
+
+@contextmanager
+def scratch_site(kind: str = "embedded") -> Iterator[Path]:
+    """Loads Django, which can be done once in a process. A `Site({})` started inside serves the same data."""
+    for name in ("DATABASE_URL", "REDIS_URL", "S3_BUCKET", "EMAIL_URL", "SITE_URL", "DOWNLOADS"):
+        os.environ.pop(name, None)
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="challenge-platform-bench-")))
+        if kind != "embedded":
+            os.environ["DATABASE_URL"] = stack.enter_context(servers.Postgres()).url
+            os.environ["REDIS_URL"] = stack.enter_context(servers.Redis()).url
+        if kind == "s3":
+            os.environ.update(stack.enter_context(servers.Seaweed()).new_bucket())
+        setup(folder / "data")
+        migrate()
+        yield folder
