@@ -59,9 +59,9 @@ def readiness(challenge: Challenge) -> list[Check]:
     checks = {
         "texts": ("The challenge is described, and has terms", survey.texts()),
         "references": ("Every phase has its reference", survey.references()),
-        "data": ("Data is there, dated and free of identifying headers", survey.data()),
+        "data": ("Data is there, dated, and holds no truth or identifying headers", survey.data()),
         "calendar": ("The calendar has deadlines and no gaps", survey.calendar()),
-        "blindness": ("The test is blind, and no reference leaks", survey.blindness()),
+        "blindness": ("The test is blind", survey.blindness()),
         "trials": ("A trial submission was scored in every phase", survey.trials()),
     }
     return [Check(key, title, list(findings)) for key, (title, findings) in checks.items()]
@@ -135,9 +135,9 @@ class _Survey:
         for dataset in self.datasets:
             url = self.url("dataset", dataset.pk)
             if dataset.privacy_findings is None:
-                yield Finding("warning", f"“{dataset}” is being searched for identifying headers.", url, True)
+                yield Finding("warning", f"“{dataset}” is being searched.", url, True)
             elif dataset.is_held:
-                yield Finding("problem", f"“{dataset}” may identify patients, and is held back.", url)
+                yield Finding("problem", f"“{dataset}” is held back. {dataset.privacy_findings[0]}", url)
             if dataset.release_at is None:
                 yield Finding("warning", f"“{dataset}” has no release date, so teams never get it.", url)
             elif end and dataset.release_at >= end:
@@ -177,10 +177,6 @@ class _Survey:
                 elif setup.is_blind and phase.pk in hashes and (twin := probed.get(hashes[phase.pk])):
                     text = f"“{phase}” has the same reference as “{twin}”, which shows its scores."
                     yield Finding("problem", text, setup.reference_url)
-        for dataset in self.datasets:
-            if dataset.file.sha256 in hashes.values():
-                text = f"The dataset “{dataset}” is the same file as a reference: teams would get the truth."
-                yield Finding("problem", text, self.url("dataset", dataset.pk))
 
     def trials(self) -> Iterator[Finding]:
         trials = latest_trials(setup.phase for setup in self.setups)

@@ -37,6 +37,8 @@ def add_reference(actor: User | None, phase: Phase, file: StoredFile, reason: st
     reference = phase.references.create(file=file, reason=reason)
     record(actor, phase.challenge, "reference.add", f"Sent a reference for {phase} ({file.sha256})", reason)
     enqueue("check_reference", reference.pk)
+    for dataset in phase.challenge.datasets.all():  # one of them may hold this truth
+        enqueue("scan_dataset", dataset.pk)
     return reference
 
 

@@ -94,4 +94,6 @@ def test_a_blind_truth_that_teams_can_reach_is_a_problem(ready):
     ready.post(f"references/task/{ready.validation.slug}/", {"upload": ready.upload(truth, "same.zip")})
     make.run_jobs()
     level, detail = open_points(ready)["blindness"]
-    assert level == "problem" and "has the same reference" in detail and "would get the truth" in detail
+    assert level == "problem" and "has the same reference" in detail
+    level, detail = open_points(ready)["data"]
+    assert level == "problem" and "“all.zip” is held back. It holds the truth of" in detail
