@@ -240,20 +240,6 @@ class BundleForm(ImportForm):
     field_order = ["upload"]
 
 
-class ReferenceForm(ServiceForm):
-    upload = UploadField(label="Reference, as a zip")
-    reason = forms.CharField(
-        max_length=1000,
-        help_text="Teams have submitted: their entries are scored again, and this is published.",
-    )
-
-    def __init__(self, data: Any, phase: Phase) -> None:
-        super().__init__(data)
-        if not phase.first_submitted_at:
-            del self.fields["reason"]
-            self.fields["upload"].widget.attrs["data-send-when-done"] = True
-
-
 class OrganizerForm(ServiceForm):
     email = forms.EmailField(
         label="Their email address", help_text="They need an account on this site first."

@@ -1,8 +1,9 @@
 from django.db import models
 from django.utils import timezone
 
+from ..accounts.models import User
 from ..bundles.models import Progress
-from ..challenges.models import Challenge, Phase
+from ..challenges.models import Challenge, Phase, Reference
 from ..files.models import StoredFile
 
 
@@ -23,3 +24,15 @@ class Export(models.Model):
 
     class Meta:
         ordering = ["-pk"]
+
+
+class Arrangement(models.Model):
+    """An upload without a task.toml, kept so that references can be made of it without sending it again."""
+
+    file = models.ForeignKey(StoredFile, models.PROTECT, related_name="+")
+    reference = models.OneToOneField(Reference, models.CASCADE, help_text="The last that was made of it.")
+    actor = models.ForeignKey(User, models.CASCADE, related_name="+")
+    survey = models.JSONField(null=True, help_text="What it holds. Null until a worker has looked.")
+    answers = models.JSONField(default=dict)
+    state = models.CharField(max_length=10, choices=Progress, default=Progress.WORKING)
+    error = models.TextField(blank=True)

@@ -23,7 +23,8 @@ def _spacing(spacings: Sequence[list[float]]) -> str:
         return ""
     if all(len(set(spacing)) == 1 for spacing in spacings):  # square pixels
         return f"{_range([spacing[0] for spacing in spacings])} mm"
-    return " × ".join(_range(axis) for axis in zip(*spacings, strict=False)) + " mm"
+    columns, rows, *slices = (_range(axis) for axis in zip(*map(reversed, spacings), strict=False))
+    return f"{rows} × {columns} mm" + "".join(f", and {apart} mm between slices" for apart in slices)
 
 
 def _stratum(of_case: dict[str, str]) -> str:
@@ -48,11 +49,13 @@ def shown_back(reference: Reference) -> dict[str, Any]:
             (" and ".join(pair.raters) if len(pair.raters) > 1 else f"{pair.raters[0]}, repeated", cells)
         )
     headings = [f"{metric.label} ({metric.unit})" if metric.unit else metric.label for metric in metrics]
+    labels = description.format.options.get("labels", {})
     return {
         "kind": description.format.kind,
         "count": len(cases),
         "cases": cases[:CASES_NAMED],
         "raters": list(description.raters.items()),
+        "labels": ", ".join(f"{name} = {value}" for name, value in labels.items()),
         "spacing": _spacing(list(description.spacing.values())),
         "strata": [(column, _stratum(values)) for column, values in description.strata.items()],
         "metrics": [metric.label for metric in description.metrics],

@@ -10,11 +10,12 @@ from datetime import UTC, datetime
 from statistics import fmean
 
 import pytest
+from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from challenge_platform.challenges.models import Challenge
+from challenge_platform.challenges.models import Challenge, Phase
 from tests.browser.test_story import download, material  # noqa: F401
-from tests.support import bundles, make
+from tests.support import bundles, make, nnunet
 from tests.support.servers import wait_for
 
 PHASE = "/challenges/fetal-heads/tasks/main/phases/test/"
@@ -81,6 +82,21 @@ def supply(page, material, folder):  # noqa: F811
     cases = len({*material.expected["cases"], *material.expected["failures"]})
     expect(page.get_by_role("heading", name=f"In force: {cases} cases of segmentation")).to_be_visible()
     wait_for(lambda: page.get_by_role("main").locator("img").first.evaluate("image => image.naturalWidth"))
+
+
+def test_an_nnunet_folder_becomes_a_reference_in_one_click(visit):
+    phase = Phase.objects.create(task=make.challenge().tasks.create(slug="main", title="Main"), slug="test")
+    page = visit(make.organizer(phase.challenge))
+    page.goto(f"{phase.challenge.get_absolute_url()}manage/references/main/test/")
+    page.get_by_label("Reference, as a zip").set_input_files(file("mine.zip", make.zipped(nnunet.files())))
+    expect(page.get_by_label("Structures")).to_have_value(re.compile("tumor = 2"))
+    assert not [
+        fault
+        for fault in Axe().run(page).response["violations"]
+        if fault["impact"] in ("serious", "critical")
+    ]
+    press(page, "Make the reference")
+    expect(page.get_by_role("heading", name="In force: 6 cases of segmentation")).to_be_visible()
 
 
 def test_from_nothing_to_a_published_ranking(visit, material, tmp_path):  # noqa: F811

@@ -143,7 +143,7 @@ def test_a_dicom_with_a_name_is_held_back_until_an_organizer_clears_it(desk, sig
     dataset, member = desk.challenge.datasets.get(), signed_in(make.team(desk.challenge).captain)
 
     assert "PatientName" in desk.get(f"datasets/{dataset.pk}/").text
-    assert "held back" in desk.get("").text and "may identify patients" in desk.get("readiness/").text
+    assert "held back" in desk.get("").text and "may identify someone" in desk.get("readiness/").text
     desk.post(f"datasets/{dataset.pk}/clear/", {"reason": ""})
     assert member.get(dataset.get_absolute_url()).status_code == 403
     desk.post(f"datasets/{dataset.pk}/clear/", {"reason": "It is a phantom"})
@@ -151,7 +151,7 @@ def test_a_dicom_with_a_name_is_held_back_until_an_organizer_clears_it(desk, sig
 
 
 def test_a_bad_reference_shows_its_problems_and_the_good_one_stays(desk):
-    upload = desk.upload(make.zipped({"truth.npy": make.npy(make.TRUTH)}), "new.zip")
+    upload = desk.upload(make.zipped({"truth.txt": "1 2 3"}), "new.zip")
     assert "Checking “new.zip”" in desk.post(REFERENCE, {"upload": upload}).text
     make.run_jobs()
     page = desk.get(REFERENCE).text
@@ -164,7 +164,7 @@ def test_a_correction_needs_a_reason_and_shows_its_progress(desk):
     form = {"upload": desk.upload(make.reference_zip(make.TRUTH + 0.25), "new.zip")}
     assert list(desk.post(REFERENCE, form).context["form"].errors) == ["reason"]
     desk.post(REFERENCE, form | {"reason": "An offset"})
-    for _ in range(2):  # the check, and the first entry
+    for _ in range(3):  # the check, the look at what the zip holds, and the first entry
         run_next(Lane.BACKGROUND)
     assert "again: 1 of 2" in desk.get(REFERENCE).text
 

@@ -5,6 +5,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
+from ...bundles.models import Progress
 from ...challenges.models import Phase, Reference
 from ...core.views import paginate, reporting
 from ...datasets import services
@@ -15,8 +16,11 @@ from ...submissions.models import Submission
 from ...teams.access import organizer_view
 from ...teams.policy import Viewer
 from ...uploads.services import finished_file
-from ..forms import DatasetForm, NewDatasetForm, ReferenceForm, ReleaseForm
+from .. import arranging
+from ..forms import DatasetForm, NewDatasetForm, ReleaseForm
+from ..models import Arrangement
 from ..overview import PhaseSetup, phase_setups, references_in_force
+from ..reference_forms import ArrangeForm, ReferenceForm
 from ..shown_back import shown_back
 from ..trials import latest_trials, run_trial
 from .common import actor, back, saved
@@ -89,24 +93,39 @@ def references(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 
 @organizer_view
 def reference(request: HttpRequest, viewer: Viewer, phase: Phase) -> HttpResponse:
-    user, form = actor(viewer), ReferenceForm(request.POST or None, phase)
+    history = phase.references.select_related("file").defer("described").order_by("-pk")
+    user, setup = actor(viewer), PhaseSetup(phase, history.first())
+    is_answer = request.POST.get("form") == ArrangeForm.prefix
+    form = ReferenceForm(None if is_answer else request.POST or None, phase)
 
     def add() -> None:
         file = finished_file(user, form.cleaned_data["upload"])
-        reference_services.add_reference(user, phase, file, form.cleaned_data.get("reason", ""))
+        arranging.receive(user, phase, file, form.cleaned_data.get("reason", ""))
 
-    if saved(request, form, add, "The reference has arrived."):
+    if saved(request, form, add, "The file has arrived."):
         return redirect(request.path)
-    history = phase.references.select_related("file").defer("described").order_by("-pk")
-    page = paginate(request, history, 10)
-    setup = PhaseSetup(phase, history.first())
-    context: dict[str, object] = {"phase": phase, "setup": setup, "form": form, "page": page}
+    arrangement = Arrangement.objects.filter(reference=setup.latest).select_related("file").first()
+    is_working = setup.is_working or (arrangement is not None and arrangement.state == Progress.WORKING)
+    context: dict[str, object] = {
+        "phase": phase,
+        "setup": setup,
+        "form": form,
+        "page": paginate(request, history, 10),
+        "is_checking": is_working,
+    }
+    if arrangement and arrangement.survey:
+        asked = ArrangeForm(request.POST if is_answer else None, arrangement, phase)
+        if saved(
+            request, asked, lambda: arranging.arrange(user, arrangement, asked.answers), "Saved your answers."
+        ):
+            return redirect(request.path)
+        context |= {"arrangement": arrangement, "arrange_form": asked}
     if setup.latest and setup.latest.state == Reference.State.RESCORING:
         scored = phase.submissions.filter(state=Submission.State.SCORED).count()
         left = reference_services.not_yet_rescored(setup.latest).count()
         context["progress"] = {"done": scored - left, "of": scored}
     if "HX-Request" in request.headers:
-        if not setup.is_working:
+        if not is_working:
             return HttpResponseClientRefresh()
         return render(request, "organizing/_reference_state.html", context)
     if phase.reference:

@@ -1,5 +1,6 @@
 """Awards, tasks and phases, and what they share with pages."""
 
+from collections.abc import Callable
 from typing import Any
 
 from django.db import transaction
@@ -16,7 +17,7 @@ from ...editing.changes import RULES
 from ...editing.validation import InvalidFields
 from ...teams.access import organizer_view
 from ...teams.policy import Viewer
-from ..forms import AwardForm, PhaseForm, TaskForm
+from ..forms import AwardForm, ItemForm, PhaseForm, TaskForm
 from ..overview import phase_setups
 from .common import actor, back, saved
 
@@ -34,6 +35,21 @@ STARTS: dict[str, dict[str, Any]] = {
 }
 
 
+def _edit(request: HttpRequest, viewer: Viewer, form: ItemForm, add: Callable[..., object]) -> HttpResponse:
+    item: Any = form.item
+    kind = item._meta.model_name
+
+    def save() -> None:
+        if item.pk:
+            parts.change(actor(viewer), item, form.values, form.reason)
+        else:
+            add(actor(viewer), viewer.challenge, form.values, form.reason)
+
+    if saved(request, form, save, f"Saved the {kind}."):
+        return back(viewer, f"{kind}s")
+    return render(request, "organizing/part.html", {"form": form, "kind": kind})
+
+
 @require_safe
 @organizer_view
 def awards(request: HttpRequest, viewer: Viewer) -> HttpResponse:
@@ -43,17 +59,7 @@ def awards(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 @organizer_view
 def award(request: HttpRequest, viewer: Viewer, pk: int | None = None) -> HttpResponse:
     item = Award(places=1) if pk is None else get_object_or_404(viewer.challenge.awards, pk=pk)
-    form = AwardForm(request, viewer.challenge, item)
-
-    def save() -> None:
-        if item.pk:
-            parts.change(actor(viewer), item, form.values, form.reason)
-        else:
-            parts.add_award(actor(viewer), viewer.challenge, form.values, form.reason)
-
-    if saved(request, form, save, "Saved the award."):
-        return back(viewer, "awards")
-    return render(request, "organizing/part.html", {"form": form, "kind": "award"})
+    return _edit(request, viewer, AwardForm(request, viewer.challenge, item), parts.add_award)
 
 
 @require_safe
@@ -69,17 +75,7 @@ def tasks(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 @organizer_view
 def task(request: HttpRequest, viewer: Viewer, pk: int | None = None) -> HttpResponse:
     item = Task() if pk is None else get_object_or_404(viewer.challenge.tasks, pk=pk)
-    form = TaskForm(request, viewer.challenge, item)
-
-    def save() -> None:
-        if item.pk:
-            parts.change(actor(viewer), item, form.values, form.reason)
-        else:
-            parts.add_task(actor(viewer), viewer.challenge, form.values, form.reason)
-
-    if saved(request, form, save, "Saved the task."):
-        return back(viewer, "tasks")
-    return render(request, "organizing/part.html", {"form": form, "kind": "task"})
+    return _edit(request, viewer, TaskForm(request, viewer.challenge, item), parts.add_task)
 
 
 @organizer_view

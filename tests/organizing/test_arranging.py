@@ -1,0 +1,89 @@
+"""A zip as its owner has it becomes a reference, with no task.toml written and no file renamed."""
+
+import pytest
+
+from tests.support import make, nnunet
+
+PAGE = "references/task/test/"
+
+
+def send(desk, files, name="mine.zip"):
+    content = files if isinstance(files, bytes) else make.zipped(files)
+    desk.post(PAGE, {"upload": desk.upload(content, name), "reason": "Mine"})
+    make.run_jobs()
+
+
+def answer(desk, **changes):
+    form = desk.filled(PAGE, "arrange_form") | {f"arrange-{name}": value for name, value in changes.items()}
+    page = desk.post(PAGE, form | {"form": "arrange"})
+    make.run_jobs()
+    desk.phase.refresh_from_db()
+    return page
+
+
+def test_the_guesses_suit_an_nnunet_folder(desk):
+    send(desk, nnunet.files())
+    assert "What is in “mine.zip”?" in desk.get(PAGE).text
+    answer(desk)
+    shown = desk.get(PAGE).context["shown"]
+    assert shown["cases"] == nnunet.CASES and not shown["warnings"]
+    assert shown["raters"] == [("labelsTs", 1), ("labelsTs_rater2", 1)]
+    assert sorted(shown["labels"].split(", ")) == ["cyst = 3", "kidney = 1", "tumor = 2"]
+    assert shown["spacing"] == "0.8 × 0.8 mm, and 3 mm between slices"
+    # Jaccard is 50 for a structure that is there, and 100 for the cyst in the half of the cases without one.
+    assert shown["variability"][0][1][0].startswith("58.3")
+
+
+def test_wrong_answers_are_corrected_without_sending_the_file_again(desk):
+    send(desk, nnunet.files())
+    answer(desk, labels="")
+    assert "That gave no usable reference" in desk.get(PAGE).text
+    answer(desk, labels="background=0, kidney=1, tumor=2, cyst=3", rater2="Test rater", rater3="Test rater")
+    assert desk.phase.reference.description.raters == {"Test rater": 2}
+    answer(desk, metrics=["dice", "nsd"], nsd_tolerance_mm=2)
+    assert [metric.key for metric in desk.phase.reference.metrics] == ["dice", "nsd"]
+
+
+def test_a_folder_for_each_case_and_the_table_of_cases(desk):
+    files = {"data/cases.csv": "case,site\n" + "".join(f"case_{n},north\n" for n in range(4))}
+    for number in range(4):
+        files[f"data/case_{number}/imaging.nii.gz"] = nnunet.nifti(nnunet.mask(number).astype("i2") + 9)
+        files[f"data/case_{number}/case_{number}_seg.nii.gz"] = nnunet.nifti(nnunet.mask(number).clip(0, 1))
+    send(desk, files)
+    answer(desk)
+    shown = desk.get(PAGE).context["shown"]
+    assert shown["cases"] == ["case_0", "case_1", "case_2", "case_3"]
+    assert (shown["raters"], shown["strata"]) == ([("seg", 1)], [("site", "north (4)")])
+
+
+def test_a_lone_stack_is_scored_against_and_a_correction_needs_a_reason(desk):
+    entry = make.submission(desk.phase, make.team(desk.challenge), error=0.5)
+    send(desk, make.npy(make.TRUTH + 0.25), "phantoms.npy")
+    assert list(answer(desk, role0="truth").context["arrange_form"].errors) == ["reason"]
+    answer(desk, role0="truth", reason="An offset")
+    assert desk.phase.reference.reason == "An offset"
+    assert entry.results.get(reference=desk.phase.reference).scores["rmse"] == pytest.approx(0.25)
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"role2": "", "role3": ""},
+        {"role0": "truth"},
+        {"role1": "images"},
+        {"rater2": "../up"},
+        {"labels": "kidney"},
+        {"labels": "kidney = 1, kidney = 2"},
+    ],
+)
+def test_answers_that_cannot_be_meant_are_refused_at_once(desk, changes):
+    send(desk, nnunet.files())
+    assert answer(desk, **changes).context["arrange_form"].errors
+    assert desk.phase.reference.format.kind == "reconstruction"
+
+
+def test_nothing_is_asked_about_a_zip_with_a_task_file_or_without_images(desk):
+    for files in (nnunet.files() | {"task.toml": 'kind = "segmentation"'}, {"a.txt": "A"}):
+        send(desk, files)
+        page = desk.get(PAGE)
+        assert "cannot be used" in page.text and "arrange_form" not in page.context
