@@ -2,12 +2,13 @@
 
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import httpx
 
 PATIENCE_SECONDS = 300  # without progress, before a transfer gives up
+READ_PAUSES = (0.1, 0.5, 1.5)
 RESUME = "Run the command again to resume."
 TIMEOUT = httpx.Timeout(60, connect=10)
 
@@ -96,6 +97,11 @@ class Site:
         return answer
 
     def get(self, path: str, **query: Any) -> Json:
+        """A poor connection gets a few more tries; a site that is down is still reported within seconds."""
+        for pause in READ_PAUSES:
+            with suppress(Lost):
+                return self.call("GET", path, params=query)
+            time.sleep(pause)
         return self.call("GET", path, params=query)
 
     def account(self) -> Json:

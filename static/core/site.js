@@ -61,3 +61,8 @@ document.addEventListener("submit", (event) => {
   const question = event.submitter?.dataset.confirm;
   if (question && !confirm(question)) event.preventDefault();
 });
+
+// The page that we came from has got its answer, so its finished uploads need not be resumed.
+const cameFrom = document.referrer && `upload:${new URL(document.referrer).pathname}:`;
+for (const [key, saved] of Object.entries(cameFrom ? localStorage : {}))
+  if (key.startsWith(cameFrom) && JSON.parse(saved).done) localStorage.removeItem(key);

@@ -51,13 +51,15 @@ class Dropzone {
       const url = await this.upload(file, run.signal);
       this.field.value = url.split("/").pop();
       this.say(`“${file.name}” (${size(file.size)}) is uploaded.`);
+      // The form may yet be lost on its way, so it is the next page that forgets the upload: see site.js.
+      localStorage.setItem(this.key, JSON.stringify({ ...this.saved, done: true }));
     } catch (error) {
       if (run.signal.aborted) return;
       this.say(error.message, true);
       this.bar.hidden = true;
       this.picker.value = "";
+      localStorage.removeItem(this.key);
     }
-    localStorage.removeItem(this.key);
     this.run = null;
     if (this.field.value && this.sendForm) this.sendForm();
     else if (this.field.value && "sendWhenDone" in this.zone.dataset) this.form.requestSubmit();

@@ -1,4 +1,4 @@
-"""A full-size CT submission, over a connection that breaks."""
+"""Uploads over a connection that breaks."""
 
 import hashlib
 
@@ -59,3 +59,23 @@ def test_210_mb_resume_after_a_cut_and_a_reload_and_score_as_by_brute_force(site
     submission = Submission.objects.get()
     assert submission.file.sha256 == hashlib.sha256(file.read_bytes()).hexdigest()
     assert submission.current_result().scores == pytest.approx(by_definition(result, truth), rel=1e-9)
+
+
+def test_a_finished_upload_outlives_the_loss_of_its_form_and_is_then_forgotten(site, visit, tmp_path):
+    phase = make.phase()
+    wait_for(lambda: phase.refresh_from_db() or phase.reference)
+    page, address = visit(make.team(phase.challenge).captain), phase.get_absolute_url()
+    (file := tmp_path / "results.npy").write_bytes(make.results().read())
+
+    page.goto(address)
+    page.route(f"**{address}", lambda route: route.abort())
+    with page.expect_event("requestfailed"):
+        page.get_by_label("Your results").set_input_files(file)
+    wait_for(lambda: page.wait_for_timeout(50) or page.url.startswith("chrome-error"))
+    page.unroute(f"**{address}")
+    page.goto(address)
+    expect(page.get_by_text("was interrupted")).to_be_visible()
+    page.get_by_label("Your results").set_input_files(file)
+    expect(page.get_by_text("The format is right")).to_be_visible()
+    assert Upload.objects.count() == 1
+    assert page.evaluate("Object.keys(localStorage)") == []

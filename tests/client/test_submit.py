@@ -70,6 +70,13 @@ def test_an_attempt_is_spent_only_on_a_good_file_and_a_yes(enter, run):
     assert json.loads(run("status", "ct", "--json").stdout)["phases"][0]["attempts"]["left"] == 0
 
 
+def test_a_cut_before_the_upload_does_not_end_the_command(enter, run):
+    link = enter()
+    link.cuts = [lambda *_: True, lambda way, asked: b"/format/" in asked]
+    assert "well formed" in run("submit", PHASE, "results.npy", "--dry-run").stderr
+    assert not link.cuts
+
+
 def test_submitting_survives_cuts_a_new_start_and_a_lost_receipt(enter, run, monkeypatch):
     link = enter(**make.OPEN_BOARD)
     monkeypatch.setattr(uploads, "CHUNK", 500_000)

@@ -27,7 +27,10 @@ def _challenge(_: object, __: object, value: str | None) -> str | None:
 def _phase(_: object, __: object, value: str) -> str:
     """Its path in the API."""
     if not (match := re.fullmatch(f"({SLUG})/({SLUG})/({SLUG})/?", value, re.ASCII)):
-        raise click.BadParameter("Give three short names, such as sparse-view-ct/reconstruction/test.")
+        raise click.BadParameter(
+            "Give three short names, such as sparse-view-ct/reconstruction/test. "
+            "`challenge-platform status CHALLENGE` lists the last two."
+        )
     return "challenges/{}/tasks/{}/phases/{}/".format(*match.groups())
 
 
