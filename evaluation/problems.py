@@ -20,26 +20,21 @@ class Problem(BaseModel, frozen=True):
         return f"{text} ({', '.join(details)})" if details else text
 
 
-class Refused(Exception):
+class _Problems(Exception):
+    def __init__(self, *problems: Problem) -> None:
+        super().__init__(*problems)
+        self.problems = list(problems)
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.problems))
+
+
+class Refused(_Problems):
     """The file cannot be used. Any other exception is a fault of ours, never the user's."""
 
-    def __init__(self, *problems: Problem) -> None:
-        super().__init__(*problems)
-        self.problems = list(problems)
 
-    def __str__(self) -> str:
-        return "\n".join(map(str, self.problems))
-
-
-class BrokenReference(Exception):
+class BrokenReference(_Problems):
     """The reference failed while a submission was being scored. Its problems are for organizers only."""
-
-    def __init__(self, *problems: Problem) -> None:
-        super().__init__(*problems)
-        self.problems = list(problems)
-
-    def __str__(self) -> str:
-        return "\n".join(map(str, self.problems))
 
 
 @contextmanager
@@ -65,6 +60,10 @@ def listing(names: Iterable[object], limit: int = 20) -> str:
     texts = [str(name) for name in names]
     shown = ", ".join(printable(text, 120) for text in texts[:limit])
     return shown if len(texts) <= limit else f"{shown} and {len(texts) - limit:,} more"
+
+
+def _joined(files: list[str]) -> str:
+    return files[0] if len(files) == 1 else listing(files, 100)
 
 
 class Findings:
@@ -94,7 +93,14 @@ class Findings:
             self.problems += refused.problems
 
     def raise_if_refused(self) -> None:
-        problems = list(dict.fromkeys(self.problems))
+        """Files with the very same problem share one line."""
+        files: dict[Problem, dict[str, None]] = {}
+        for problem in self.problems:
+            files.setdefault(problem.model_copy(update={"file": ""}), {})[problem.file] = None
+        problems = [
+            problem.model_copy(update={"file": _joined([name for name in names if name])})
+            for problem, names in files.items()
+        ]
         if len(problems) > MAX_PROBLEMS:
             rest = Problem(message=f"There are {len(problems) - MAX_PROBLEMS:,} more problems.")
             problems = [*problems[:MAX_PROBLEMS], rest]

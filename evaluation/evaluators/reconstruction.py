@@ -77,13 +77,19 @@ class Reconstruction(Evaluator):
                 "The truth is missing.", expected="truth.npy, or a folder truth", found=names_of(self.files)
             )
         stored = open_gray(self._truth[0], limits.REFERENCE_BYTES if whole else limits.CASE_BYTES)
-        # ITK writes the last axis first. Other programs write an array as it is.
-        by_itk = stored.grid is not None and stored.grid.is_itk_default
-        layout = Layout.of(stored) if by_itk else Layout(stored.shape, stored.grid)
+        # A volume's slices run along its last axis, unless nibabel wrote a bare array as it is.
+        is_volume = stored.grid is not None and not stored.grid.is_nibabel_default
+        layout = Layout.of(stored) if is_volume else Layout(stored.shape, stored.grid)
         if whole and len(layout.shape) == 3:
             count, image, grid = layout.shape[0], Layout(layout.shape[1:]), layout.grid
+            if count == image.shape[0] != image.shape[1] and len(self._cases.names) != count:
+                raise refusal(
+                    f"This reads as {count} images of {shape_text(image.shape)}, so the cases seem to lie "
+                    "along another axis. Reorder the axes or, if it is right, list the cases in cases.csv.",
+                    stored.name,
+                )
         elif len(layout.shape) == 2:
-            count, image, grid = len(self._truth), layout if by_itk else Layout(layout.shape), None
+            count, image, grid = len(self._truth), layout if is_volume else Layout(layout.shape), None
         else:
             wanted = "cases × rows × columns" if whole else "rows × columns"
             raise refusal(

@@ -99,7 +99,9 @@ def read_as(stored: Stored, layout: Layout, findings: Findings) -> np.ndarray:
     turn = arrangement(stored, layout)
     if stored.grid and layout.grid and (turn.flips or turn.order != tuple(reversed(range(len(turn.order))))):
         findings.warn(
-            "The axes run otherwise than the reference's, and were turned by the header.", stored.name
+            "Its header gives another orientation than the reference's. It was turned to match, and is "
+            "scored as usual.",
+            stored.name,
         )
     return turn.apply(stored.read())
 
@@ -161,6 +163,8 @@ def _wrong_shape(stored: Stored, layout: Layout) -> Refused:
             f"The axes are in another order. The likely fix is array.transpose{order} in NumPy, "
             f"or permute(array, [{' '.join(str(axis + 1) for axis in order)}]) in MATLAB."
         )
+        if found[::-1] == wanted and order == (2, 0, 1):
+            message += " If the columns come before the rows, as nibabel loads them, it is array.T."
     else:
         message = "The size is wrong, and images are never resized."
         if stored.x_first and layout.grid:

@@ -1,6 +1,7 @@
 """A reference's cases.csv: the cases, their spacing and their strata."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass, field
 
 from ..problems import Findings, printable, refusal
@@ -54,7 +55,9 @@ def read_case_list(files: Files, findings: Findings) -> CaseList:
             values = {
                 case: spellings.setdefault(cell.casefold(), cell) for case, cell in cells.items() if cell
             }
-            if len(spellings) > limits.STRATUM_VALUES:
+            # Teams see the strata, so a column of each case's own value, such as its true size, is none.
+            alone = list(Counter(values.values()).values()).count(1)
+            if len(spellings) > limits.STRATUM_VALUES or alone > max(len(values) / 2, 4):
                 findings.warn(f"The column {column.title} has too many values to group cases by.", file.name)
             elif column.title in cases.strata:
                 findings.refuse(f"There is more than one column {column.title}.", file.name)

@@ -46,6 +46,11 @@ class Grid:
         return not np.allclose(self.directions @ self.directions.T, np.eye(len(self.steps)), atol=1e-3)
 
     @property
+    def is_placeholder(self) -> bool:
+        """Whether it has 1 mm pixels at the origin, which programs write for an array with no grid."""
+        return set(self.spacing) == {1.0} and not self.origin.any()
+
+    @property
     def is_itk_default(self) -> bool:
         """Whether the axes run along x, y and z in turn, as ITK writes a bare array."""
         return len(self.steps) <= 3 and np.allclose(self.directions, np.eye(3)[: len(self.steps)], atol=1e-6)

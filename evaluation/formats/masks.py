@@ -1,6 +1,8 @@
 """Pixels as a mask. Nothing is thresholded: what is not plainly a mask is refused."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -27,19 +29,24 @@ def read_mask(
     advice: str = "Threshold it yourself, and save it without smoothing.",
 ) -> np.ndarray:
     """Booleans or, where the task has `labels`, those integers."""
+    if 0 < stored.step < 0.5:
+        stored = _converted(stored, partial(_whole_again, step=stored.step), stored.dtype)
+    unknown: set[float] = set()
+    if labels and stored.channels == 1:  # piece by piece, as a volume of floats takes eight times the room
+        as_labels = partial(_as_labels, labels=labels, unknown=unknown)
+        stored = _converted(stored, as_labels, np.min_scalar_type(max(labels)))
     pixels = np.ascontiguousarray(read_as(stored, layout, findings))
     if stored.channels > 1:
         pixels = _without_colors(pixels, stored.name, bool(labels))
+        pixels = _as_labels(pixels, labels, unknown) if labels else pixels
+    if unknown:
+        found = listing(f"{value:.9g}" for value in sorted(unknown)[:6]) + (" and more" * (len(unknown) > 6))
+        message = "The mask holds values that are not labels of this task."
+        raise refusal(message, stored.name, listing([0, *labels]), found)
+    if stored.palette and (palette := stored.palette()):
+        _check_palette(pixels, np.reshape(palette, (-1, 3)), labels, stored.name)
     if labels:
-        values = _distinct(pixels)
-        if unknown := values[~np.isin(values, [0, *labels])].tolist():
-            raise refusal(
-                "The mask holds values that are not labels of this task.",
-                stored.name,
-                listing([0, *labels]),
-                _values_text(unknown),
-            )
-        return pixels.astype(np.min_scalar_type(max(labels)), copy=False)
+        return pixels
     if (mask := as_binary(pixels)) is None:
         raise refusal(
             f"The mask has gray levels or several labels. {advice}",
@@ -48,6 +55,39 @@ def read_mask(
             _values_text(_distinct(pixels).tolist()),
         )
     return mask
+
+
+def _converted(stored: Stored, convert: Callable[[np.ndarray], np.ndarray], dtype: np.dtype) -> Stored:
+    return replace(stored, dtype=dtype, blocks=lambda start: map(convert, stored.blocks(start)))
+
+
+def _whole_again(pixels: np.ndarray, step: float) -> np.ndarray:
+    """nibabel fits floats into an integer header by scaling them, so that 1 comes back as 0.996."""
+    whole = np.rint(pixels)
+    return np.where(np.abs(pixels - whole) <= 0.51 * step + 1e-4, whole, pixels)
+
+
+def _as_labels(pixels: np.ndarray, labels: Collection[int], unknown: set[float]) -> np.ndarray:
+    """Notes the first few values that are no labels in `unknown`."""
+    if len(unknown) <= 6:
+        values = _distinct(pixels)
+        unknown.update(values[~np.isin(values, [0, *labels])][:7].tolist())
+    return pixels.astype(np.min_scalar_type(max(labels)), copy=False)
+
+
+def _check_palette(pixels: np.ndarray, colors: np.ndarray, labels: Collection[int], name: str) -> None:
+    """A program that shrinks a gray mask into a palette numbers the grays in an order of its own."""
+    used = _distinct(pixels)
+    shown = colors.take(used, axis=0, mode="clip")
+    if labels:
+        grays = shown[:, 0]
+        is_gray = (shown == grays[:, None]).all() and len(set(grays)) == len(used)
+        reordered = is_gray and (grays != used).any() and np.isin(grays, [0, *labels]).all()
+    else:  # black surrounds the rest, yet is not index 0
+        reordered = len(used) == 2 and shown[0].any() and not shown[1].any()
+        reordered = reordered and (border(pixels) != 0).mean() > 0.5
+    if reordered:
+        raise refusal("The palette's indices and its colors give different masks. Save it as gray.", name)
 
 
 def _distinct(pixels: np.ndarray) -> np.ndarray:
@@ -61,7 +101,7 @@ def _distinct(pixels: np.ndarray) -> np.ndarray:
 
 def _values_text(values: list[float]) -> str:
     if len(values) <= 6:
-        return listing(f"{value:g}" for value in values)
+        return listing(f"{value:.9g}" for value in values)
     return f"{len(values):,} values from {values[0]:g} to {values[-1]:g}"
 
 

@@ -128,6 +128,9 @@ class Cases:
         """As `assign`, where every case needs a file. `others` are files of the wrong kind."""
         assigned, strays = self.assign(files, findings)
         if missing := [case for case in self.names if case not in assigned]:
+            if assigned:  # then logs and settings are beside the point
+                wanted = Cases(missing)
+                others = [file for file in others if wanted._within(stem(file.name))]
             unused = listing((file.name for file in (*strays, *others)), 8)
             findings.refuse(
                 f"No file for {counted(missing)}.",

@@ -100,7 +100,7 @@ def _from_stack(
         turn = arrangement(stored, Layout(stack.shape, stack.grid if stored.grid else None))
         if turn.flips or turn.order[1] != 1:
             raise refusal(
-                "The axes run otherwise than the truth's. Copy the header of the released data.", file.name
+                "Its orientation differs from the truth's. Copy the header of the released data.", file.name
             )
         transposed = turn.order[0] != 0
         if only is None:

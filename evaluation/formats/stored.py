@@ -28,6 +28,8 @@ class Stored:
     x_first: bool = False  # whether the format means the first axis to be x, which is the columns
     grid: Grid | None = None
     channels: int = 1  # colors; they follow each pixel
+    palette: Callable[[], list[int] | None] | None = None  # red, green and blue of each value in turn
+    step: float = 0.0  # between the values that it can hold, if it stores them as scaled integers
 
     def __post_init__(self) -> None:
         if self.dtype.kind not in "biuf":

@@ -1,4 +1,4 @@
-"""NIfTI, MetaImage and NRRD. Libraries parse the headers; the values are streamed here, within bounds."""
+"""NIfTI, MetaImage and NRRD. The values are streamed here, as the libraries inflate them without bound."""
 
 import io
 from collections.abc import Callable, Iterator, Sequence
@@ -49,6 +49,7 @@ def open_nifti(file: File) -> Stored:
         raise ValueError("The values start at an impossible place")
     if header["pixdim"][0] == 0:  # the standard reads this as 1
         header["pixdim"][0] = 1
+    header["xyzt_units"] &= 3  # the unit of length alone: nibabel raises on an unknown one of time
     placed = header["sform_code"] or header["qform_code"]
     affine = header.get_best_affine() if placed else np.diag([*header["pixdim"][1:4], 1])
     affine = affine[:3] * RAS_TO_LPS[:, None] * _MM_PER_UNIT.get(header.get_xyzt_units()[0], 1.0)
@@ -60,11 +61,13 @@ def open_nifti(file: File) -> Stored:
     if slope is not None and (slope, intercept) != (1, 0):
         unscaled = stored.blocks
         stored.blocks = lambda first: (block.astype(float) * slope + intercept for block in unscaled(first))
+        stored.step = 0.0 if stored.dtype.kind == "f" else abs(slope)
         stored.dtype = np.dtype(float)
     return stored
 
 
 def open_metaimage(file: File) -> Stored:
+    # ITK, the one library for this format, reads only from a path and follows the header's pointers.
     lines, header = io.BytesIO(_start(file, limits.HEADER_BYTES)), {}
     while "ElementDataFile" not in header:
         key, value = lines.readline().decode("latin-1").split("=", 1)

@@ -64,8 +64,12 @@ def compare_regions(
             elif result.area or truth.area:
                 row |= worst_values(contour_metrics, result.diagonal)
             else:
-                row |= {key: 0.0 if key in DISTANCES else 100.0 for key in contour_metrics}
+                row |= best_values(contour_metrics)
     return [{key: row[key] for key in metrics} for row in rows]
+
+
+def best_values(metrics: Sequence[str]) -> dict[str, float]:
+    return {key: 0.0 if key in DISTANCES else 100.0 for key in metrics}
 
 
 def worst_values(metrics: Sequence[str], diagonal: float) -> dict[str, float]:

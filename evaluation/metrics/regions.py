@@ -1,7 +1,7 @@
 """A mask reduced to what the metrics need: its runs and its contour."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -11,26 +11,32 @@ from numpy.typing import ArrayLike
 # mask's arrays are paged in afresh, which takes longer than the work on them.
 np.empty(2**24, np.uint8)
 
+Index = tuple[int, ...]
+
 
 class Region:
     """A 2-D or 3-D mask, prepared once for any number of comparisons.
 
     Its contour is the foreground pixels with a background neighbor across a face; outside the image is
-    background. `spacing` is the size of a pixel along each axis.
+    background. `spacing` is the size of a pixel along each axis. If the mask is cut out of a larger image,
+    `within` gives that image's shape and the place of the mask's first pixel in it.
 
     >>> square = Region(np.ones((4, 4)), spacing=(1, 1))
     >>> square.area, len(square.contour)
     (16, 12)
     """
 
-    def __init__(self, mask: ArrayLike, spacing: Sequence[float]) -> None:
+    def __init__(
+        self, mask: ArrayLike, spacing: Sequence[float], within: tuple[Index, Index] | None = None
+    ) -> None:
         mask = _checked(np.asarray(mask))
-        self.shape = mask.shape
+        self.shape, start = within or (mask.shape, (0,) * mask.ndim)
         self.spacing = tuple(map(float, spacing))
         if len(self.spacing) != mask.ndim or not all(0 < step < math.inf for step in self.spacing):
             raise ValueError(f"spacing must be {mask.ndim} positive numbers, one for each axis")
 
-        self.corner, box = _crop(mask)
+        corner, box = _crop(mask)
+        self.corner = tuple(np.add(start, corner).tolist())
         self.extent = box.shape
         # With a background margin, each neighbor is a fixed shift in the flattened array.
         padded = np.zeros([length + 2 for length in box.shape], bool)
@@ -52,7 +58,7 @@ class Region:
             rest = rest - index * stride
             index += self.corner[axis] - 1
             self.contour[:, axis] = index
-            offsets = offsets * mask.shape[axis] + index
+            offsets = offsets * self.shape[axis] + index
 
         # Runs along the last axis, as alternating first and past-the-last offsets into the image.
         starts = offsets[~flat[places - 1]]
@@ -87,6 +93,17 @@ class Region:
     def mask(self) -> np.ndarray:
         lengths = np.diff(self.edges, prepend=0, append=math.prod(self.shape)).astype(np.int64)
         return np.repeat(np.arange(len(lengths)) % 2 == 1, lengths).reshape(self.shape)
+
+
+def label_regions(labels: np.ndarray, values: Collection[int], spacing: Sequence[float]) -> list[Region]:
+    """One for each value of a label map, which is searched once however many there are."""
+    from scipy.ndimage import find_objects
+
+    boxes, regions = find_objects(labels, max(values)), []
+    for value in values:
+        box = boxes[value - 1] or (slice(0, 0),) * labels.ndim
+        regions.append(Region(labels[box] == value, spacing, (labels.shape, tuple(s.start for s in box))))
+    return regions
 
 
 def as_binary(mask: np.ndarray) -> np.ndarray | None:

@@ -10,7 +10,7 @@ from pydantic import Field
 from evaluation import Evaluator, Options
 from evaluation.formats.archives import Files
 from evaluation.formats.cases import read_case_list
-from evaluation.formats.names import Cases
+from evaluation.formats.names import Cases, natural_key
 from evaluation.formats.tables import Table
 from evaluation.problems import Findings, Problem, listing, refusal
 from evaluation.results import Description, Format, Metric, Result
@@ -30,7 +30,8 @@ class Classification(Evaluator):
         if not (file := self.files.table("truth")):
             raise refusal("The reference has no truth.csv.")
         table, listed = Table(file), read_case_list(self.files, findings)
-        cases = listed.names or [row[table.case_column] for row in table.rows]
+        # Teams see this order. That of the file could be by class.
+        cases = sorted(listed.names or [row[table.case_column] for row in table.rows], key=natural_key)
         self.truth = read_labels(table, cases, self.options.classes, findings)
         return Description(
             format=self.format(cases),

@@ -12,7 +12,7 @@ import click
 from evaluation.kits.baselines import BASELINES
 from evaluation.kits.workers import Workers
 
-from .score import EXISTING, refusing, warn
+from ..reading import EXISTING, refusing, warn
 
 CASES = click.IntRange(1, 50_000)
 DEFAULT_CASES = {"ct": (4000, 100), "ultrasound": (90, 90)}  # to train on, and in each phase

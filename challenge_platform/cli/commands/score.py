@@ -1,17 +1,15 @@
 """`score` and `check`: scoring and the format check at home, with no site."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-if TYPE_CHECKING:
-    from evaluation.problems import Problem
-    from evaluation.results import Description, Result, Summary
+from ..reading import EXISTING, refusing, warn
 
-EXISTING = click.Path(exists=True, path_type=Path)
+if TYPE_CHECKING:
+    from evaluation.results import Description, Result, Summary
 
 
 @click.command()
@@ -53,30 +51,6 @@ def check(format_file: Path, submission: Path) -> None:
     with refusing("The submission was refused"):
         warn("Warning", evaluation.check(format, submission))
     click.echo(f"The submission is well formed: {len(format.cases):,} cases.")
-
-
-@contextmanager
-def refusing(heading: str) -> Iterator[None]:
-    from evaluation.problems import BrokenReference, Refused
-
-    try:
-        yield
-    except (Refused, BrokenReference) as error:
-        click.echo(
-            "The reference cannot be used:" if isinstance(error, BrokenReference) else f"{heading}:", err=True
-        )
-        for problem in error.problems:
-            click.echo(f"- {problem}", err=True)
-        raise SystemExit(1) from None
-    except MemoryError:
-        raise click.ClickException("There is not enough memory for one case.") from None
-    except OSError as error:
-        raise click.ClickException(f"{error.filename or 'A scratch file'}: {error.strerror}.") from None
-
-
-def warn(heading: str, warnings: Iterable["Problem"]) -> None:
-    for warning in warnings:
-        click.echo(f"{heading}: {warning}", err=True)
 
 
 def _figure(value: float | None) -> str:

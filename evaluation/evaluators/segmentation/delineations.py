@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...metrics.biometry import Ellipse, border, measure_ellipse, measure_mask
-from ...metrics.masks import compare_regions
-from ...metrics.regions import Region
+from ...metrics.masks import best_values, compare_regions
+from ...metrics.regions import Region, label_regions
+from ...metrics.statistics import mean_by_key
 from ...problems import Findings
 from .options import SegmentationOptions
 
@@ -24,7 +25,7 @@ class Delineation:
         cls, mask: np.ndarray, spacing: Sequence[float], options: SegmentationOptions
     ) -> "Delineation":
         if options.labels:
-            return cls([Region(mask == value, spacing) for value in options.labels.values()])
+            return cls(label_regions(mask, options.labels.values(), spacing))
         return cls([Region(mask, spacing)])
 
     @classmethod
@@ -44,13 +45,14 @@ class Delineation:
     def compare(
         self, truths: Sequence["Delineation"], options: SegmentationOptions
     ) -> list[tuple[Values, ...]]:
-        """For each truth, the metrics of each label."""
-        by_label = [
-            compare_regions(
-                region, [truth.regions[index] for truth in truths], options.metrics, options.nsd_tolerance_mm
+        """For each truth, the metrics of each label. One that neither drew has none: it earns no credit."""
+        by_label = []
+        for index, mine in enumerate(self.regions):
+            theirs = [truth.regions[index] for truth in truths]
+            rows = compare_regions(mine, theirs, options.metrics, options.nsd_tolerance_mm)
+            by_label.append(
+                [row if mine.area or one.area else {} for row, one in zip(rows, theirs, strict=True)]
             )
-            for index, region in enumerate(self.regions)
-        ]
         return list(zip(*by_label, strict=True))
 
     def measure(self, options: SegmentationOptions) -> Values:
@@ -65,6 +67,11 @@ class Delineation:
         for region, value in zip(self.regions, values, strict=True):
             mask[region.mask()] = value
         return mask
+
+
+def over_labels(labels: Sequence[Values], options: SegmentationOptions) -> Values:
+    """Their mean. Two delineations that are both blank agree perfectly."""
+    return mean_by_key(labels) or best_values(options.metrics)
 
 
 def warn_if_inverted(delineation: Delineation, mask: np.ndarray, name: str, findings: Findings) -> None:

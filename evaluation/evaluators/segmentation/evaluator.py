@@ -14,7 +14,7 @@ from ...results import CaseValues, Description, Format, Result, Variability
 from ...views import SegmentationView
 from ..base import Evaluator
 from . import observers
-from .delineations import Delineation, Values
+from .delineations import Delineation, Values, over_labels
 from .example import write_example
 from .index import Index
 from .options import METRICS, SegmentationOptions
@@ -76,7 +76,10 @@ class Segmentation(Evaluator):
     @cached_property
     def _variability(self) -> list[Variability]:
         """Apart from `prepare`, because scoring does not need it."""
-        cases = map(self._case, self.prepared.format.cases)
+        drawn = {
+            name: sum(map(len, self._index.sources[name].values())) for name in self.prepared.format.cases
+        }
+        cases = (self._case(name) for name, count in drawn.items() if count > 1)
         return observers.variability(cases, self._measured, self.options)
 
     def _case(self, name: str) -> Case:
@@ -113,9 +116,10 @@ class Segmentation(Evaluator):
                 continue
             raters = _compare(result, case, options)
             for rater, labels in raters.items():
-                by_rater[rater].append(mean_by_key(labels))
+                by_rater[rater].append(over_labels(labels, options))
             for label, rows in zip(options.labels, zip(*raters.values(), strict=True), strict=False):
-                by_label[label].append(mean_by_key(rows))
+                if any(rows):
+                    by_label[label].append(mean_by_key(rows))
             cases[name] = mean_by_key([by_rater[rater][-1] for rater in raters])
             if (
                 options.measurements

@@ -1,17 +1,17 @@
 """A submission that passes the check: an ellipse in the middle of each image."""
 
 import csv
-import gzip
 import io
 import zipfile
 from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
+from isal import igzip
 from PIL import Image
 
 from ...formats.arrays import Layout
-from ...formats.grids import Grid
+from ...formats.grids import RAS_TO_LPS, Grid
 from .options import SegmentationOptions
 
 
@@ -24,7 +24,7 @@ def write_example(layouts: dict[str, Layout], options: SegmentationOptions, path
 
         for case, layout in layouts.items():
             if layout.grid:
-                add(f"{case}.nrrd", _nrrd_header(layout.shape, layout.grid) + _packed(layout.shape, value))
+                add(f"{case}.nii.gz", _nifti(layout.shape, layout.grid, value))
             else:
                 add(f"{case}.png" if len(layout.shape) == 2 else f"{case}.npy", _plain(layout.shape, value))
         if options.measurements and options.measurements_from == "table":
@@ -53,20 +53,13 @@ def _plain(shape: tuple[int, ...], value: int) -> bytes:
     return data.getvalue()
 
 
-@lru_cache(maxsize=1)
-def _packed(shape: tuple[int, ...], value: int) -> bytes:
-    return gzip.compress(_blob(shape, value).astype("<u2").tobytes(), compresslevel=1, mtime=0)
+def _nifti(shape: tuple[int, ...], grid: Grid, value: int) -> bytes:
+    import nibabel
 
-
-def _nrrd_header(shape: tuple[int, ...], grid: Grid) -> bytes:
-    """NRRD, because it keeps the grid in full precision."""
-
-    def vector(values: np.ndarray) -> str:
-        return f"({','.join(map(repr, values.tolist()))})"
-
-    return (
-        f"NRRD0004\ntype: uint16\ndimension: {len(shape)}\nspace: left-posterior-superior\n"
-        f"sizes: {' '.join(map(str, shape[::-1]))}\n"
-        f"space directions: {' '.join(map(vector, grid.steps[::-1]))}\n"
-        f"space origin: {vector(grid.origin)}\nendian: little\nencoding: gzip\n\n"
-    ).encode()
+    x_first = grid.reversed()
+    third = [np.cross(*x_first.directions)] if len(shape) == 2 else []
+    affine = np.eye(4)
+    affine[:3] = (np.array([*x_first.steps, *third, grid.origin]) * RAS_TO_LPS).T
+    image = nibabel.Nifti1Image(_blob(shape, value).T, affine)
+    image.header.set_xyzt_units("mm")
+    return igzip.compress(image.to_bytes(), mtime=0)

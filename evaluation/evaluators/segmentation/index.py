@@ -1,5 +1,6 @@
 """What a segmentation reference holds, as far as its names and tables tell."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -37,7 +38,9 @@ class Index:
 
         self.listed = read_case_list(files, findings)
         drawn = [row[ellipses.case_column] for row in ellipses.rows] if ellipses else [f.name for f in masks]
-        self.cases = Cases(self.listed.names or _case_names(drawn, images, findings))
+        images = _first_channels(images, drawn)
+        # Teams see this order. That of cases.csv could be by size or diagnosis.
+        self.cases = Cases(sorted(self.listed.names or _case_names(drawn, images, findings), key=natural_key))
         if not self.cases.names:
             raise refusal("The reference has no cases.", ellipses.name if ellipses else "")
         self.images, strays = self.cases.assign(images, findings)
@@ -164,6 +167,16 @@ class Index:
             yield key[0], key[1], rows[key]
 
 
+def _first_channels(images: list[File], drawn: list[str]) -> list[File]:
+    """nnU-Net keeps a case's channels as X_0000, X_0001 and so on. The first stands for the case."""
+    names = {stem(name) for name in drawn}
+
+    def is_further(name: str) -> bool:
+        return name not in names and re.sub(r"_(?!0000)[0-9]{4}$", "", name) in names
+
+    return [file for file in images if not is_further(stem(file.name))]
+
+
 def _case_names(drawn: list[str], images: list[File], findings: Findings) -> list[str]:
     """Without cases.csv: the names of the delineations, or of the images that they are named after."""
     pictured = Cases([stem(file.name) for file in images])
@@ -172,6 +185,6 @@ def _case_names(drawn: list[str], images: list[File], findings: Findings) -> lis
         with findings.collecting():
             case = pictured.find(name) or stem(name)
             names.setdefault(fold(case), case)
-    cases = sorted(names.values(), key=natural_key)
+    cases = list(names.values())
     check_case_names(cases, "", findings)
     return [printable(case, 200) for case in cases]

@@ -8,7 +8,7 @@ from typing import TypeVar
 from ...formats.names import natural_key
 from ...metrics.statistics import bland_altman, mean_by_key, summarize_by_key
 from ...results import Agreement, CaseValues, Variability
-from .delineations import Values
+from .delineations import Values, over_labels
 from .options import SegmentationOptions
 from .reference import Case
 
@@ -49,7 +49,7 @@ def variability(cases: Iterable[Case], measured: Measured, options: Segmentation
     drawn: dict[tuple[str, ...], list[Values]] = defaultdict(list)
     for case in cases:
         for who, pairs in _pairs(case.raters):
-            rows = [mean_by_key(second.compare([first], options)[0]) for first, second in pairs]
+            rows = [over_labels(second.compare([first], options)[0], options) for first, second in pairs]
             drawn[who].append(mean_by_key(rows))
 
     compared: dict[tuple[str, ...], list[tuple[Values, Values]]] = defaultdict(list)

@@ -62,5 +62,10 @@ class SegmentationOptions(Options):
         return not self.labels and all(map(can_measure, self.measurements))
 
     @property
+    def expects_solid_masks(self) -> bool:
+        """Among several labels a thin ring is anatomy, such as a wall around its cavity."""
+        return not self.labels if self.outlines is None else self.outlines
+
+    @property
     def true_perimeter(self) -> bool:
         return self.circumference == "perimeter"

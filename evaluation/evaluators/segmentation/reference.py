@@ -116,7 +116,8 @@ def _spacing(name: str, layout: Layout, index: Index, findings: Findings) -> tup
     if listed := index.listed.spacing.get(name):
         if len(listed) < axes:
             raise refusal(f"Case {name} is a volume, and needs slice_mm too.", "cases.csv")
-        if layout.grid and not np.allclose(listed[-axes:], layout.grid.spacing, rtol=0.01):
+        own = layout.grid.spacing if layout.grid and not layout.grid.is_placeholder else listed[-axes:]
+        if not np.allclose(listed[-axes:], own, rtol=0.01):
             findings.warn("The spacing in cases.csv is used, though the masks' headers give another.", name)
         return listed[-axes:]
     if image and image.kind == "dicom" and axes == 2:
@@ -133,12 +134,17 @@ def _spacing(name: str, layout: Layout, index: Index, findings: Findings) -> tup
             image.name if image else "",
             "pixel_mm in cases.csv, or a calibrated image",
         )
-    if set(grid.spacing) == {1.0} and not grid.origin.any():
-        findings.warn(
-            "The header gives 1 mm pixels at the origin, as programs write when they know no spacing.", name
+    columns = "pixel_mm and slice_mm" if axes == 3 else "pixel_mm"
+    if grid.is_placeholder:
+        raise refusal(
+            f"Case {name} has 1 mm pixels at the origin, as programs write when they know no spacing. "
+            f"Give the true {columns} in cases.csv, even if that is 1."
         )
     if grid.is_sheared:
-        findings.warn("The grid's axes are not at right angles. Distances treat them as if they were.", name)
+        raise refusal(
+            f"The axes of case {name} are not at right angles, which would distort distances. Resample it, "
+            f"or give {columns} in cases.csv to score it as if they were."
+        )
     return grid.spacing
 
 
@@ -149,7 +155,7 @@ def _delineation(stored: Stored, case: Case, options: SegmentationOptions, findi
     warn_if_inverted(delineation, mask, stored.name, findings)
     if delineation.is_blank:
         findings.warn("The mask is blank, so only a blank result agrees with it.", stored.name)
-    if options.outlines is False:
+    if not options.expects_solid_masks:
         return delineation
 
     for label, region in enumerate(delineation.regions):
@@ -164,12 +170,11 @@ def _delineation(stored: Stored, case: Case, options: SegmentationOptions, findi
                 )
             return Delineation.of_ellipse(ellipse, mask.shape, case.spacing)
         if not options.outlines:
-            findings.warn(
-                "The mask looks like an outline, but is scored as it is. Set outlines = true in task.toml to "
-                "fill it, or false to confirm this.",
+            raise refusal(
+                "The mask looks like an outline. Set outlines = true in task.toml to fill it, or false to "
+                "score it as it is.",
                 stored.name,
             )
-            continue
         filled = delineation.regions[label] = Region(fill_outline(region.mask()), case.spacing)
         if looks_like_outline(filled):
             raise refusal("The outline is open and follows no ellipse, so it cannot be filled.", stored.name)

@@ -79,7 +79,7 @@ class Submission:
                 warn_if_inverted(delineation, mask, file.name, self.findings)
                 if delineation.is_blank:
                     self._note_blank(case, file.name)
-                if self._options.outlines is not False and any(map(looks_like_outline, delineation.regions)):
+                if self._options.expects_solid_masks and any(map(looks_like_outline, delineation.regions)):
                     self.findings.warn(
                         "The mask looks like an outline, and is scored as it is. Fill it.", file.name
                     )

@@ -100,14 +100,11 @@ def test_an_elliptical_outline_is_filled_and_the_organizer_told(tmp_path, left):
 
 def test_other_outlines_are_filled_only_on_request(tmp_path):
     box = drawn("rectangle", (40, 40, 139, 119))
-    for options, area, warned in [
-        ("", 1044, True),
-        ("outlines = false", 1044, False),
-        ("outlines = true", 8000, False),
-    ]:
+    assert "looks like an outline" in reference_refusal(tmp_path, with_options("", box))
+    for options, area in [("outlines = false", 1044), ("outlines = true", 8000)]:
         task = Task(tmp_path, with_options(options, box))
         assert task.evaluator.view("h").raters["a"][0].sum() == area
-        assert ("looks like an outline" in said(task.description.warnings)) == warned
+        assert "outline" not in said(task.description.warnings)
 
 
 def test_an_open_outline_that_is_no_ellipse_is_refused(tmp_path):

@@ -2,14 +2,13 @@ import struct
 import zlib
 
 import matplotlib.image
+import nibabel
 import numpy as np
 import pytest
 import tifffile
 from PIL import Image
 from scipy.io import savemat
 
-from evaluation.formats.arrays import open_array
-from evaluation.formats.files import File
 from tests.evaluation.files import (
     CASES,
     Task,
@@ -37,13 +36,11 @@ def with_palette(mask, palette):
     return image
 
 
-def raw_png(shape, rows, depth=8, color=0, interlace=0, filters=None):
+def raw_png(shape, rows, depth=8, color=0, interlace=0):
     def chunk(kind, data):
         return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
 
-    packed = zlib.compress(
-        b"".join(bytes([filters[i] if filters else 0]) + row.tobytes() for i, row in enumerate(rows))
-    )
+    packed = zlib.compress(b"".join(b"\0" + row.tobytes() for row in rows))
     header = struct.pack(">IIBBBBB", shape[1], shape[0], depth, color, 0, 0, interlace)
     pieces = [chunk(b"IDAT", packed[start : start + 20]) for start in range(0, len(packed), 20)]
     return b"\x89PNG\r\n\x1a\n" + chunk(b"IHDR", header) + b"".join(pieces) + chunk(b"IEND", b"")
@@ -60,6 +57,18 @@ def interlaced(mask):
         (1, 0, 2, 1),
     ]
     return raw_png(mask.shape, [row for y, x, dy, dx in passes for row in mask[y::dy, x::dx]], interlace=1)
+
+
+def white_is_zero(mask, compression):
+    """As MATLAB and scanners write one bit."""
+    return encoded(Image.fromarray(mask), "TIFF", compression=compression, tiffinfo={262: 0})
+
+
+def in_integer_header(mask):
+    """Floats, saved with the header of the case's image: nibabel scales them to fit."""
+    image = nibabel.Nifti1Image(mask.T.astype(float), np.eye(4), dtype=np.int16)
+    image.header["xyzt_units"] = 2 + 56  # a unit of time that does not exist
+    return image.to_bytes()
 
 
 FORMS = {
@@ -83,6 +92,12 @@ FORMS = {
     "LZW.tif": lambda m, _: encoded(m, "TIFF", compression="tiff_lzw"),
     "PackBits.tif": lambda m, _: encoded(m, "TIFF", compression="packbits"),
     "fax.tif": lambda m, _: encoded(Image.fromarray(m), "TIFF", compression="group4"),
+    "white is zero.tif": lambda m, _: white_is_zero(m, "raw"),
+    "white is zero, fax.tif": lambda m, _: white_is_zero(m, "group3"),
+    "inverted LUT.tif": lambda m, _: written(
+        lambda file: tifffile.imwrite(file, m * np.uint8(255), photometric="miniswhite", compression="lzw")
+    ),
+    "scaled.nii": lambda m, _: in_integer_header(m),
     "RGB.tif": lambda m, _: encoded(colored(m, [0, 0, 0], [255, 0, 0]), "TIFF"),
     "boolean.tiff": lambda m, _: written(lambda file: tifffile.imwrite(file, m)),
     "boolean.npy": lambda m, _: npy(m),
@@ -151,6 +166,8 @@ def damaged_png():
         (encoded(blob())[:-30], "damaged or cut short"),
         (damaged_png(), "damaged or cut short"),
         (raw_png((40, 56), blob()[:20]), "damaged or cut short"),
+        (encoded(Image.fromarray(blob() * np.uint8(255)).quantize()), "give different masks"),
+        (encoded(blob()[::-1], "TIFF", tiffinfo={274: 4}), "turns or mirrors"),
         (b"", "an empty file"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -187,10 +204,23 @@ def test_no_library_prints_about_a_damaged_file(task, capfd):
     assert capfd.readouterr().err == ""
 
 
-@pytest.mark.parametrize("filters", [[2, 1, 2, 2, 0, 1], [1, 0, 2, 0, 2, 2], [0, 1, 2, 3, 4, 2]])
-def test_png_filters_are_undone_as_pillow_does(tmp_path, filters):
-    rows = np.random.default_rng(0).integers(0, 256, (6, 9), np.uint8)
-    path = tmp_path / "a.png"
-    path.write_bytes(raw_png(rows.shape, rows, filters=filters))
-    with Image.open(path) as image:
-        assert np.array_equal(open_array(File.at(path)).read(), np.asarray(image))
+def test_a_palette_that_renumbers_gray_labels_is_refused(tmp_path):
+    labels = blob() * np.uint8(2)
+    labels[:3, :3] = 1
+    task = Task(
+        tmp_path, segmentation_files("labels = [1, 2]") | {f"masks/a/{c}.png": encoded(labels) for c in CASES}
+    )
+
+    def saved(image):
+        return {f"{case}.png": encoded(image) for case in CASES}
+
+    clean = task.score(saved(labels))
+    assert task.score(saved(Image.fromarray(labels).convert("P"))) == clean
+    assert task.score(saved(with_palette(labels, [0, 0, 0, 128, 0, 0, 0, 128, 0]))) == clean
+    assert "give different masks" in task.refusal(saved(Image.fromarray(labels).quantize()))
+
+
+def test_files_with_the_same_problem_share_a_line(task):
+    assert task.refusal({f"{case}.png": b"" for case in CASES}).startswith(
+        "case1.png, case2.png, case10.png: "
+    )

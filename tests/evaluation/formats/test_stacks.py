@@ -89,6 +89,8 @@ STACKS = {
     "pages.tif": lambda a, _: tiff(a),
     "ImageJ.tif": lambda a, _: tiff(a.astype(np.float32), imagej=True),
     "deflated.tif": lambda a, _: tiff(a, compression="zlib", bigtiff=True),
+    "big-endian LZW.tif": lambda a, _: tiff(a.astype(np.float32), compression="lzw", byteorder=">"),
+    "predicted.tif": lambda a, _: tiff(a, compression="lzw", predictor=True),
     "frames.dcm": lambda a, _: rescaled_dicom(a),
 }
 SERIES = {
@@ -203,11 +205,24 @@ def test_a_stray_array_draws_a_warning(task):
 
 def test_a_stack_on_another_grid_is_not_scored(tmp_path):
     affine = np.diag([2.0, 1, -1, 1])
-    task = Task(tmp_path, {"task.toml": TASK, "truth.nii": nifti(TRUTH, affine)})
-    assert task.score(nifti(TRUTH, affine)).scores["rmse"] == 0
-    assert "grid differs" in task.refusal(nifti(TRUTH, np.diag([2.0, 1, 1, 1])))
-    mirrored = nibabel.Nifti1Image(TRUTH, affine).slicer[:, ::-1]
-    assert "axes run otherwise" in task.refusal(through(tmp_path / "a.nii", mirrored.to_filename))
+    task = Task(tmp_path, {"task.toml": TASK, "truth.nii": nifti(TRUTH.T, affine)})
+    assert task.score(nifti(TRUTH.T, affine)).scores["rmse"] == 0
+    assert "grid differs" in task.refusal(nifti(TRUTH.T, np.diag([2.0, 1, 1, 1])))
+    mirrored = nibabel.Nifti1Image(TRUTH.T, affine).slicer[:, ::-1]
+    assert "orientation differs" in task.refusal(through(tmp_path / "a.nii", mirrored.to_filename))
+
+
+def test_a_scanner_s_volume_as_the_truth_has_its_slices_as_cases(task, tmp_path):
+    affine = np.diag([-0.7, 0.7, 3, 1])
+    volume = Task(tmp_path / "other", {"task.toml": TASK, "truth.nii": nifti(TRUTH.T, affine)})
+    assert volume.score(nifti(RESULT.T, affine)) == task.score(npy(RESULT))
+    assert "as nibabel loads them, it is array.T" in volume.refusal(npy(RESULT.T))
+
+
+def test_a_truth_with_its_cases_last_is_refused_unless_they_are_listed(tmp_path):
+    files = {"task.toml": TASK, "truth.mat": mat({"x": TRUTH.transpose(1, 2, 0)})}
+    assert "reads as 9 images of 9×12" in reference_refusal(tmp_path, files)
+    assert len(Task(tmp_path, files | {"cases.csv": "\n".join(["case", *"abcdefghi"])}).format.cases) == 9
 
 
 def test_the_truth_is_held_to_the_same_rules(tmp_path):

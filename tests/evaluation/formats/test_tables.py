@@ -106,3 +106,15 @@ def test_a_reference_s_tables_are_as_forgiving(tmp_path, encoding):
     description = Task(tmp_path, files).description
     assert description.spacing == {"case1": [0.5, 0.5], "case2": [0.25, 0.25], "case10": [0.125, 0.125]}
     assert description.strata == {"Qualité": {"case1": "Élevée", "case2": "Élevée"}}
+
+
+def test_the_case_list_does_not_give_the_truth_away(tmp_path):
+    """Sorted by size and with a column of sizes, as HC18's table is."""
+    rows = [f"{case},0.5,{100 + 7 * place},{'AB'[place % 2]}" for place, case in enumerate("fbdace")]
+    masks = {f"{case}.png": result_files()["case1.png"] for case in "abcdef"}
+    files = {
+        "task.toml": 'kind = "segmentation"',
+        "cases.csv": "\n".join(["case,pixel_mm,HC (mm),site", *rows]),
+    }
+    task = Task(tmp_path, files | {f"masks/{name}": mask for name, mask in masks.items()})
+    assert task.format.cases == list("abcdef") and list(task.score(masks).strata) == ["site"]

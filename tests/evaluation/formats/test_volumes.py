@@ -51,7 +51,7 @@ def test_the_same_voxels_in_another_order_are_turned_back(tmp_path, orientation,
     task = make_task(tmp_path)
     turned = task.score(by_itk(tmp_path / f"r{suffix}", sitk.DICOMOrient(placed(RESULT), orientation)))
     assert turned.cases == task.score(by_itk(tmp_path / "r.mha", placed(RESULT))).cases
-    assert "turned by the header" in said(turned.warnings)
+    assert "turned to match" in said(turned.warnings)
 
 
 @pytest.mark.parametrize(
@@ -100,6 +100,13 @@ def test_missed_and_absent_labels(tmp_path):
     }
 
 
+def test_a_label_that_neither_drew_earns_no_credit(tmp_path):
+    truth, result = (TRUTH > 0).astype(np.uint8), (RESULT > 0).astype(np.uint8)
+    scored = make_task(tmp_path, truth=truth).score(by_itk(tmp_path / "r.mha", placed(result)))
+    assert scored.scores["dice"] == pytest.approx(100 * binary.dc(result, truth))
+    assert scored.labels["tumor"]["dice"].n == 0
+
+
 def test_labels_must_be_declared(tmp_path):
     files = {"task.toml": 'kind = "segmentation"', "masks/a/scan.nii": nifti(TRUTH)}
     assert "list them as labels in task.toml" in reference_refusal(tmp_path, files)
@@ -114,13 +121,54 @@ def test_raters_on_different_grids_are_refused(tmp_path):
     assert "masks/b/scan.nii: The grid differs" in reference_refusal(tmp_path, files)
 
 
-def test_units_and_suspect_spacing(tmp_path):
+def test_units(tmp_path):
     in_meters = nibabel.Nifti1Image(TRUTH, np.diag([0.001, 0.002, 0.003, 1]))
     in_meters.header.set_xyzt_units("meter")
-    files = {"task.toml": TASK, "masks/a/m.nii": in_meters.to_bytes(), "masks/a/unset.nii": nifti(TRUTH)}
-    description = Task(tmp_path, files).description
+    description = Task(tmp_path, {"task.toml": TASK, "masks/a/m.nii": in_meters.to_bytes()}).description
     assert description.spacing["m"] == pytest.approx([3, 2, 1])
-    assert said(description.warnings).startswith("unset: The header gives 1 mm")
+
+
+@pytest.mark.parametrize(
+    ("affine", "cause"),
+    [(np.eye(4), "know no spacing"), (np.eye(4) + np.diag([0, 0.3, 0], 1), "right angles")],
+)
+def test_a_doubtful_spacing_must_come_from_the_case_list(tmp_path, affine, cause):
+    files = {"task.toml": TASK, "masks/a/scan.nii": nifti(TRUTH, affine)}
+    assert cause in reference_refusal(tmp_path, files)
+    listed = Task(tmp_path, files | {"cases.csv": "case,pixel_mm,slice_mm\nscan,0.5,3"})
+    assert listed.description.spacing == {"scan": [3, 0.5, 0.5]}
+
+
+@pytest.mark.parametrize("header", [np.uint8, np.int16, np.int32, np.float32])
+def test_floats_saved_with_the_image_s_header_are_labels_but_probabilities_are_not(tmp_path, header):
+    task, clean = make_task(tmp_path), by_itk(tmp_path / "r.nii", placed(RESULT))
+    image = nibabel.load(tmp_path / "r.nii")
+
+    def saved(values):
+        return nibabel.Nifti1Image(values, image.affine, dtype=header).to_bytes()
+
+    assert task.score(saved(image.get_fdata())) == task.score(clean)
+    assert "not labels" in task.refusal(saved(image.get_fdata() * 0.95))
+
+
+def test_an_nnu_net_data_set_and_its_predictions(tmp_path):
+    volume = by_itk(tmp_path / "t.nii.gz", placed(TRUTH))
+    names = [
+        "masks/a_1",
+        "masks/a_2",
+        *(f"images/a_{case}_000{channel}" for case in "12" for channel in "01"),
+    ]
+    task = Task(tmp_path, {"task.toml": TASK} | {f"{name}.nii.gz": volume for name in names})
+    assert task.format.cases == ["a_1", "a_2"] and not task.description.warnings
+    refusal = task.refusal({"a_1.nii.gz": volume, "a_2.pkl": b"?", "plans.json": "{}"})
+    assert refusal.endswith("not used: a_2.pkl)")
+
+
+def test_among_labels_a_thin_wall_is_no_outline(tmp_path):
+    walled = np.zeros((4, 60, 60), np.uint8)
+    walled[:, 5:55, 5:55], walled[:, 7:53, 7:53] = 1, 4
+    task = make_task(tmp_path, truth=walled)
+    assert not task.description.warnings + task.score(by_itk(tmp_path / "r.mha", placed(walled))).warnings
 
 
 def test_plain_arrays_with_spacing_from_the_case_list(tmp_path):
