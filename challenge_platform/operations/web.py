@@ -69,9 +69,9 @@ class SiteLogger(Logger):
         self.error_log.handlers, self.error_log.propagate = [], True
 
 
-def drop_silent_clients(server: Any) -> None:
+def drop_silent_clients(worker: Any) -> None:
     """Connections inherit this, so it holds while gunicorn waits for a request's headers."""
-    for listener in server.LISTENERS:
+    for listener in worker.sockets:
         listener.setsockopt(socket.SOL_SOCKET, socket.SO_RCVTIMEO, struct.pack("ll", SILENT_SECONDS, 0))
 
 
@@ -80,6 +80,8 @@ class Server(BaseApplication):
         self.options = {
             "bind": f"[{host}]:{port}" if ":" in host else f"{host}:{port}",
             "workers": processes,
+            # The kernel then shares connections out. Otherwise one process takes a whole burst, and keeps it.
+            "reuse_port": True,
             "worker_class": "gthread",
             "threads": THREADS,
             "worker_connections": 2 * THREADS,
@@ -90,7 +92,7 @@ class Server(BaseApplication):
             "control_socket_disable": True,
             "logger_class": SiteLogger,
             "loglevel": "warning",
-            "when_ready": drop_silent_clients,
+            "post_worker_init": drop_silent_clients,
             "post_fork": lambda server, worker: take_own_folder(),
         }
         super().__init__()

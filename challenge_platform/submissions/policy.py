@@ -76,7 +76,7 @@ def teams_see_own_scores(phase: Phase) -> bool:
 
 def why_not_see_scores(viewer: Viewer, phase: Phase) -> Refusal | None:
     """The scores of the phase's `visible_submissions`."""
-    if viewer.is_organizer or teams_see_own_scores(phase):
+    if teams_see_own_scores(phase) or viewer.is_organizer:
         return None
     return Denied("This phase is blind: you will see your scores when the ranking is published.")
 

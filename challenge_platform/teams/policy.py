@@ -30,8 +30,10 @@ class Viewer:
     def membership(self) -> Membership | None:
         if not isinstance(self.user, User):
             return None
-        present = Membership.objects.filter(challenge=self.challenge, user=self.user, left_at=None)
-        return present.select_related("team").first()
+        # Asked on nearly every request, so it is kept to one join and no sorting.
+        found = Membership.objects.select_related("team").order_by()
+        rows = found.filter(challenge_id=self.challenge.pk, user_id=self.user.pk)
+        return next((membership for membership in rows if membership.left_at is None), None)
 
     @property
     def team(self) -> Team | None:

@@ -60,6 +60,7 @@ def web(host: str, port: int, processes: int) -> None:
     from ...operations.web import Server
 
     require_sound_settings()
+    require_free_port(host, port)  # gunicorn would share it with whatever is there
     Server(host, port, processes).run()
 
 
