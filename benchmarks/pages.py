@@ -12,6 +12,7 @@ import time
 from contextlib import ExitStack
 
 import httpx
+from django.db import connection
 
 from benchmarks.scratch import scratch_site
 from tests.support.site import Site
@@ -35,6 +36,8 @@ def measure(database: str) -> None:
 
         marked = world.build()
         crowd.add(marked, TEAMS, ENTRIES)
+        if database == "postgresql":
+            connection.cursor().execute("ANALYZE")  # as autovacuum does within a minute on a real site
         pages = list(crowd.readable(marked))
         site = stack.enter_context(Site({}))
         http = stack.enter_context(httpx.Client(base_url=site.url, timeout=60))
