@@ -30,8 +30,7 @@ def test_the_guesses_suit_an_nnunet_folder(desk):
     assert shown["raters"] == [("labelsTs", 1), ("labelsTs_rater2", 1)]
     assert sorted(shown["labels"].split(", ")) == ["cyst = 3", "kidney = 1", "tumor = 2"]
     assert shown["spacing"] == "0.8 × 0.8 mm, and 3 mm between slices"
-    # Jaccard is 50 for a structure that is there, and 100 for the cyst in the half of the cases without one.
-    assert shown["variability"][0][1][0].startswith("58.3")
+    assert shown["variability"][0][1][0] == "50.00 ± 0.00"  # Jaccard: each structure is half the other's
 
 
 def test_wrong_answers_are_corrected_without_sending_the_file_again(desk):
