@@ -46,7 +46,7 @@ def identifying_headers(path: Path, name: str = "", seconds: float = 20) -> list
     The values themselves are never repeated. The search stops after `seconds`, and then says so.
     """
     deadline, findings = time.monotonic() + seconds, Findings()
-    outer, count, any_dicom = File.at(Path(path), name), 0, False
+    outer, count, undeclared = File.at(Path(path), name), 0, False
     try:
         for file in _files(outer):
             if time.monotonic() > deadline:
@@ -55,13 +55,13 @@ def identifying_headers(path: Path, name: str = "", seconds: float = 20) -> list
                 )
                 break
             count += 1
-            any_dicom |= _search(file, findings)
+            undeclared |= _search(file, findings)
     except Refused as refused:
         cause = refused.problems[0].message
         findings.warn(
             f"The search for identifying headers stopped after {count:,} files. {cause}", outer.name
         )
-    if any_dicom:
+    if undeclared:
         findings.warn(
             "Only headers were searched. A name or a date can also be burned into the pixels, as is usual in "
             "ultrasound: look at the images.",
@@ -78,7 +78,7 @@ def _files(outer: File) -> Iterator[File]:
 
 
 def _search(file: File, findings: Findings) -> bool:
-    """Whether it is a DICOM file."""
+    """Whether it is a DICOM file that does not declare its pixels free of identifying text."""
     try:
         if file.kind in ARCHIVES + OTHER_ARCHIVES and suffix(file.name) not in (".npz", ".xlsx", ".docx"):
             findings.warn(
@@ -95,9 +95,9 @@ def _search(file: File, findings: Findings) -> bool:
                     findings.warn(
                         f"The header {element.keyword} is filled in, and may identify someone.", file.name
                     )
-            if header.get("BurnedInAnnotation") == "YES":
+            if (burned_in := header.get("BurnedInAnnotation")) == "YES":
                 findings.warn("The header says that identifying text is burned into the pixels.", file.name)
     except Refused:
         findings.warn("The file could not be read, and was not searched for identifying headers.", file.name)
         return False
-    return True
+    return burned_in != "NO"

@@ -127,6 +127,9 @@ def test_identifying_headers_are_named_but_not_repeated(tmp_path, pack):
 def test_clean_headers_leave_only_the_caveat(tmp_path):
     assert search(tmp_path, CLEANED).startswith("data: Only headers were searched")
     assert "text is burned" in search(tmp_path, dicom(PIXELS, BurnedInAnnotation="YES"))
+    declared = dicom(PIXELS, BurnedInAnnotation="NO")
+    assert search(tmp_path, declared) == ""
+    assert "Only headers" in search(tmp_path, zipped({"a.dcm": CLEANED, "b.dcm": declared}))
     assert search(tmp_path, zipped({"a.png": encoded(blob())})) == search(tmp_path, b"text") == ""
 
 

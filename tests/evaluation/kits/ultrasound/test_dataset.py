@@ -77,8 +77,7 @@ def test_images_say_that_they_are_simulated_and_name_nobody(references):
     assert (dicom.Modality, dicom.pixel_array.shape) == ("US", (546, 756))
     assert "Simulated" in dicom.ImageComments
     assert dicom.pixel_array[:32, :110].any() and not dicom.pixel_array[:32, -110:].any()  # the label
-    (reminder,) = identifying_headers(file)  # given for every ultrasound image
-    assert reminder.message.startswith("Only headers were searched")
+    assert not identifying_headers(file)
 
 
 def test_a_bundle_gives_teams_only_the_images_of_its_phases(tmp_path):
