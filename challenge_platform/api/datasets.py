@@ -31,7 +31,7 @@ class DatasetSerializer(Model):
     privacy_findings = serializers.JSONField(
         source="findings",
         required=False,
-        help_text="For organizers: DICOM headers that look identifying. Null until it is scanned.",
+        help_text="For organizers: identifying headers, or copies of a truth. Null until it is scanned.",
     )
 
     class Meta:

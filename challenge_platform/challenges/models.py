@@ -183,10 +183,16 @@ class Phase(models.Model):
     def board_window(self) -> Window:
         return Window(self.board_opens_at, self.board_closes_at)
 
+    @property
+    def is_blind(self) -> bool:
+        """No team learns any score before the ranking is published."""
+        hidden_board = self.board_audience == self.Audience.ORGANIZERS
+        return hidden_board and self.own_scores == self.OwnScores.AT_PUBLICATION
+
     def awards(self) -> "models.QuerySet[Award]":
         """One phase of a task decides them: its last blind one or, if none is blind, its last."""
         phases = list(self.task.phases.all())
-        blind = [phase for phase in phases if phase.own_scores == self.OwnScores.AT_PUBLICATION]
+        blind = [phase for phase in phases if phase.is_blind]
         return self.challenge.awards.all() if (blind or phases)[-1] == self else Award.objects.none()
 
 

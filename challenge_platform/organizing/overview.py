@@ -26,11 +26,6 @@ class PhaseSetup:
     def is_working(self) -> bool:
         return self.latest is not None and self.latest.state in ON_THE_WAY
 
-    @property
-    def is_blind(self) -> bool:
-        hidden_board = self.phase.board_audience == Phase.Audience.ORGANIZERS
-        return hidden_board and self.phase.own_scores == Phase.OwnScores.AT_PUBLICATION
-
 
 def references_in_force(challenge: Challenge) -> QuerySet[Reference]:
     return Reference.objects.filter(pk__in=challenge.phases().values("reference"))

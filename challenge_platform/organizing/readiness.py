@@ -166,15 +166,15 @@ class _Survey:
 
     def blindness(self) -> Iterator[Finding]:
         hashes = {key: reference.file.sha256 for key, reference in self.in_force.items()}
-        probed = {hashes.get(setup.phase.pk): setup.phase for setup in self.setups if not setup.is_blind}
+        probed = {hashes.get(setup.phase.pk): setup.phase for setup in self.setups if not setup.phase.is_blind}
         for setups in self.by_task:
             for setup in setups:
                 phase = setup.phase
                 is_test = setup is setups[-1] or bool({"test", "final"} & set(phase.slug.split("-")))
-                if is_test and not setup.is_blind:
+                if is_test and not setup.phase.is_blind:
                     text = f"“{phase}” is not blind: teams learn scores before the ranking is published."
                     yield Finding("warning", text, setup.url)
-                elif setup.is_blind and phase.pk in hashes and (twin := probed.get(hashes[phase.pk])):
+                elif setup.phase.is_blind and phase.pk in hashes and (twin := probed.get(hashes[phase.pk])):
                     text = f"“{phase}” has the same reference as “{twin}”, which shows its scores."
                     yield Finding("problem", text, setup.reference_url)
 

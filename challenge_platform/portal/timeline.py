@@ -34,6 +34,8 @@ def timeline(viewer: Viewer, all_attempts: list[Attempts]) -> list[Moment]:
                 (phase.board_opens_at, "leaderboard opens"),
                 (phase.board_closes_at, "leaderboard closes"),
             ]
+        if phase.published_at:  # that ended the phase, whatever was planned after it
+            dates = [(at, event) for at, event in dates if at and at <= phase.published_at]
         for at, event in [*dates, (phase.published_at, "ranking published")]:
             tasks_of.setdefault((at, f"{phase.title}: {event}"), []).append(phase.task.title)
     tasks_of[viewer.challenge.public_data_at, "All data becomes public"] = []

@@ -81,3 +81,10 @@ def test_a_second_start_keeps_the_data(demo):
     assert demo.process.returncode == 0
     demo.start()
     assert (demo.logins.read_text(), client(demo, "team").get(board).json()["ranking"]) == before
+
+
+@pytest.mark.parametrize("challenge", TASKS)
+def test_the_team_can_download_every_dataset(demo, challenge):
+    team, datasets = client(demo, "team"), f"/api/v1/challenges/{challenge}/datasets/"
+    listed = team.get(datasets).json()["results"]
+    assert {team.get(f"{datasets}{dataset['id']}/download/").status_code for dataset in listed} == {200}

@@ -6,7 +6,7 @@ from icalendar import Calendar
 
 from challenge_platform.submissions import review, services
 from challenge_platform.teams import applications, membership
-from tests.support import make
+from tests.support import boards, make
 
 pytestmark = pytest.mark.django_db
 
@@ -80,3 +80,11 @@ def test_a_page_shows_formulas_and_keeps_markup_as_text(signed_in):
     assert "<msup><mi>x</mi><mn>2</mn></msup>" in page
     assert "&lt;script&gt;" in page
     assert 'href="javascript' not in page
+
+
+def test_a_published_phase_has_no_deadline_ahead(signed_in):
+    phase = make.phase(title="Test", closes_at=datetime(2090, 5, 31, tzinfo=UTC))
+    make.submission(phase, make.team(phase.challenge))
+    boards.publish(phase)
+    moments = signed_in().get(phase.challenge.get_absolute_url()).context["moments"]
+    assert [moment.events for moment in moments] == [["Test: ranking published"]]

@@ -1,0 +1,142 @@
+"""The manual's links lead somewhere, its commands exist, and its examples run as they are printed.
+
+Those of bundles.md's manifest, of metrics.md and of the Compose file are run by the tests of their subjects.
+"""
+
+import json
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import httpx
+import numpy as np
+import pytest
+from markdown_it import MarkdownIt
+
+from challenge_platform.cli import main
+from tests.support import bundles, make
+from tests.support.site import Site
+
+ROOT = Path(__file__).parents[1]
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
+
+
+def tokens(page):
+    for token in MarkdownIt().enable("table").parse(page.read_text()):
+        yield from [token, *(token.children or [])]
+
+
+def blocks(page):
+    return [token.content for token in tokens(page) if token.type in ("fence", "code_block")]
+
+
+def example(page, holding):
+    return next(block for block in blocks(ROOT / page) if holding in block)
+
+
+def shell(script, folder, **variables):
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    environment = os.environ | {"PATH": path, "CHALLENGE_PLATFORM_HOME": str(folder / "home")} | variables
+    ran = subprocess.run(["bash", "-ec", script], cwd=folder, env=environment, capture_output=True, text=True)
+    assert ran.returncode == 0, ran.stdout + ran.stderr
+    return ran.stdout
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_to_a_file_and_a_heading(page):
+    links = [token.attrs.get("href") or token.attrs.get("src") for token in tokens(page)]
+    for link in (link for link in links if link and "://" not in link):
+        name, _, anchor = link.partition("#")
+        target = page.parent / name if name else page
+        assert target.exists(), link
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings], (
+                link
+            )
+
+
+def test_every_command_and_option_that_is_named_exists():
+    code = [token.content for page in PAGES for token in tokens(page) if "code" in token.type + token.tag]
+    lines = re.findall(r"(?:^|[ /])challenge-platform (\w.*)", "\n".join(code), re.MULTILINE)
+    assert len(lines) > 30
+    for line in lines:
+        words = [word.strip("[]") for word in shlex.split(line, comments=True)]
+        command = main.commands[words[0]]
+        if hasattr(command, "commands") and words[1:]:
+            command = command.commands[words[1]]
+        known = {name for parameter in command.params for name in parameter.opts + parameter.secondary_opts}
+        assert {word for word in words if word.startswith("--")} <= known, line
+
+
+def test_scoring_and_ranking_at_home(tmp_path):
+    assert "Dice" in shell(example("README.md", "simulate ultrasound"), tmp_path)
+    (tmp_path / "reference").mkdir()
+    (tmp_path / "reference/task.toml").write_text('kind = "reconstruction"')
+    np.save(tmp_path / "reference/truth.npy", make.TRUTH)
+    (tmp_path / "entries").mkdir()
+    for name, error in [("entries/good", 0.1), ("entries/poor", 0.2), ("fbp", 0.5)]:
+        (tmp_path / f"{name}.zip").write_bytes(make.zipped({"a.npy": make.npy(make.TRUTH + error)}))
+    shutil.copy(ROOT / "tests/evaluation/ranking/publication-format-1.json", tmp_path / "publication.json")
+    printed = shell(example("docs/ranking.md", "challenge-platform rank"), tmp_path)
+    assert printed.index("good") < printed.index("poor")
+    assert list((tmp_path / "paper").rglob("*.html"))
+
+
+def test_the_starter_kits(tmp_path):
+    staging = example("docs/kits.md", "simulate ct --bundle")
+    shell(staging.replace("--bundle", "--bundle --cases 1 --test-cases 1"), tmp_path)
+    for name in ("Sinogram_validation.npy.gz", "head_validation.zip"):
+        shutil.copy(next(tmp_path.rglob(name)), tmp_path)
+    shell(example("docs/kits.md", "baseline tv"), tmp_path)
+    scores = shell("challenge-platform score ct-bundle/references/reconstruction/validation entry.npy.gz --json", tmp_path)
+    assert json.loads(scores)["scores"]["rmse"] < 1e-3
+    names = {"sinogram": np.ones((128, 1024))}
+    exec(example("docs/kits.md", "import Scanner"), names)
+    assert names["gradient"].shape == (512, 512)
+
+
+def test_bundles_and_backups(tmp_path):
+    bundles.write(tmp_path / "heads", bundles.files(bundles.MANIFEST.replace('"sample"', '"heads"')))
+    admin = "challenge-platform create-admin --email you@example.org --name Test --affiliation Test"
+    shell(admin, tmp_path, ADMIN_PASSWORD="a test pass phrase")
+    shell(example("docs/bundles.md", "challenge-platform import"), tmp_path)
+    backing_up = example("docs/deployment.md", "restore --check").replace("/srv/backups/", "")
+    *checks, restore = backing_up.splitlines()
+    shell("\n".join(checks), tmp_path)
+    shell(f"{restore}\nchallenge-platform export heads restored.zip", tmp_path, DATA_DIR="new")
+    assert (tmp_path / "restored.zip").stat().st_size == (tmp_path / "heads.zip").stat().st_size
+
+
+def test_scripts_against_the_demo(tmp_path):
+    with Site({}, "demo", "--data-dir", str(tmp_path / "demo")) as site:
+        logins = json.loads((tmp_path / "demo/logins.json").read_text())
+        tokens = {role: login["token"] for role, login in logins.items()}
+
+        def here(holding):
+            return example("docs/api.md", holding).replace("https://challenges.example.org", site.url)
+
+        phase = f"{site.url}/api/v1/challenges/sparse-view-ct/tasks/reconstruction/phases/test"
+        team = {"Authorization": f"Token {tokens['team']}"}
+        (tmp_path / "format.json").write_bytes(httpx.get(f"{phase}/format/", headers=team).content)
+        np.save(tmp_path / "results.npy", np.zeros((12, 128, 128)))
+        (tmp_path / "results.zip").write_bytes(
+            make.zipped({"a.npy": (tmp_path / "results.npy").read_bytes()})
+        )
+        (tmp_path / "method.pdf").write_bytes(make.note().read())
+        shell(example("docs/teams.md", "challenge-platform check"), tmp_path)
+
+        commands = here("challenge-platform login").replace("--note", "--yes --note")
+        assert "Demo team 1" in shell(commands, tmp_path, CHALLENGE_PLATFORM_TOKEN=tokens["team"])
+        assert list((tmp_path / "sparse-view-ct").rglob("Phantom_batch1.npy.gz"))
+        answers = shell(here("curl -H"), tmp_path, TOKEN=tokens["team"])
+        assert "used its one submission" in answers and "blind" in answers
+
+        (tmp_path / "scans.zip").write_bytes(make.zipped({"scan.txt": "A scan"}))
+        (tmp_path / "upload.py").write_text(f"token = {tokens['organizer']!r}\n" + here("TusClient"))
+        shell("python upload.py", tmp_path)
+        assert "scans.zip" in httpx.get(f"{site.url}/challenges/sparse-view-ct/data/").text
