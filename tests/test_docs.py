@@ -93,7 +93,8 @@ def test_the_starter_kits(tmp_path):
     for name in ("Sinogram_validation.npy.gz", "head_validation.zip"):
         shutil.copy(next(tmp_path.rglob(name)), tmp_path)
     shell(example("docs/kits.md", "baseline tv"), tmp_path)
-    scores = shell("challenge-platform score ct-bundle/references/reconstruction/validation entry.npy.gz --json", tmp_path)
+    reference = "ct-bundle/references/reconstruction/validation"
+    scores = shell(f"challenge-platform score {reference} entry.npy.gz --json", tmp_path)
     assert json.loads(scores)["scores"]["rmse"] < 1e-3
     names = {"sinogram": np.ones((128, 1024))}
     exec(example("docs/kits.md", "import Scanner"), names)

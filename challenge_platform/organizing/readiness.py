@@ -166,7 +166,9 @@ class _Survey:
 
     def blindness(self) -> Iterator[Finding]:
         hashes = {key: reference.file.sha256 for key, reference in self.in_force.items()}
-        probed = {hashes.get(setup.phase.pk): setup.phase for setup in self.setups if not setup.phase.is_blind}
+        probed = {
+            hashes.get(setup.phase.pk): setup.phase for setup in self.setups if not setup.phase.is_blind
+        }
         for setups in self.by_task:
             for setup in setups:
                 phase = setup.phase
