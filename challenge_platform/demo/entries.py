@@ -3,6 +3,7 @@
 import io
 import platform
 from collections.abc import Iterator
+from itertools import cycle
 
 from django.core.files.base import ContentFile
 from matplotlib.figure import Figure
@@ -15,7 +16,8 @@ from ..teams.applications import baseline_team
 from ..teams.models import Team
 from . import people
 
-CROWDED_TASKS = ("reconstruction", "head")  # where teams beyond the kits' methods enter
+MOST_METHODS = 5  # on one board
+CROWDED_TASKS = ("reconstruction", "head")  # where, with more teams than that, all enter and repeat methods
 
 
 def _note() -> bytes:
@@ -30,17 +32,18 @@ NOTE = _note()
 
 def _assign(phase: Phase, teams: list[Team], entries: list[Entry]) -> Iterator[tuple[Team, Entry]]:
     own, *rivals = teams
-    if phase.task.slug == "reconstruction":
-        fbp, *entries = entries
+    if phase.task.slug == "reconstruction":  # the kits list these from the worst, the others from the best
+        fbp, *rest = entries
         yield baseline_team(people.account("organizer"), phase.challenge, fbp.name), fbp
+        entries = rest[::-1]
+    if phase.slug == "validation":
+        yield own, entries[-1]  # a first try, so that there is progress to show
     if phase.slug != "test":  # that one is left for the visitor
-        tries = entries[:2] if phase.slug == "validation" else entries[1:2]
-        yield from ((own, entry) for entry in tries)
+        yield own, entries[1]
         entries = entries[:1] + entries[2:]
-    yield from zip(rivals, reversed(entries), strict=False)
-    if phase.slug == "validation" and phase.task.slug in CROWDED_TASKS:
-        for number, team in enumerate(rivals[len(entries) :]):
-            yield team, entries[number % len(entries)]
+    yield from zip(rivals, entries, strict=False)
+    if phase.slug == "validation" and phase.task.slug in CROWDED_TASKS and len(teams) > MOST_METHODS:
+        yield from zip(rivals[len(entries) :], cycle(entries))
 
 
 def enter(phase: Phase, teams: list[Team], entries: list[Entry]) -> None:
