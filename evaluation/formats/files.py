@@ -200,12 +200,10 @@ class File:
             return stream.read()
 
     def text(self, limit: int = limits.TABLE_BYTES) -> str:
-        from charset_normalizer import from_bytes
+        from bs4.dammit import UnicodeDammit
 
-        best = from_bytes(self.read(limit), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
-        if best is None:
-            raise refusal("The file is not text. Save it as UTF-8.", self.name)
-        return str(best)
+        # By its byte-order mark, or in this order. A guess from the letters can garble good UTF-8.
+        return UnicodeDammit(self.read(limit), user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
 
 
 def gunzip(stream: IO[bytes]) -> IO[bytes]:

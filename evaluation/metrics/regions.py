@@ -30,7 +30,8 @@ class Region:
         self, mask: ArrayLike, spacing: Sequence[float], within: tuple[Index, Index] | None = None
     ) -> None:
         mask = _checked(np.asarray(mask))
-        self.shape, start = within or (mask.shape, (0,) * mask.ndim)
+        shape, start = within or (mask.shape, (0,) * mask.ndim)
+        self.shape: Index = shape
         self.spacing = tuple(map(float, spacing))
         if len(self.spacing) != mask.ndim or not all(0 < step < math.inf for step in self.spacing):
             raise ValueError(f"spacing must be {mask.ndim} positive numbers, one for each axis")

@@ -135,10 +135,11 @@ def _spacing(name: str, layout: Layout, index: Index, findings: Findings) -> tup
             "pixel_mm in cases.csv, or a calibrated image",
         )
     columns = "pixel_mm and slice_mm" if axes == 3 else "pixel_mm"
-    if grid.is_placeholder:
-        raise refusal(
-            f"Case {name} has 1 mm pixels at the origin, as programs write when they know no spacing. "
-            f"Give the true {columns} in cases.csv, even if that is 1."
+    if grid.is_placeholder:  # an image with another grid has been refused by now
+        findings.warn(
+            "The header gives 1 mm pixels at the origin, as programs also write when they know no spacing. "
+            f"If that is wrong, give {columns} in cases.csv.",
+            name,
         )
     if grid.is_sheared:
         raise refusal(

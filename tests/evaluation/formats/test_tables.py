@@ -1,6 +1,7 @@
 import openpyxl
 import pytest
 
+from evaluation.formats.files import File
 from tests.evaluation.files import Task, result_files, said, segmentation_files, written
 
 CLEAN = "case,HC\ncase1,101.5\ncase2,62.125\ncase10,250\n"
@@ -118,3 +119,9 @@ def test_the_case_list_does_not_give_the_truth_away(tmp_path):
     }
     task = Task(tmp_path, files | {f"masks/{name}": mask for name, mask in masks.items()})
     assert task.format.cases == list("abcdef") and list(task.score(masks).strata) == ["site"]
+
+
+@pytest.mark.parametrize("text", ["case,x,angle\ncase1,5.1,0.35\ncase2,5.5,−0.2\n", "é;½×°", "北京", ""])
+def test_good_utf_8_is_never_taken_for_anything_else(tmp_path, text):
+    (tmp_path / "a.csv").write_bytes(text.encode())
+    assert File.at(tmp_path / "a.csv").text() == text

@@ -128,13 +128,17 @@ def test_units(tmp_path):
     assert description.spacing["m"] == pytest.approx([3, 2, 1])
 
 
-@pytest.mark.parametrize(
-    ("affine", "cause"),
-    [(np.eye(4), "know no spacing"), (np.eye(4) + np.diag([0, 0.3, 0], 1), "right angles")],
-)
-def test_a_doubtful_spacing_must_come_from_the_case_list(tmp_path, affine, cause):
-    files = {"task.toml": TASK, "masks/a/scan.nii": nifti(TRUTH, affine)}
-    assert cause in reference_refusal(tmp_path, files)
+def test_1_mm_at_the_origin_is_taken_unless_the_image_says_otherwise(tmp_path):
+    files = {"task.toml": TASK, "masks/a/scan.nii": nifti(TRUTH)}
+    description = Task(tmp_path, files).description
+    assert description.spacing == {"scan": [1, 1, 1]} and "1 mm pixels" in said(description.warnings)
+    image = nifti(TRUTH, np.diag([0.8, 0.8, 3, 1]))
+    assert "The grid differs" in reference_refusal(tmp_path, files | {"images/scan.nii": image})
+
+
+def test_a_sheared_grid_s_spacing_must_come_from_the_case_list(tmp_path):
+    files = {"task.toml": TASK, "masks/a/scan.nii": nifti(TRUTH, np.eye(4) + np.diag([0, 0.3, 0], 1))}
+    assert "right angles" in reference_refusal(tmp_path, files)
     listed = Task(tmp_path, files | {"cases.csv": "case,pixel_mm,slice_mm\nscan,0.5,3"})
     assert listed.description.spacing == {"scan": [3, 0.5, 0.5]}
 
