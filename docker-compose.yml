@@ -21,7 +21,8 @@ x-site: &site
   environment:
     SITE_URL: ${SITE_URL:?Set SITE_URL in .env}
     SECRET_KEY: ${SECRET_KEY:?Set SECRET_KEY in .env}
-    DATABASE_URL: postgres://site:${POSTGRES_PASSWORD:?Set POSTGRES_PASSWORD in .env}@postgres:5432/site
+    DATABASE_URL: postgres://site@postgres:5432/site
+    PGPASSWORD: ${POSTGRES_PASSWORD:?Set POSTGRES_PASSWORD in .env} # a / or # would break the URL
     REDIS_URL: redis://redis:6379/0
     DATA_DIR: /data
     DOWNLOADS: proxy
@@ -43,7 +44,7 @@ services:
     image: caddy:2.11
     command: [caddy, run, --config, /etc/caddy/Caddyfile]
     cap_drop: [ALL]
-    cap_add: [NET_BIND_SERVICE, DAC_READ_SEARCH] # the second, to read the site's files
+    cap_add: [NET_BIND_SERVICE, DAC_OVERRIDE] # the second, to read the site's files; both are Docker's defaults
     networks: [front]
     ports: ["80:80", "443:443"]
     environment:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from challenge_platform.cli.site import migrate, setup
+from challenge_platform.cli.site import forget_other_sites, migrate, setup
 from tests.support import servers
 
 SETUPS = ["embedded", "postgresql", "s3"]
@@ -15,8 +15,7 @@ SETUPS = ["embedded", "postgresql", "s3"]
 @contextmanager
 def scratch_site(kind: str = "embedded") -> Iterator[Path]:
     """Loads Django, which can be done once in a process. A `Site({})` started inside serves the same data."""
-    for name in ("DATABASE_URL", "REDIS_URL", "S3_BUCKET", "EMAIL_URL", "SITE_URL", "DOWNLOADS"):
-        os.environ.pop(name, None)
+    forget_other_sites()
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="challenge-platform-bench-")))
         if kind != "embedded":

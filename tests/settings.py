@@ -5,9 +5,9 @@ import os
 import shutil
 import tempfile
 
-for name in list(os.environ):
-    if name in ("DATABASE_URL", "REDIS_URL", "SITE_URL", "DEBUG") or name.startswith(("S3_", "EMAIL_")):
-        del os.environ[name]
+from challenge_platform.cli.site import forget_other_sites
+
+forget_other_sites()
 os.environ["DATA_DIR"] = tempfile.mkdtemp(prefix="challenge-platform-test-")
 atexit.register(shutil.rmtree, os.environ["DATA_DIR"], ignore_errors=True)
 if os.environ.get("TEST_DATABASE") == "postgresql":

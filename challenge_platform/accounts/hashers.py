@@ -2,6 +2,8 @@ import threading
 
 from django.contrib.auth.hashers import PBKDF2PasswordHasher
 
+from ..files.services import lend_connection
+
 _turn = threading.Lock()
 
 
@@ -12,5 +14,6 @@ class QueueingHasher(PBKDF2PasswordHasher):
     """
 
     def encode(self, password: str, salt: str, iterations: int | None = None) -> str:
+        lend_connection()  # or the queue would hold them all, and every page would wait behind it
         with _turn:
             return super().encode(password, salt, iterations)

@@ -11,31 +11,57 @@ import click
 
 from ..core.refusals import Refusal
 
+# The variables, or how their names begin, that say where a site's things are and who gets in.
+WHEREABOUTS = (
+    *("DATA_DIR", "DATABASE_URL", "REDIS_URL", "S3_", "EMAIL_", "SITE_URL", "DOWNLOADS", "PROXY_COUNT"),
+    *("SECRET_KEY", "METRICS_TOKEN", "OIDC_", "ORCID_", "DJANGO_SETTINGS_MODULE"),
+)
+
+
+def forget_other_sites() -> None:
+    """For the demo, tests and benchmarks, which must never reach a site that the shell is set up for."""
+    for name in [name for name in os.environ if name.startswith(WHEREABOUTS)]:
+        del os.environ[name]
+
 
 def setup(data_dir: Path) -> None:
     """Load Django. The environment carries the choice to the processes that we start."""
     import django
     from django.core.exceptions import ImproperlyConfigured
 
+    if os.geteuid() == 0 and data_dir.exists() and (owner := data_dir.stat().st_uid):
+        raise click.ClickException(
+            f"Run this as the owner of {data_dir} (user {owner}), who could not use what root writes."
+        )
     os.environ["DATA_DIR"] = str(data_dir.resolve())
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "challenge_platform.settings")
     try:
         django.setup()
-    except ImproperlyConfigured as error:
+    except (ImproperlyConfigured, OSError) as error:
         raise click.ClickException(str(error)) from None
 
 
 def migrate() -> None:
     from django.core.management import call_command
+    from django.db import connection
 
+    from ..jobs.models import Job
+
+    tables = set(connection.introspection.table_names())
+    others = tables - {*connection.introspection.django_table_names(), "django_migrations"}
+    if others and Job._meta.db_table not in tables:
+        raise click.ClickException(
+            f"The database “{connection.settings_dict['NAME']}” has another program's tables, such as "
+            f"{min(others)}. Nothing was changed. Point DATABASE_URL to an empty database, or unset it."
+        )
     call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
 
 
-def data_dir_option(default: str = "data") -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+def data_dir_option() -> Callable[[Callable[..., Any]], Callable[..., Any]]:
     return click.option(
         "--data-dir",
         type=click.Path(file_okay=False, path_type=Path),
-        default=default,
+        default="data",
         envvar="DATA_DIR",
         show_default=True,
         help="Holds the secret key and, unless servers are set, the database and the files.",

@@ -6,7 +6,8 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import NoReturn, Self
 
 import click
@@ -29,14 +30,40 @@ def _kill_with_its_children(child: "subprocess.Popen[bytes]") -> None:
 
 
 class Supervisor:
+    """A signal to stop is only noted, and heeded at the next pause.
+
+    An exit raised by the handler could be swallowed by a finalizer, or leave a `Popen` locked for good.
+    """
+
     def __init__(self) -> None:
+        self.stopping = self.at_once = False
         self.children: dict[tuple[str, ...], subprocess.Popen[bytes]] = {}
 
     def __enter__(self) -> Self:
         for stop in STOP_SIGNALS:
             if stop != signal.SIGHUP or signal.getsignal(stop) != signal.SIG_IGN:  # nohup means it
-                signal.signal(stop, lambda *_: sys.exit(0))
+                signal.signal(stop, self._note_stop)
         return self
+
+    def _note_stop(self, *_: object) -> None:
+        self.stopping = True
+        if self.at_once:
+            sys.exit(0)
+
+    def _pause(self, seconds: float) -> None:
+        time.sleep(seconds)
+        if self.stopping:
+            sys.exit(0)
+
+    @contextmanager
+    def interruptible(self) -> Iterator[None]:
+        """For long work of the caller's own."""
+        self.at_once = True
+        try:
+            self._pause(0)
+            yield
+        finally:
+            self.at_once = False
 
     def start(self, *command: str) -> None:
         """Run one of our own commands. Ctrl-C reaches only us, and we stop it in good order."""
@@ -72,12 +99,12 @@ class Supervisor:
         while self.children[command].poll() is None:
             with suppress(OSError), socket.create_connection((host, port), timeout=1):
                 return
-            time.sleep(0.05)
+            self._pause(0.05)
         raise click.ClickException("The web server did not start.")
 
     def watch(self) -> NoReturn:
         while True:
-            time.sleep(1)
+            self._pause(1)
             for command, child in self.children.items():
                 if child.poll() is not None:
                     click.echo(f"`{' '.join(command)}` ended with {child.returncode}; restarting.", err=True)

@@ -8,12 +8,14 @@ from contextlib import contextmanager
 from types import SimpleNamespace
 from typing import Any
 
-from boto3.exceptions import S3UploadFailedError
+from boto3.exceptions import Boto3Error, S3UploadFailedError
 from boto3.s3.transfer import TransferConfig
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 from django.core.files import File
+from s3transfer.exceptions import RetriesExceededError
 from storages.backends.s3 import S3Storage
+from urllib3.exceptions import HTTPError
 
 from ..jobs.outages import StoreDown
 
@@ -38,7 +40,7 @@ _few_uploads = threading.Semaphore(4)  # in a rush, more at once only make the s
 def _plain_errors() -> Iterator[None]:
     try:
         yield
-    except (BotoCoreError, ClientError, S3UploadFailedError) as error:
+    except (BotoCoreError, ClientError, Boto3Error, RetriesExceededError, HTTPError) as error:
         answer = error.__context__ if isinstance(error, S3UploadFailedError) else error
         code = answer.response["Error"].get("Code") if isinstance(answer, ClientError) else None
         if code == "NoSuchKey":

@@ -8,6 +8,8 @@ from celery import Celery
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "challenge_platform.settings")
 os.environ.setdefault("CELERY_SKIP_CHECKS", "1")
+for name in ("BROKER_URL", "BROKER_READ_URL", "BROKER_WRITE_URL", "RESULT_BACKEND"):
+    os.environ.pop(f"CELERY_{name}", None)  # another program's, and Celery prefers them to our settings
 
 REST_SECONDS = 3  # after a failure, so that requests do not each wait for a broker that hangs
 

@@ -40,6 +40,8 @@ def handler(
     """
 
     def register(run: Work) -> Work:
+        if kind in handlers:
+            raise ValueError(f"Two handlers claim the job kind {kind}.")
         handlers[kind] = Handler(run, lane, priority, max_tries, give_up)
         return run
 

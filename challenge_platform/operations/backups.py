@@ -32,7 +32,7 @@ from pydantic import BaseModel, ValidationError
 from ..core.refusals import Conflict, Invalid
 from ..files import services as files
 from ..files.models import StoredFile
-from ..settings.environment import SECRET_KEY_FILE, env
+from ..settings.environment import SECRET_KEY_FILE, text
 from .doctor import is_migrated
 
 FORMAT = 1
@@ -144,6 +144,7 @@ def back_up(folder: Path, track: Track = _untracked) -> Manifest:
         )
         os.sync()
         (folder / MANIFEST).write_text(manifest.model_dump_json(indent=2))
+        os.sync()
     except BaseException:
         shutil.rmtree(folder, ignore_errors=True)  # half a backup would only fill the disk
         raise
@@ -152,10 +153,10 @@ def back_up(folder: Path, track: Track = _untracked) -> Manifest:
 
 def _read_manifest(folder: Path) -> Manifest:
     try:
-        text = (folder / MANIFEST).read_bytes()
-        if (found := Versioned.model_validate_json(text).format) != FORMAT:
+        content = (folder / MANIFEST).read_bytes()
+        if (found := Versioned.model_validate_json(content).format) != FORMAT:
             raise Invalid(f"This backup has format {found}, and this version reads format {FORMAT}.")
-        manifest = Manifest.model_validate_json(text)
+        manifest = Manifest.model_validate_json(content)
     except FileNotFoundError:
         raise Invalid(f"{folder} has no {MANIFEST}: it is not a backup, or not a finished one.") from None
     except ValidationError:
@@ -203,6 +204,10 @@ def _copy_in(file: StoredFile, folder: Path) -> None:
 
 
 def _require_empty_site() -> None:
+    sqlite = settings.SQLITE_FILE
+    if connection.vendor != "sqlite" and sqlite.exists() and sqlite.stat().st_size:
+        # A later command that lacked DATABASE_URL, such as a nightly backup, would work on the old rows.
+        raise Conflict(f"{settings.DATA_DIR} holds an SQLite site. Restore into a new data folder.")
     if used := [model._meta.label for model in _models() if model._base_manager.exists()]:
         raise Conflict(
             f"This site is not empty: it has {used[0]} rows. Restore into a new folder or database."
@@ -214,7 +219,7 @@ def restore(folder: Path, track: Track = _untracked) -> Manifest:
     _require_empty_site()
     manifest, stored = verify(folder, track)
     secret_key = (folder / KEY).read_text()
-    if env.str("SECRET_KEY", default="") not in ("", secret_key):
+    if text("SECRET_KEY") not in ("", secret_key):
         raise Conflict(f"SECRET_KEY differs from the backup's. Set it to the contents of {folder / KEY}.")
     for file in track(stored, "Copying files"):
         _copy_in(file, folder)
@@ -226,6 +231,6 @@ def restore(folder: Path, track: Track = _untracked) -> Manifest:
         with connection.cursor() as cursor:
             for statement in connection.ops.sequence_reset_sql(no_style(), _models()):
                 cursor.execute(statement)
-        if not env.str("SECRET_KEY", default=""):
+        if not text("SECRET_KEY"):
             SECRET_KEY_FILE.write_text(secret_key)
     return manifest

@@ -8,10 +8,9 @@ from django.conf import settings
 from django.core.checks import CheckMessage, Error, Warning
 
 from ..core.refusals import Invalid
-from ..settings.environment import env
+from ..settings import environment
 
-LOOPBACK = ("localhost", "127.0.0.1", "::1")
-SHORTEST_TOKEN = 20
+SHORTEST_SECRET = 20
 
 
 def uses_s3() -> bool:
@@ -30,6 +29,9 @@ def _errors() -> Iterator[tuple[int, str]]:
         yield 4, "DOWNLOADS is store, but S3_BUCKET is not set."
     if settings.SMTP and not settings.SMTP.get("EMAIL_HOST"):
         yield 5, "EMAIL_URL names no server. It looks like smtp+tls://user:password@host:587."
+    for name in ("SECRET_KEY", "METRICS_TOKEN"):
+        if 0 < len(getattr(settings, name)) < SHORTEST_SECRET:
+            yield 6, f"{name} is short enough to be guessed. Make one with `openssl rand -hex 32`."
 
 
 def _warnings() -> Iterator[tuple[int, str]]:
@@ -37,16 +39,10 @@ def _warnings() -> Iterator[tuple[int, str]]:
         yield 1, "SITE_URL is not https, so passwords and data travel in the clear."
     elif not settings.PROXY_COUNT:
         yield 2, "PROXY_COUNT is 0 behind a TLS proxy, so all visitors share one sign-in limit."
-    if uses_s3() and not env.str("SECRET_KEY", default=""):
+    if uses_s3() and not environment.text("SECRET_KEY"):
         yield 3, "Set SECRET_KEY: hosts that share no disk would each make their own."
-    if smtp := settings.SMTP:
-        if settings.DEFAULT_FROM_EMAIL.endswith("@localhost"):
-            yield 4, "Set EMAIL_FROM: mail from localhost is rejected or taken for spam."
-        encrypted = smtp.get("EMAIL_USE_TLS") or smtp.get("EMAIL_USE_SSL") or smtp["EMAIL_HOST"] in LOOPBACK
-        if smtp.get("EMAIL_HOST_PASSWORD") and not encrypted:
-            yield 5, "EMAIL_URL sends its password in the clear. Begin it with smtp+tls:// or smtp+ssl://."
-    if 0 < len(settings.METRICS_TOKEN) < SHORTEST_TOKEN:
-        yield 6, f"METRICS_TOKEN can be guessed. Give it {SHORTEST_TOKEN} random characters or more."
+    if settings.SMTP and settings.DEFAULT_FROM_EMAIL.endswith("@localhost"):
+        yield 4, "Set EMAIL_FROM: mail from localhost is rejected or taken for spam."
 
 
 def broken_settings(**_: Any) -> list[CheckMessage]:

@@ -20,6 +20,8 @@ from django.template.defaultfilters import filesizeformat
 from django.utils import timezone
 
 from ..accounts.tasks import smtp_connection
+from ..files.models import StoredFile
+from ..files.services import stream, unused
 from ..files.storage import RESERVE
 from ..jobs import broker, health
 from ..jobs.models import Job, Lane
@@ -45,7 +47,9 @@ def is_migrated() -> bool:
 def _settings() -> Findings:
     # On loopback, nobody needs to be told about TLS.
     local = settings.SITE_URL.startswith(("http://127.0.0.1", "http://localhost"))
-    messages = checks.run_checks(include_deployment_checks=not local)
+    messages = [
+        each for each in checks.run_checks(include_deployment_checks=not local) if not each.is_silenced()
+    ]
     for message in messages:
         yield Finding("FAIL" if message.is_serious() else "note", message.msg)
     if not messages:
@@ -114,6 +118,14 @@ def _storage() -> Findings:
         yield Finding("ok", f"wrote, read and deleted a file in {where}")
     else:
         yield Finding("FAIL", f"A file came back changed from {where}.")
+    if oldest := StoredFile.objects.exclude(pk__in=unused()).order_by("pk").first():
+        try:
+            stream(oldest).close()
+        except FileNotFoundError:
+            yield Finding(
+                "FAIL",
+                f"The site's file {oldest.key} is not in {where}. Only a backup and restore moves files.",
+            )
 
 
 def _disk() -> Findings:

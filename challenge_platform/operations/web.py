@@ -2,9 +2,11 @@
 
 import gc
 import logging
+import resource
 import socket
 import struct
 import time
+from contextlib import suppress
 from typing import IO, Any
 
 from django.conf import settings
@@ -17,13 +19,17 @@ from django.urls import get_resolver
 from gunicorn.app.base import BaseApplication
 from gunicorn.glogging import Logger
 from gunicorn.http.unreader import SocketUnreader
+from gunicorn.util import close_graceful
+from gunicorn.workers.gthread import ThreadWorker
 
+from ..core.logs import route_of
 from ..files.scratch import take_own_folder
 from ..files.services import lend_connection
 from ..jobs.broker import app as celery
 
 THREADS = 500  # for each process; one is started only when all others are busy
 SILENT_SECONDS = 60  # after which a client that neither sends nor reads is dropped
+OPEN_FILES = 10 * THREADS  # sockets, spooled bodies and SQLite's files; systemd allows 1,024 unless asked
 
 logger = logging.getLogger("challenge_platform.requests")
 
@@ -54,7 +60,7 @@ class Application(WSGIHandler):
         if logger.isEnabledFor(logging.INFO) and request.resolver_match:
             facts = {
                 "method": request.method,
-                "route": "/" + request.resolver_match.route,  # not the path, which may hold a reset key
+                "route": route_of(request),
                 "status": response.status_code,
                 "seconds": round(time.monotonic() - started, 3),
             }
@@ -67,6 +73,23 @@ class SiteLogger(Logger):
         """Log as the rest of the site does."""
         super().setup(cfg)
         self.error_log.handlers, self.error_log.propagate = [], True
+
+
+class Worker(ThreadWorker):
+    def handle(self, conn: Any) -> Any:
+        """gunicorn gives a client two seconds to hang up, in the loop that serves all. We wait here."""
+        stays_open = super().handle(conn)
+        if not stays_open:
+            with suppress(OSError):
+                close_graceful(conn.sock.dup())
+                conn.sock.shutdown(socket.SHUT_RD)
+        return stays_open
+
+
+def allow_open_files() -> None:
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = OPEN_FILES if hard == resource.RLIM_INFINITY else min(OPEN_FILES, hard)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
 
 
 def drop_silent_clients(worker: Any) -> None:
@@ -82,7 +105,7 @@ class Server(BaseApplication):
             "workers": processes,
             # The kernel then shares connections out. Otherwise one process takes a whole burst, and keeps it.
             "reuse_port": True,
-            "worker_class": "gthread",
+            "worker_class": Worker,
             "threads": THREADS,
             "worker_connections": 2 * THREADS,
             "keepalive": 75,  # longer than the proxy keeps a connection, so that we never close one under it
@@ -102,6 +125,7 @@ class Server(BaseApplication):
             self.cfg.set(name, value)
 
     def load(self) -> Application:
+        allow_open_files()
         if connections["default"].vendor == "postgresql":
             pooled = {
                 "ENGINE": f"{__package__}.pooled",

@@ -51,7 +51,7 @@ def challenge(request: HttpRequest, viewer: Viewer, page: str | None = None) -> 
 @challenge_view
 def image(request: HttpRequest, viewer: Viewer, name: str) -> FileResponse:
     file = get_object_or_404(viewer.challenge.images, name=name).file
-    kind = mimetypes.guess_type(name)[0] or ""
+    kind = mimetypes.guess_type(name, strict=False)[0] or ""  # Python 3.11 knows WebP only so
     response = FileResponse(
         open_stored(file), content_type=kind if kind.startswith("image/") else "text/plain"
     )

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from .environment import PROXY_COUNT, SITE_NAME, SITE_URL, env
+from .environment import PROXY_COUNT, SITE_NAME, SITE_URL, required, text
 
 AUTH_USER_MODEL = "accounts.User"
 AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
@@ -49,21 +49,21 @@ SOCIALACCOUNT_AUTO_SIGNUP = False  # no provider tells the affiliation
 # A matching address never opens an account: its owner signs in first, and then connects the provider.
 SOCIALACCOUNT_EMAIL_AUTHENTICATION = False
 SOCIALACCOUNT_PROVIDERS: dict[str, Any] = {}
-if env.str("OIDC_URL", default=""):
+if text("OIDC_URL"):
     SOCIALACCOUNT_PROVIDERS["openid_connect"] = {
         "APP": {
             "provider_id": "sso",
-            "name": env.str("OIDC_NAME", default="") or "your institution",
-            "client_id": env.str("OIDC_CLIENT_ID"),
-            "secret": env.str("OIDC_CLIENT_SECRET"),
-            "settings": {"server_url": env.str("OIDC_URL").rstrip("/"), "oauth_pkce_enabled": True},
+            "name": text("OIDC_NAME", "your institution"),
+            "client_id": required("OIDC_CLIENT_ID", "OIDC_URL"),
+            "secret": required("OIDC_CLIENT_SECRET", "OIDC_URL"),
+            "settings": {"server_url": text("OIDC_URL").rstrip("/"), "oauth_pkce_enabled": True},
         }
     }
-if env.str("ORCID_CLIENT_ID", default=""):
+if text("ORCID_CLIENT_ID"):
     SOCIALACCOUNT_PROVIDERS["orcid"] = {
         "APP": {
             "name": "ORCID",
-            "client_id": env.str("ORCID_CLIENT_ID"),
-            "secret": env.str("ORCID_CLIENT_SECRET"),
+            "client_id": text("ORCID_CLIENT_ID"),
+            "secret": required("ORCID_CLIENT_SECRET", "ORCID_CLIENT_ID"),
         }
     }

@@ -1,8 +1,8 @@
 """The API: denied by default, paginated and throttled."""
 
-from .environment import PROXY_COUNT, SITE_NAME, env
+from .environment import PROXY_COUNT, SITE_NAME, number
 
-API_REQUESTS_PER_MINUTE = env.int("API_REQUESTS_PER_MINUTE", default=3000)
+API_REQUESTS_PER_MINUTE = number("API_REQUESTS_PER_MINUTE", 3000)
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [

@@ -5,17 +5,32 @@ import secrets
 import tempfile
 from contextlib import suppress
 from pathlib import Path
+from typing import TypeVar
 
-import environ
 from django.core.exceptions import ImproperlyConfigured
 
-env = environ.Env()
+Number = TypeVar("Number", int, float)
 
-DATA_DIR = Path(env.str("DATA_DIR", default="data")).resolve()
+
+def text(name: str, default: str = "") -> str:
+    """Empty counts as unset. django-environ would take a secret that begins with $ for another variable."""
+    return os.environ.get(name) or default
+
+
+def number(name: str, default: Number) -> Number:
+    try:
+        return type(default)(text(name, str(default)))
+    except ValueError:
+        raise ImproperlyConfigured(
+            f"{name} must be a number such as {default}, not “{text(name)}”."
+        ) from None
+
+
+DATA_DIR = Path(text("DATA_DIR", "data")).resolve()
 DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
 SECRET_KEY_FILE = DATA_DIR / "secret_key"
-SITE_URL: str = env.str("SITE_URL", default="http://127.0.0.1:8000").rstrip("/")
-SITE_NAME: str = env.str("SITE_NAME", default="Challenge Platform")
+SITE_URL: str = text("SITE_URL", "http://127.0.0.1:8000").rstrip("/")
+SITE_NAME: str = text("SITE_NAME", "Challenge Platform")
 
 
 def data_folder(name: str) -> Path:
@@ -24,7 +39,7 @@ def data_folder(name: str) -> Path:
 
 
 def required(name: str, by: str) -> str:
-    if value := env.str(name, default=""):
+    if value := text(name):
         return value
     raise ImproperlyConfigured(f"{by} is set, so {name} must be set too.")
 
@@ -41,6 +56,6 @@ def generated_secret_key() -> str:
     return path.read_text().strip()
 
 
-SECRET_KEY: str = env.str("SECRET_KEY", default="") or generated_secret_key()
+SECRET_KEY: str = text("SECRET_KEY") or generated_secret_key()
 # The web server does not speak TLS, so an https address means that there is a proxy.
-PROXY_COUNT: int = env.int("PROXY_COUNT", default=int(SITE_URL.startswith("https://")))
+PROXY_COUNT: int = number("PROXY_COUNT", int(SITE_URL.startswith("https://")))

@@ -1,13 +1,18 @@
 """Database, broker, files, mail and logs: embedded by default, servers by environment variable."""
 
+import ssl
 from typing import Any
 
-from .environment import DATA_DIR, data_folder, env, required
+from django.core.exceptions import ImproperlyConfigured
+from environ import Env
 
+from .environment import DATA_DIR, data_folder, number, required, text
+
+SQLITE_FILE = DATA_DIR / "site.sqlite3"
 DATABASES: dict[str, Any] = {
     "default": {
         "ENGINE": "django.db.backends.sqlite3",
-        "NAME": DATA_DIR / "site.sqlite3",
+        "NAME": SQLITE_FILE,
         "OPTIONS": {
             # SQLite has no row locks: taking the write lock at BEGIN stands in for them.
             "transaction_mode": "IMMEDIATE",
@@ -16,13 +21,17 @@ DATABASES: dict[str, Any] = {
         },
     }
 }
-if env.str("DATABASE_URL", default=""):
-    DATABASES["default"] = env.db_url("DATABASE_URL", engine="django.db.backends.postgresql")
+if text("DATABASE_URL"):
+    if not text("DATABASE_URL").startswith(("postgres://", "postgresql://")):
+        raise ImproperlyConfigured("DATABASE_URL must begin with postgres://. Unset it to use SQLite.")
+    DATABASES["default"] = Env.db_url_config(text("DATABASE_URL"))
     # Without these, a database host that vanishes holds its callers for a quarter of an hour.
     patience = {"connect_timeout": 5, "keepalives_idle": 30, "tcp_user_timeout": 60_000}
     DATABASES["default"]["OPTIONS"] = patience | DATABASES["default"].get("OPTIONS", {})
+elif not SQLITE_FILE.exists():
+    SQLITE_FILE.touch(mode=0o600)  # it holds sessions, and a data folder made beforehand may be open to all
 DATABASES["default"] |= {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}
-WEB_CONNECTIONS = env.int("WEB_CONNECTIONS", default=10)  # to PostgreSQL, for each web process
+WEB_CONNECTIONS = number("WEB_CONNECTIONS", 10)  # to PostgreSQL, for each web process
 
 CACHES = {
     # Sign-in limits must hold across processes, and must not depend on the broker.
@@ -34,11 +43,15 @@ CACHES = {
     "process": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"},
 }
 
-REDIS_URL = env.str("REDIS_URL", default="")
+REDIS_URL = text("REDIS_URL")
 CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any]
 if REDIS_URL:
     CELERY_BROKER_URL = REDIS_URL
     CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_timeout": 5, "socket_connect_timeout": 1, "max_retries": 0}
+    # On a shared Redis, a worker would take and drop the messages in another program's queue "mail".
+    CELERY_BROKER_TRANSPORT_OPTIONS["global_keyprefix"] = "challenge-platform:"
+    if REDIS_URL.startswith("rediss://"):
+        CELERY_BROKER_USE_SSL = {"ssl_cert_reqs": ssl.CERT_REQUIRED}  # kombu would accept any certificate
     CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 else:
     CELERY_BROKER_TRANSPORT = "challenge_platform.jobs.transport:Transport"
@@ -53,13 +66,13 @@ CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_CANCEL_LONG_RUNNING_TASKS_ON_CONNECTION_LOSS = False
 CELERY_WORKER_PROC_ALIVE_TIMEOUT = 60
-CELERY_TASK_TIME_LIMIT = env.int("JOB_SECONDS", default=1800)
+CELERY_TASK_TIME_LIMIT = number("JOB_SECONDS", 1800)
 
-JOB_MEMORY = env.int("JOB_MEMORY_MB", default=4096) * 2**20
+JOB_MEMORY = number("JOB_MEMORY_MB", 4096) * 2**20
 CELERY_WORKER_MAX_MEMORY_PER_CHILD = JOB_MEMORY // 2 // 1024  # in KiB; a process that grew so is replaced
-JOB_LEASE_SECONDS = env.float("JOB_LEASE_SECONDS", default=30)
-JOB_RETRY_SECONDS = env.float("JOB_RETRY_SECONDS", default=2)
-SWEEP_SECONDS = env.float("SWEEP_SECONDS", default=5)
+JOB_LEASE_SECONDS = number("JOB_LEASE_SECONDS", 30.0)
+JOB_RETRY_SECONDS = number("JOB_RETRY_SECONDS", 2.0)
+SWEEP_SECONDS = number("SWEEP_SECONDS", 5.0)
 
 FILE_UPLOAD_TEMP_DIR = SCRATCH_DIR = data_folder("tmp")  # beside the files, so that storing is a rename
 STORAGES: dict[str, Any] = {
@@ -69,26 +82,29 @@ STORAGES: dict[str, Any] = {
     },
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
-if env.str("S3_BUCKET", default=""):
+if text("S3_BUCKET"):
     STORAGES["default"] = {
         "BACKEND": "challenge_platform.files.s3.BucketStorage",
         "OPTIONS": {
-            "bucket_name": env.str("S3_BUCKET"),
+            "bucket_name": text("S3_BUCKET"),
             "endpoint_url": required("S3_ENDPOINT_URL", "S3_BUCKET"),
             "access_key": required("S3_ACCESS_KEY", "S3_BUCKET"),
             "secret_key": required("S3_SECRET_KEY", "S3_BUCKET"),
-            "region_name": env.str("S3_REGION", default="") or "us-east-1",
+            "region_name": text("S3_REGION", "us-east-1"),
+            # django-storages would take these from AWS_* variables, which are meant for other keys.
+            "security_token": None,
+            "session_profile": None,
         },
     }
-DOWNLOADS = env.str("DOWNLOADS", default="web")  # who sends a file: web, proxy or store
+DOWNLOADS = text("DOWNLOADS", "web")  # who sends a file: web, proxy or store
 
 # All mail goes through the outbox; a worker hands it to SMTP where there is a server.
 EMAIL_BACKEND = "challenge_platform.accounts.mail.OutboxBackend"
 EMAIL_TIMEOUT = 20
-SMTP = env.email_url("EMAIL_URL") if env.str("EMAIL_URL", default="") else None
-DEFAULT_FROM_EMAIL = env.str("EMAIL_FROM", default="") or "challenges@localhost"
+SMTP = Env.email_url_config(text("EMAIL_URL")) if text("EMAIL_URL") else None
+DEFAULT_FROM_EMAIL = text("EMAIL_FROM", "challenges@localhost")
 
-METRICS_TOKEN = env.str("METRICS_TOKEN", default="")
+METRICS_TOKEN = text("METRICS_TOKEN")
 
 LOGGING = {
     "version": 1,
@@ -102,12 +118,17 @@ LOGGING = {
             "timestamp": "time",
         },
     },
+    "filters": {"routes": {"()": "challenge_platform.core.logs.RouteForPath"}},
     "handlers": {
-        "console": {"class": "logging.StreamHandler", "formatter": env.str("LOG_FORMAT", default="text")}
+        "console": {
+            "class": "logging.StreamHandler",
+            "formatter": text("LOG_FORMAT", "text"),
+            "filters": ["routes"],
+        }
     },
     "root": {"handlers": ["console"], "level": "WARNING"},
     "loggers": {
-        "challenge_platform": {"level": env.str("LOG_LEVEL", default="warning").upper()},
+        "challenge_platform": {"level": text("LOG_LEVEL", "warning").upper()},
         "django": {"handlers": [], "level": "WARNING"},
         "django.request": {"level": "ERROR"},
     },

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 import django_stubs_ext
 from csp.constants import NONE, SELF
 
-from .environment import DATA_DIR, PROXY_COUNT, SECRET_KEY, SITE_NAME, SITE_URL, env  # noqa: F401
+from .environment import DATA_DIR, PROXY_COUNT, SECRET_KEY, SITE_NAME, SITE_URL, number  # noqa: F401
 
 django_stubs_ext.monkeypatch()  # lets Django's classes take type parameters
 
@@ -14,7 +14,6 @@ PACKAGE_DIR = Path(__file__).resolve().parent.parent
 # A wheel carries templates and styles inside the package; a checkout has them beside it.
 ASSETS_DIR = PACKAGE_DIR if (PACKAGE_DIR / "templates").is_dir() else PACKAGE_DIR.parent
 
-DEBUG = env.bool("DEBUG", default=False)
 ALLOWED_HOSTS = [urlsplit(SITE_URL).hostname, "localhost", "127.0.0.1", "[::1]"]
 CSRF_TRUSTED_ORIGINS = [SITE_URL]
 ROOT_URLCONF = "challenge_platform.urls"
@@ -113,12 +112,13 @@ if SITE_URL.startswith("https://"):
     SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
     SECURE_REDIRECT_EXEMPT = [r"^healthz$", r"^metrics$"]
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
-    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+    # No includeSubDomains or preload: they bind hosts that are not ours, and outlast a challenge.
+    SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 if PROXY_COUNT:
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
 
 # Limits on what people send, in bytes.
 MAX_FORM_SIZE = 64 * 2**20
 MAX_NOTE_SIZE = 50 * 2**20
-MAX_SUBMISSION_SIZE = env.int("MAX_SUBMISSION_MB", default=2048) * 2**20
-MAX_DATASET_SIZE = env.int("MAX_DATASET_GB", default=200) * 2**30
+MAX_SUBMISSION_SIZE = number("MAX_SUBMISSION_MB", 2048) * 2**20
+MAX_DATASET_SIZE = number("MAX_DATASET_GB", 200) * 2**30

@@ -9,6 +9,7 @@ def kind(db, monkeypatch):
     monkeypatch.setitem(registry.handlers, "test", None)
 
     def register(run=lambda job: None, **options):
+        del registry.handlers["test"]
         registry.handler("test", **options)(run)
 
     register()

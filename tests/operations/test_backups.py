@@ -145,6 +145,15 @@ def test_another_secret_key_is_refused(backup, monkeypatch):
         restore(backup)
 
 
+@pytest.mark.skipif(connection.vendor != "postgresql", reason="needs TEST_DATABASE=postgresql")
+def test_a_move_leaves_no_stale_sqlite_site_to_be_backed_up(backup, settings, tmp_path):
+    lose_everything()
+    settings.SQLITE_FILE = tmp_path / "site.sqlite3"
+    settings.SQLITE_FILE.write_text("the old site")
+    with pytest.raises(Conflict, match="new data folder"):
+        restore(backup)
+
+
 def test_a_mistyped_data_folder_gives_no_empty_backup(tmp_path):
     done = run_command("backup", tmp_path / "backup", "--data-dir", tmp_path / "typo")
     assert done.returncode == 1 and "Check --data-dir" in done.stderr

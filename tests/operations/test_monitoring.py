@@ -7,6 +7,7 @@ from pathlib import Path
 
 import environ
 import pytest
+from django.core.files.storage import default_storage
 from django.utils import timezone
 from prometheus_client.parser import text_string_to_metric_families
 
@@ -108,8 +109,9 @@ def test_the_deployment_check_is_clean_with_an_https_address(tmp_path):
         ({"SITE_URL": "http://example.org"}, "W001"),
         ({"PROXY_COUNT": 0}, "W002"),
         ({"PROXY_COUNT": 0, "DOWNLOADS": "proxy"}, "E003 W002"),
-        ({"SMTP": {"EMAIL_HOST": "mail.example.org", "EMAIL_HOST_PASSWORD": "test"}}, "W004 W005"),
-        ({"METRICS_TOKEN": "short"}, "W006"),
+        ({"SMTP": {"EMAIL_HOST": "mail.example.org", "EMAIL_HOST_PASSWORD": "test"}}, "W004"),
+        ({"METRICS_TOKEN": "short"}, "E006"),
+        ({"SECRET_KEY": "changeme"}, "E006"),
     ],
 )
 def test_deployment_mistakes_are_named(settings, mistake, id):
@@ -137,3 +139,15 @@ def test_the_doctor_names_each_service_that_is_down(db, settings):
     beat(Lane.SCORING), beat(Lane.MAIL)
     failed = [part for part, finding in examine() if finding.level == "FAIL"]
     assert failed == ["background worker", "sweeper", "storage", "mail"]
+
+
+def test_the_doctor_notices_storage_that_lacks_the_sites_files(db):
+    default_storage.delete(make.dataset(make.challenge()).file.key)
+    beat(Lane.SCORING), beat(Lane.BACKGROUND), beat("sweeper")
+    assert [part for part, finding in examine() if finding.level == "FAIL"] == ["storage"]
+
+
+def test_the_doctor_does_not_ask_for_hsts_on_other_hosts(tmp_path):
+    environment = {"SITE_URL": "https://localhost", "DJANGO_ALLOW_ASYNC_UNSAFE": ""}
+    done = run_command("doctor", "--data-dir", tmp_path, environment=environment)
+    assert done.stdout.split()[:3] == ["ok", "settings", "https://localhost"]

@@ -1,3 +1,4 @@
+import resource
 import signal
 import socket
 from contextlib import ExitStack
@@ -8,6 +9,7 @@ import pytest
 from django.db import connection
 
 from challenge_platform.accounts.tokens import create_token
+from challenge_platform.cli.supervisor import STOP_SIGNALS, Supervisor
 from challenge_platform.jobs.models import Pulse
 from tests.support import make
 from tests.support.servers import is_gone, wait_for
@@ -61,3 +63,41 @@ def test_slow_clients_starve_nobody(site_environment):
             with connection.cursor() as cursor:
                 cursor.execute("SELECT count(*) FROM pg_stat_activity WHERE datname = current_database()")
                 assert cursor.fetchone()[0] <= 3  # one is this test's
+
+
+def test_a_stop_that_arrives_during_a_finalizer_is_not_lost():
+    class Garbage:
+        def __del__(self):
+            signal.raise_signal(signal.SIGTERM)
+
+    before = {stop: signal.getsignal(stop) for stop in STOP_SIGNALS}
+    try:
+        with pytest.raises(SystemExit), Supervisor() as site:
+            Garbage()
+            with site.interruptible():
+                pass
+    finally:
+        for stop, handler in before.items():
+            signal.signal(stop, handler)
+
+
+def test_clients_that_never_hang_up_hold_up_nobody(site_environment):
+    with Site(site_environment | {"WEB_PROCESSES": "1"}, "web") as site, ExitStack() as clients:
+        lingering = [
+            clients.enter_context(socket.create_connection(("127.0.0.1", site.port), 20))
+            for _ in range(SLOW_CLIENTS)
+        ]
+        for client in lingering:
+            client.sendall(b"GET /healthz HTTP/1.0\r\nHost: localhost\r\n\r\n")
+        assert all(client.recv(12).endswith(b" 200") for client in lingering)
+        assert httpx.get(f"{site.url}/healthz", timeout=20).status_code == 200
+
+
+def test_the_web_server_may_open_a_socket_and_a_file_for_each_transfer(site_environment):
+    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (1024, limits[1]))  # as under systemd
+    try:
+        with Site(site_environment, "web") as site:
+            assert psutil.Process(site.process.pid).rlimit(psutil.RLIMIT_NOFILE)[0] > 2000
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, limits)

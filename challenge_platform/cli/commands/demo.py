@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from ..site import data_dir_option, refusals_as_errors
+from ..site import forget_other_sites, refusals_as_errors
 from ..supervisor import Supervisor
 from .serve import port_option, prepare
 
@@ -13,7 +13,13 @@ HOST = "127.0.0.1"
 
 @click.command()
 @port_option
-@data_dir_option("demo-data")
+@click.option(
+    "--data-dir",
+    type=click.Path(file_okay=False, path_type=Path),
+    default="demo-data",
+    show_default=True,
+    help="Holds all of the demo.",
+)
 @click.option(
     "--teams",
     type=click.IntRange(1, 5000),
@@ -23,16 +29,22 @@ HOST = "127.0.0.1"
 )
 def demo(port: int, data_dir: Path, teams: int) -> None:
     """Run a site with a CT and an ultrasound challenge, on simulated data."""
-    os.environ.pop("EMAIL_URL", None)  # its accounts have no mailboxes
+    forget_other_sites()
     prepare(HOST, port, data_dir)
     logins = data_dir / "logins.json"  # written last, so it also says that the demo is complete
+    from ...accounts.models import User
+    from ...demo import people
+
+    if not logins.exists() and User.objects.exclude(email__endswith=f"@{people.DOMAIN}").exists():
+        raise click.ClickException(f"{data_dir} holds a real site. Give the demo a folder of its own.")
     with Supervisor() as site, refusals_as_errors():
         site.start_workers()
         if not logins.exists():
             click.echo("Simulating both challenges, running the baselines and scoring them…")
-            from ...demo import people, staging
+            with site.interruptible():
+                from ...demo import staging
 
-            staging.stage(teams)
+                staging.stage(teams)
             people.write_logins(logins)
         site.start_web(HOST, port)
         click.echo(f"\nThe demo is at {os.environ['SITE_URL']}. Ctrl-C stops it.\n")
