@@ -7,13 +7,8 @@ It needs curl, nginx for the download, and about 20 GB of disk, which it gives b
 
 import argparse
 import os
-import tempfile
-from contextlib import ExitStack
-from pathlib import Path
 
-import django
-
-from tests.support import servers
+from benchmarks.scratch import SETUPS, scratch_site
 
 PARTS = ["score", "burst", "rush", "download"]
 
@@ -21,29 +16,16 @@ PARTS = ["score", "burst", "rush", "download"]
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("parts", nargs="*", metavar="part", help=f"of {', '.join(PARTS)}; by default all")
-    parser.add_argument("--setup", choices=["embedded", "postgresql", "s3"], default="embedded")
+    parser.add_argument("--setup", choices=SETUPS, default="embedded")
     parser.add_argument("--teams", type=int, default=60, help="in the rush")
     parser.add_argument("--gigabytes", type=float, default=4, help="of the download")
     options = parser.parse_args()
     if unknown := set(options.parts) - set(PARTS):
         parser.error(f"no such part: {', '.join(unknown)}")
 
-    with ExitStack() as stack:
-        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="challenge-platform-bench-")))
-        for name in ("DATABASE_URL", "REDIS_URL", "S3_BUCKET", "EMAIL_URL", "SITE_URL", "DOWNLOADS"):
-            os.environ.pop(name, None)  # never the developer's own site
-        os.environ.update(DATA_DIR=str(folder / "data"), DJANGO_SETTINGS_MODULE="challenge_platform.settings")
-        if options.setup != "embedded":
-            os.environ["DATABASE_URL"] = stack.enter_context(servers.Postgres()).url
-            os.environ["REDIS_URL"] = stack.enter_context(servers.Redis()).url
-        if options.setup == "s3":
-            os.environ.update(stack.enter_context(servers.Seaweed()).new_bucket())
-        django.setup()
-        from challenge_platform.cli.site import migrate
-
+    with scratch_site(options.setup) as folder:
         from . import download, submitting
 
-        migrate()
         print(f"{options.setup}, load average {os.getloadavg()[0]:.1f}", flush=True)
         run = {
             "score": lambda: submitting.last_byte_to_score(folder),

@@ -12,7 +12,6 @@ import PIL.Image
 import pytest
 
 from challenge_platform.bundles.importing import import_bundle
-from challenge_platform.datasets.services import clear_findings
 from challenge_platform.editing import parts
 from challenge_platform.editing.challenges import change_challenge, set_public
 from challenge_platform.teams.applications import approve_team
@@ -71,8 +70,6 @@ def test_the_challenge_from_launch_to_paper(clock, tmp_path):
 
     clock("2012-01-16")
     images = challenge.datasets.get(file__name="head_test.zip")
-    assert both.get(images.get_absolute_url()).status_code == 403
-    clear_findings(organizer.user, images, "The images are simulated")
     names = zipfile.ZipFile(io.BytesIO(both.download(images.get_absolute_url()))).namelist()
     assert names == [f"images/head_test_00{n}.dcm" for n in (1, 2, 3)]
 
@@ -129,12 +126,11 @@ def test_the_challenge_from_launch_to_paper(clock, tmp_path):
     assert table(femurs, "failures") == [{"Team": "Test Team 6", "Failures": "1", "Cases": "femur_test_001"}]
     assert "pictures/failed-1-test-team-6.png" in femurs.namelist()
 
-    clock("2013-08-01")  # A reference holds DICOM images too, so it becomes public only once it is cleared.
-    change_challenge(organizer.user, challenge, {"public_data_at": utc("2013-08-01")}, "The paper is out")
+    clock("2013-08-01")  # The paper is out, and with it the references.
     reference = head.get_absolute_url() + "reference/"
     showing_it = reference, head.get_absolute_url() + "cases/", board(head) + "versions/1/report/"
     assert [both.get(url).status_code for url in showing_it] == [403] * 3
-    assert "Held back" in organizer.get(home + "data/").text
-    organizer.post(reference + "clear/", reason="The images are simulated")
+    change_challenge(organizer.user, challenge, {"public_data_at": utc("2013-08-01")}, "The paper is out")
     assert [both.get(url).status_code for url in showing_it] == [200] * 3
     assert "task.toml" in zipfile.ZipFile(io.BytesIO(visitor.download(reference))).namelist()
+    make.run_jobs()

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from ..reading import warn
+
 if TYPE_CHECKING:
     from evaluation.ranking.rule import Rule
     from evaluation.ranking.snapshot import Snapshot
@@ -74,9 +76,9 @@ def rank(
     except (Refused, BrokenReference, OSError) as error:
         raise click.ClickException(str(error)) from None
 
+    warn("Warning about the reference", contest.description.warnings)
     for name, result in contest.results.items():
-        for warning in result.warnings:
-            click.echo(f"Warning: {name}: {warning}", err=True)
+        warn(f"Warning: {name}", result.warnings)
     if as_json:
         click.echo(json.dumps(_as_json(contest.snapshot), indent=2))
     else:

@@ -217,3 +217,16 @@ def test_verify(tmp_path):
     outcome = run(verify, file)
     assert (outcome.exit_code, outcome.stdout) == (1, "")
     assert "does not match its hash" in outcome.stderr and "Other test team" in outcome.stderr
+
+
+def test_rank_passes_on_what_is_doubtful_in_the_reference(tmp_path):
+    reference, entry = tmp_path / "reference", tmp_path / "entry"
+    for folder, cases in [(reference / "masks/R1", "ab"), (reference / "masks/R2", "a"), (entry, "ab")]:
+        folder.mkdir(parents=True)
+        for case in cases:
+            np.save(folder / f"{case}.npy", np.pad(np.ones((4, 4), np.uint8), 6))
+    (reference / "task.toml").write_text('kind = "segmentation"')
+    (reference / "cases.csv").write_text("case,pixel_mm\na,1\nb,1")
+    ran = run(rank, reference, entry)
+    assert ran.exit_code == 0
+    assert "Warning about the reference" in ran.stderr and "R2" in ran.stderr
