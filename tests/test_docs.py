@@ -82,7 +82,7 @@ def test_scoring_and_ranking_at_home(tmp_path):
     for name, error in [("entries/good", 0.1), ("entries/poor", 0.2), ("fbp", 0.5)]:
         (tmp_path / f"{name}.zip").write_bytes(make.zipped({"a.npy": make.npy(make.TRUTH + error)}))
     shutil.copy(ROOT / "tests/evaluation/ranking/publication-format-1.json", tmp_path / "publication.json")
-    printed = shell(example("docs/ranking.md", "challenge-platform rank"), tmp_path)
+    printed = shell(example("docs/metrics.md", "challenge-platform rank"), tmp_path)
     assert printed.index("good") < printed.index("poor")
     assert list((tmp_path / "paper").rglob("*.html"))
 

@@ -1,4 +1,4 @@
-"""Limits on input, each well above real use. docs/formats.md lists them."""
+"""Limits on input, each well above real use. docs/bundles.md lists them."""
 
 MIB = 2**20
 GIB = 2**30
