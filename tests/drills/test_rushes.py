@@ -1,17 +1,25 @@
+import hashlib
+import threading
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import pytest
 from django.core.files.storage import default_storage
 from django.core.management import call_command
-from django.db import connection
+from django.db import IntegrityError, connection
 
+from challenge_platform.challenges import boards
 from challenge_platform.files.models import StoredFile
 from challenge_platform.files.services import open_stored
 from challenge_platform.leaderboards.models import Freeze
+from challenge_platform.submissions import services
+from challenge_platform.submissions.attempts import Attempts
 from challenge_platform.submissions.models import Submission
+from challenge_platform.teams import membership
 from evaluation.ranking.snapshot import Snapshot
 from tests.drills.night import LIMIT, TEAMS, production_only
+from tests.support import make
 from tests.support.servers import wait_for
 from tests.support.site import run_command
 
@@ -22,17 +30,41 @@ def test_everybody_races_for_the_last_attempts(night):
     assert Counter(night.answers) == {201: TEAMS * LIMIT, 409: TEAMS * (10 - LIMIT)}
 
 
+def race_without_locks(night, monkeypatch):
+    """Ten confirmations by one team, each of which finds an attempt free before any of them takes it."""
+    everybody, next_number = threading.Barrier(10), Attempts.next_number
+    monkeypatch.setattr(boards, "lock", lambda phase: phase)
+    monkeypatch.setattr(membership, "lock", lambda team: team)
+    monkeypatch.setattr(Attempts, "next_number", lambda self: (everybody.wait(60), next_number(self))[1])
+    night.sent[hashlib.sha256(make.results(0.5).read()).hexdigest()] = 0.5
+
+    def confirm(_):
+        with suppress(IntegrityError):
+            services.submit(night.teams[0].captain, night.limited, make.results(0.5))
+        connection.close()
+
+    with ThreadPoolExecutor(10) as people:
+        list(people.map(confirm, range(10)))
+
+
 @pytest.mark.slow
 @production_only
-def test_the_drill_fails_without_the_constraint(night):
-    """On SQLite writers take turns, so there the constraint is only a second guard."""
+def test_the_constraint_alone_keeps_the_limit(night, monkeypatch):
+    race_without_locks(night, monkeypatch)
+    night.audit()
+    assert night.limited.submissions.count() == 1
+
+
+@pytest.mark.slow
+@production_only
+def test_the_drill_fails_without_the_constraint(night, monkeypatch):
     (constraint,) = [
         each for each in Submission._meta.constraints if each.name == "one_submission_per_attempt"
     ]
     with connection.schema_editor() as schema:
         schema.remove_constraint(Submission, constraint)
     try:
-        night.burst(night.limited, 5)
+        race_without_locks(night, monkeypatch)
         with pytest.raises(AssertionError, match="over its limit"):
             night.audit()
     finally:
