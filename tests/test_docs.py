@@ -19,6 +19,7 @@ from markdown_it import MarkdownIt
 
 from challenge_platform.cli import main
 from tests.support import bundles, make
+from tests.support.servers import program
 from tests.support.site import Site
 
 ROOT = Path(__file__).parents[1]
@@ -114,6 +115,7 @@ def test_bundles_and_backups(tmp_path):
 
 
 def test_scripts_against_the_demo(tmp_path):
+    program("curl")
     with Site({}, "demo", "--data-dir", str(tmp_path / "demo")) as site:
         logins = json.loads((tmp_path / "demo/logins.json").read_text())
         tokens = {role: login["token"] for role, login in logins.items()}

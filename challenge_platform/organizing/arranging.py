@@ -90,7 +90,7 @@ def _guess(group: str) -> dict[str, str]:
 
 def _labels(files: Files) -> dict[str, int]:
     """From nnU-Net's dataset.json, whose older form has names and values swapped."""
-    with suppress(Refused, ValueError, LookupError, TypeError, AttributeError, RecursionError):
+    with suppress(Refused, ValueError, LookupError, TypeError, AttributeError, RecursionError, OverflowError):
         (file,) = [file for file in files if base_name(file.name) == "dataset.json"]
         pairs = json.loads(file.read(limits.TABLE_BYTES))["labels"].items()
         labels = dict((b, int(a)) if a.isdigit() else (a, int(b)) for a, b in pairs)

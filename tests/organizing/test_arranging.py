@@ -2,6 +2,8 @@
 
 import pytest
 
+from challenge_platform.organizing.arranging import _labels
+from evaluation.formats.files import File
 from tests.support import make, nnunet
 
 PAGE = "references/task/test/"
@@ -86,3 +88,17 @@ def test_nothing_is_asked_about_a_zip_with_a_task_file_or_without_images(desk):
         send(desk, files)
         page = desk.get(PAGE)
         assert "cannot be used" in page.text and "arrange_form" not in page.context
+
+
+@pytest.mark.parametrize(
+    "text, labels",
+    [
+        ('{"labels": {"background": 0, "liver": 1}}', {"liver": 1}),
+        ('{"labels": {"0": "background", "2": "tumor"}}', {"tumor": 2}),
+        ('{"labels": {"liver": Infinity}}', {}),
+        ('{"labels": {"liver": 1,}}', {}),
+    ],
+)
+def test_a_dataset_json_suggests_the_structures_or_leaves_them_to_be_typed(tmp_path, text, labels):
+    (tmp_path / "dataset.json").write_text(text)
+    assert _labels([File.at(tmp_path / "dataset.json", "dataset.json")]) == labels
