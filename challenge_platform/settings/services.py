@@ -52,6 +52,9 @@ if REDIS_URL:
     CELERY_BROKER_TRANSPORT_OPTIONS["global_keyprefix"] = "challenge-platform:"
     if REDIS_URL.startswith("rediss://"):
         CELERY_BROKER_USE_SSL = {"ssl_cert_reqs": ssl.CERT_REQUIRED}  # kombu would accept any certificate
+    # Acknowledge in memory. One that fails in Redis keeps its prefetch slot, and a worker whose slots are
+    # all kept never reads again. No message needs redelivering: the sweeper sends new ones.
+    CELERY_BROKER_TRANSPORT_OPTIONS["ack_emulation"] = False
     CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 else:
     CELERY_BROKER_TRANSPORT = "challenge_platform.jobs.transport:Transport"

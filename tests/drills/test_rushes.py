@@ -83,6 +83,7 @@ def test_the_board_is_frozen_during_a_burst(night):
         ).raise_for_status()
         unscored.resume()
         burst.result()
+        night.submit(night.tokens[0], night.open)  # the burst may all have come before the freeze
     night.audit()
 
     frozen = wait_for(Freeze.objects.filter(state="ready").first, 120, "the snapshot")
