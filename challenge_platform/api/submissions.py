@@ -13,7 +13,6 @@ from rest_framework.exceptions import ValidationError
 from evaluation import results
 
 from ..challenges.models import Reference
-from ..challenges.policy import require_organizer
 from ..challenges.routes import PHASE
 from ..core.api import MultiPartParser
 from ..core.api_defaults import JSONParser
@@ -27,7 +26,7 @@ from ..submissions.access import find_submission
 from ..submissions.attempts import attempts_of
 from ..submissions.models import METHOD_FIELDS, Submission
 from ..submissions.scores import visible_results
-from ..teams.applications import baseline_team, trial_team
+from ..teams.applications import organizers_team
 from ..teams.models import Team
 from ..uploads.services import finished_file
 from .endpoint import Endpoint, Who, operation
@@ -145,12 +144,7 @@ class Submissions(FileEndpoint):
             require(policy.why_not_upload(self.viewer, team, attempts_of(team, self.phase)))
 
     def team_for(self, baseline: str, trial: bool) -> Team | None:
-        if baseline:
-            return baseline_team(self.user, self.challenge, baseline)
-        if trial:
-            require_organizer(self.user, self.challenge)
-            return trial_team(self.challenge)
-        return self.viewer.team
+        return organizers_team(self.user, self.challenge, baseline) if baseline or trial else self.viewer.team
 
     @operation(Who.SIGNED_IN, takes=NewSubmissionSerializer, gives=ReceiptSerializer, status=201)
     def post(

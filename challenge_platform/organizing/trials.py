@@ -4,20 +4,19 @@ from collections.abc import Iterable
 
 from ..accounts.models import User
 from ..challenges.models import Phase
-from ..challenges.policy import require_organizer
 from ..core.refusals import Conflict
 from ..submissions.models import Submission
 from ..submissions.services import submit
-from ..teams.applications import trial_team
+from ..teams.applications import organizers_team
 from ..teams.models import Team
 
 
 def run_trial(actor: User, phase: Phase) -> Submission:
     """Submit the reference's example the way a team would. No board ever shows it."""
-    require_organizer(actor, phase.challenge)
+    trial = organizers_team(actor, phase.challenge)
     if phase.reference is None or phase.reference.example is None:
         raise Conflict(f"“{phase}” has no reference yet.")
-    return submit(actor, phase, phase.reference.example, team=trial_team(phase.challenge))
+    return submit(actor, phase, phase.reference.example, team=trial)
 
 
 def latest_trials(phases: Iterable[Phase]) -> dict[int, Submission]:

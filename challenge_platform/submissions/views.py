@@ -12,8 +12,7 @@ from ..core.views import errors_on, paginate, reporting
 from ..files.responses import download
 from ..jobs.queue import place_in_queue
 from ..teams.access import challenge_view, organizer_view, signed_in
-from ..teams.applications import baseline_team, trial_team
-from ..teams.models import Team
+from ..teams.applications import organizers_team
 from ..teams.policy import Viewer
 from ..uploads.services import finished_file
 from . import policy, review, services
@@ -35,11 +34,6 @@ def phases(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     return render(request, "submissions/phases.html", context)
 
 
-def _organizers_team(viewer: Viewer, baseline: str) -> Team:
-    user = signed_in(viewer.user)
-    return baseline_team(user, viewer.challenge, baseline) if baseline else trial_team(viewer.challenge)
-
-
 @challenge_view
 def phase(request: HttpRequest, viewer: Viewer, phase: Phase) -> HttpResponse:
     form = (OrganizerUploadForm if viewer.is_organizer else UploadForm)(request.POST or None)
@@ -48,7 +42,7 @@ def phase(request: HttpRequest, viewer: Viewer, phase: Phase) -> HttpResponse:
         with errors_on(form):
             team = viewer.team  # the trial's, for an organizer who views the site as a team
             if viewer.is_organizer:
-                team = _organizers_team(viewer, form.cleaned_data["baseline"])
+                team = organizers_team(user, viewer.challenge, form.cleaned_data["baseline"])
             return redirect(
                 services.upload(user, phase, finished_file(user, form.cleaned_data["upload"]), team)
             )

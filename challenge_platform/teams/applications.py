@@ -145,3 +145,9 @@ def trial_team(challenge: Challenge) -> Team:
     return challenge.teams.get_or_create(
         kind=Team.Kind.TRIAL, name=name, defaults={"state": Team.State.APPROVED}
     )[0]
+
+
+def organizers_team(actor: User, challenge: Challenge, baseline: str = "") -> Team:
+    """Whom an organizer submits for: the baseline of that name or, without one, their trial."""
+    require_organizer(actor, challenge)
+    return baseline_team(actor, challenge, baseline) if baseline else trial_team(challenge)
