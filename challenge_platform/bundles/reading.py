@@ -13,6 +13,7 @@ from django.db import models
 from django.template.defaultfilters import filesizeformat
 
 import evaluation
+from evaluation.formats.toml import TooDeep, read_toml
 from evaluation.problems import Problem, Refused
 from evaluation.ranking.rule import Rule
 
@@ -70,11 +71,13 @@ class _Reader:
 
     def manifest(self) -> Table:
         try:
-            table = tomllib.loads(self.text("", MANIFEST) or "")
+            table = read_toml(self.text("", MANIFEST) or "")
         except tomllib.TOMLDecodeError as error:
             self.note("", f"It is not valid TOML. {error}.")
-        except (RecursionError, ValueError):
-            self.note("", "A value is nested too deeply, or is too long.")
+        except TooDeep as error:
+            self.note("", f"{error}.")
+        except ValueError:
+            self.note("", "A number is too long.")
         if not self.problems and (type(table.get("format")) is not int or table["format"] != FORMAT):
             found = f"it says {table['format']!r}" if "format" in table else "it is missing"
             self.note("format", f"This site reads bundles that begin with format = {FORMAT}, and {found}.")

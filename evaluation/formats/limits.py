@@ -7,6 +7,7 @@ FILES = 50_000  # in a zip or a folder
 TAR_FILES = 20_000  # a tar has no index, so counting its files is slower
 ZIP_INDEX_BYTES = 8 * MIB
 HEADER_BYTES = MIB
+NESTING = 16  # levels of keys and lists in TOML
 REFERENCE_BYTES = 64 * GIB  # unpacked
 
 # A file may unpack to this much for each pixel that it should hold, plus some room for headers.
