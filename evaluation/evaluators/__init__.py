@@ -1,7 +1,6 @@
 """One evaluator for each kind of task, and the functions that choose among them."""
 
 import re
-import tomllib
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
@@ -12,6 +11,7 @@ from pydantic import ValidationError
 from ..formats import limits
 from ..formats.archives import Files, names_of, open_files
 from ..formats.files import File
+from ..formats.toml import TooDeep, read_toml
 from ..problems import Findings, Problem, listing, printable, refusal
 from ..results import Format
 from .base import Evaluator, Options
@@ -28,8 +28,10 @@ def open_reference(path: Path) -> Evaluator:
     if task is None:
         raise refusal("The reference has no task.toml.", found=names_of(files))
     try:
-        settings = tomllib.loads(task.text(limits.HEADER_BYTES))
-    except (ValueError, RecursionError) as error:
+        settings = read_toml(task.text(limits.HEADER_BYTES))
+    except TooDeep as error:
+        raise refusal(f"{error}.", "task.toml") from None
+    except ValueError as error:
         place = re.search(r"line \d+", str(error))
         raise refusal(
             f"This is not valid TOML{f' at {place[0]}' if place else ''}.",
@@ -39,6 +41,8 @@ def open_reference(path: Path) -> Evaluator:
     evaluator = evaluator_class(str(settings.pop("kind", "")))
     root = task.name[: task.name.rfind("/") + 1]
     inside = Files(replace(f, name=f.name[len(root) :]) for f in files if f.name.startswith(root))
+    outside = [file.name for file in files if not file.name.startswith(root)]
+    inside.skipped = (*files.skipped, *outside)
     return evaluator(_options(evaluator, settings), inside)
 
 

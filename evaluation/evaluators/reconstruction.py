@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from ..formats import limits
-from ..formats.archives import Files, names_of
+from ..formats.archives import Files, names_of, warn_of_unused
 from ..formats.arrays import Layout, check_size, is_image
 from ..formats.cases import CaseList, read_case_list
 from ..formats.files import Scratch
@@ -65,6 +65,7 @@ class Reconstruction(Evaluator):
             self._cases = read_case_list(files, self._findings)
         with self._findings.collecting():
             self._find_truth()
+            warn_of_unused(files, [*self._truth, files.table("cases")], self._findings)
             if self._findings.problems:
                 self.prepare()  # to name the other problems too
         self._findings.raise_if_refused()

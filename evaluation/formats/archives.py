@@ -5,7 +5,7 @@ import stat
 import tarfile
 import weakref
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import IO, cast
@@ -18,7 +18,7 @@ from .names import natural_key, stem, suffix
 ARCHIVES = ("zip", "tar")
 OTHER_ARCHIVES = ("7z", "rar", "bzip2", "xz", "zstd")
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls")
-_JUNK = {"__macosx", "thumbs.db", "desktop.ini", "__pycache__", "$recycle.bin"}
+_JUNK = {"__macosx", "thumbs.db", "desktop.ini", "__pycache__", "$recycle.bin", ".ds_store", ".git"}
 
 
 class Files(list[File]):
@@ -26,6 +26,7 @@ class Files(list[File]):
 
     name: str = ""
     lone: bool = False  # one file that came in no archive, so that its name may mean nothing
+    skipped: tuple[str, ...] = ()  # the names of what came with these files and is out of reach
 
     def named(self, name: str, suffixes: tuple[str, ...]) -> File | None:
         """The one file of that name, at any depth and in any letter case."""
@@ -46,6 +47,16 @@ class Files(list[File]):
         return Files(file for file in self if file.name.casefold().startswith(f"{folder}/"))
 
 
+def warn_of_unused(files: Files, used: Iterable[File | None], findings: Findings) -> None:
+    """No file of a reference is left out without a word. `used` includes those already remarked on."""
+    known = {*used, files.named("task", (".toml",))}
+    for file in files:
+        if file not in known:
+            findings.warn("Ignored, because this kind of task has no use for it in this place.", file.name)
+    for name in files.skipped:
+        findings.warn("Ignored, because it is hidden or lies outside the folder of task.toml.", name)
+
+
 def names_of(files: list[File]) -> str:
     return listing((file.name for file in files), 8) or "no files"
 
@@ -54,16 +65,19 @@ def open_files(path: Path, name: str = "", limit: int = limits.REFERENCE_BYTES) 
     """The files at `path`, which may unpack to `limit` bytes in all."""
     name = printable(name or path.name, 255)
     outer = None if path.is_dir() else File.at(path, name)
+    hidden: list[str] = []
     if outer and not is_archive(outer):
         found = [outer]
     else:
-        found = _within_limit(members(outer, limit) if outer else _folder(path, name), name, limit)
+        listed = members(outer, limit, hidden) if outer else _folder(path, name, hidden)
+        found = _within_limit(listed, name, limit)
         if len(found) == 1 and suffix(found[0].name) != ".npz" and is_archive(found[0]):  # packed twice
-            found = _within_limit(members(found[0], limit), name, limit)
+            found = _within_limit(members(found[0], limit, hidden), name, limit)
     if not found or outer and outer.kind == "empty":
         raise refusal("It is empty.", name)
     files = Files(sorted(found, key=lambda file: natural_key(file.name)))
     files.name, files.lone = name, found[0] is outer
+    files.skipped = tuple(sorted(hidden))
     return files
 
 
@@ -77,9 +91,14 @@ def is_archive(file: File) -> bool:
     return file.kind in ARCHIVES
 
 
-def members(archive: File, limit: int) -> Iterator[File]:
-    """An archive's files, one by one. No more than `limit` bytes are inflated to list them."""
-    return _zip(archive.unpacked(limit)) if archive.kind == "zip" else _tar(archive, limit)
+def members(archive: File, limit: int, hidden: list[str] | None = None) -> Iterator[File]:
+    """An archive's files, one by one. No more than `limit` bytes are inflated to list them.
+
+    Hidden files are left out, and their names are added to `hidden`.
+    """
+    if archive.kind == "zip":
+        return _zip(archive.unpacked(limit), hidden)
+    return _tar(archive, limit, hidden)
 
 
 def _within_limit(files: Iterator[File], name: str, limit: int) -> list[File]:
@@ -97,19 +116,24 @@ def _too_many(name: str, limit: int) -> Refused:
     return refusal("It holds too many files.", name, f"at most {limit:,}")
 
 
-def _clean(name: str) -> str | None:
-    """The name to show and match; None for junk."""
+def _clean(name: str, hidden: list[str] | None) -> str | None:
+    """The name to show and match; None for junk and for a hidden file, whose name is added to `hidden`."""
     parts = [part for part in name.replace("\\", "/").split("/") if part not in ("", ".", "..")]
-    if not parts or any(part.startswith((".", "~$")) or part.casefold() in _JUNK for part in parts):
+    if not parts or any(part.startswith(("._", "~$")) or part.casefold() in _JUNK for part in parts):
         return None
-    return printable("/".join(parts), 1024)
+    name = printable("/".join(parts), 1024)
+    if not any(part.startswith(".") for part in parts):
+        return name
+    if hidden is not None:
+        hidden.append(name)
+    return None
 
 
 def _refuse_link(findings: Findings, name: str) -> None:
     findings.refuse("This is a link, and links are not followed. Put the file itself there.", name)
 
 
-def _folder(root: Path, name: str) -> Iterator[File]:
+def _folder(root: Path, name: str, hidden: list[str]) -> Iterator[File]:
     findings, count, folders = Findings(), 0, [(str(root), "")]
     while folders:
         folder, prefix = folders.pop()
@@ -117,7 +141,7 @@ def _folder(root: Path, name: str) -> Iterator[File]:
             for entry in entries:
                 if (count := count + 1) > limits.FILES:
                     raise _too_many(name, limits.FILES)
-                if not (inner := _clean(prefix + entry.name)):
+                if not (inner := _clean(prefix + entry.name, hidden)):
                     continue
                 if entry.is_symlink():
                     _refuse_link(findings, inner)
@@ -154,10 +178,10 @@ def open_zip(file: File) -> zipfile.ZipFile:
     return archive
 
 
-def _zip(file: File) -> Iterator[File]:
+def _zip(file: File, hidden: list[str] | None) -> Iterator[File]:
     archive, findings = open_zip(file), Findings()
     for info in archive.infolist():
-        if info.filename.endswith(("/", "\\")) or not (name := _clean(_zip_name(info))):
+        if info.filename.endswith(("/", "\\")) or not (name := _clean(_zip_name(info), hidden)):
             continue
         if stat.S_ISLNK(info.external_attr >> 16):
             _refuse_link(findings, name)
@@ -173,7 +197,7 @@ def _zip_name(info: zipfile.ZipInfo) -> str:
     return info.filename
 
 
-def _tar(file: File, limit: int) -> Iterator[File]:
+def _tar(file: File, limit: int, hidden: list[str] | None) -> Iterator[File]:
     findings, scratch = Findings(), Scratch()
     with file.open() as stream:
         window = Window(stream, 0, 2**62)
@@ -190,7 +214,7 @@ def _tar(file: File, limit: int) -> Iterator[File]:
                     return
                 if info.offset_data + info.size > limit:
                     raise _too_large(file.name, limit)
-                if info.isdir() or not (name := _clean(info.name)):
+                if info.isdir() or not (name := _clean(info.name, hidden)):
                     continue
                 if info.issparse():
                     raise refusal("The archive holds a sparse file. Pack it without --sparse.", file.name)

@@ -19,15 +19,18 @@ class Grid:
 
     origin: np.ndarray  # the center of the first pixel
     steps: np.ndarray  # one row for each axis of the array
+    unknown_unit: str = ""  # as the header names it. If so, the numbers are in that unit and not in mm
 
     @classmethod
-    def checked(cls, origin: Sequence[float] | np.ndarray, steps: np.ndarray, name: str) -> "Grid":
+    def checked(
+        cls, origin: Sequence[float] | np.ndarray, steps: np.ndarray, name: str, unknown_unit: str = ""
+    ) -> "Grid":
         """From a header, which may give positions in fewer than three dimensions."""
 
         def in_space(vectors: np.ndarray) -> np.ndarray:
             return np.pad(vectors[:, :3], ((0, 0), (0, max(3 - vectors.shape[1], 0))))
 
-        grid = cls(in_space(np.array([origin], float))[0], in_space(np.array(steps, float)))
+        grid = cls(in_space(np.array([origin], float))[0], in_space(np.array(steps, float)), unknown_unit)
         in_range = all(limits.SMALLEST_MM <= step <= limits.LENGTH_MM for step in grid.spacing)
         if not in_range or not (np.abs(grid.origin) < 1e12).all():
             raise refusal("The header's spacing or origin is zero or not a number.", name)
@@ -61,7 +64,7 @@ class Grid:
         return Grid(self.origin, self.steps * RAS_TO_LPS).is_itk_default
 
     def reversed(self) -> "Grid":
-        return Grid(self.origin, self.steps[::-1])
+        return Grid(self.origin, self.steps[::-1], self.unknown_unit)
 
     def describe(self) -> str:
         """As viewers show it, x first."""
@@ -73,7 +76,8 @@ class Grid:
         spacing = " × ".join(f"{step:.6g}" for step in self.spacing)
         origin = ", ".join(f"{value + 0:.6g}" for value in self.origin)
         tilted = f" tilted by {tilt:.3g}°" if tilt > 0.005 else ""
-        return f"orientation {facing}{tilted}, spacing {spacing} mm, origin [{origin}] in LPS"
+        unit = self.unknown_unit or "mm"
+        return f"orientation {facing}{tilted}, spacing {spacing} {unit}, origin [{origin}] in LPS"
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from ...formats.archives import Files, names_of
+from ...formats.archives import Files, names_of, warn_of_unused
 from ...formats.arrays import is_image
 from ...formats.cases import read_case_list
 from ...formats.ellipses import EllipseTable
@@ -24,7 +24,7 @@ class Index:
     def __init__(self, options: SegmentationOptions, files: Files, findings: Findings) -> None:
         self._findings = findings
         masks = [file for file in files.under("masks") if is_image(file)]
-        images = [file for file in files.under("images") if is_image(file)]
+        channels = [file for file in files.under("images") if is_image(file)]
         ellipse_file = files.table("ellipses")
         if not masks and not ellipse_file:
             raise refusal(
@@ -38,7 +38,7 @@ class Index:
 
         self.listed = read_case_list(files, findings)
         drawn = [row[ellipses.case_column] for row in ellipses.rows] if ellipses else [f.name for f in masks]
-        images = _first_channels(images, drawn)
+        images = _first_channels(channels, drawn, findings)
         # Teams see this order. That of cases.csv could be by size or diagnosis.
         self.cases = Cases(sorted(self.listed.names or _case_names(drawn, images, findings), key=natural_key))
         if not self.cases.names:
@@ -58,6 +58,8 @@ class Index:
         self._check_coverage()
         with findings.collecting():
             self._add_measurements(files.table("measurements"), options)
+            tables = [ellipse_file, files.table("cases"), files.table("measurements")]
+            warn_of_unused(files, [*masks, *channels, *tables], findings)
 
     @property
     def repeats(self) -> dict[str, int]:
@@ -167,14 +169,20 @@ class Index:
             yield key[0], key[1], rows[key]
 
 
-def _first_channels(images: list[File], drawn: list[str]) -> list[File]:
+def _first_channels(images: list[File], drawn: list[str], findings: Findings) -> list[File]:
     """nnU-Net keeps a case's channels as X_0000, X_0001 and so on. The first stands for the case."""
     names = {stem(name) for name in drawn}
 
     def is_further(name: str) -> bool:
         return name not in names and re.sub(r"_(?!0000)[0-9]{4}$", "", name) in names
 
-    return [file for file in images if not is_further(stem(file.name))]
+    first = []
+    for file in images:
+        if is_further(stem(file.name)):
+            findings.warn("Ignored, because only a case's first channel is shown.", file.name)
+        else:
+            first.append(file)
+    return first
 
 
 def _case_names(drawn: list[str], images: list[File], findings: Findings) -> list[str]:

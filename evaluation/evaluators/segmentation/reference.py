@@ -135,6 +135,12 @@ def _spacing(name: str, layout: Layout, index: Index, findings: Findings) -> tup
             "pixel_mm in cases.csv, or a calibrated image",
         )
     columns = "pixel_mm and slice_mm" if axes == 3 else "pixel_mm"
+    if grid.unknown_unit:
+        raise refusal(
+            f"The header of case {name} gives lengths in a unit that is not known, and none is ever assumed.",
+            expected=f"a unit such as mm or µm, or {columns} in cases.csv",
+            found=grid.unknown_unit,
+        )
     if grid.is_placeholder:  # an image with another grid has been refused by now
         findings.warn(
             "The header gives 1 mm pixels at the origin, as programs also write when they know no spacing. "
