@@ -17,7 +17,7 @@ from evaluation.formats import limits
 from evaluation.formats.archives import Files, open_files
 from evaluation.formats.files import File, reading
 from evaluation.formats.names import base_name, stem
-from evaluation.problems import Refused
+from evaluation.problems import Refused, listing
 
 from ..accounts.models import User
 from ..bundles.models import Progress
@@ -34,6 +34,7 @@ from .models import Arrangement
 
 MAX_GROUPS = 40
 MASKS, IMAGES, TRUTH = "masks", "images", "truth"
+TABLES = ("cases", "measurements", "ellipses")
 
 Groups = dict[str, list[tuple[str, File]]]  # each file with its name in the reference
 
@@ -42,9 +43,25 @@ Groups = dict[str, list[tuple[str, File]]]  # each file with its name in the ref
 def receive(actor: User, phase: Phase, file: StoredFile, reason: str = "") -> None:
     """Add a reference, and look at what could be made of it if it turns out not to be one."""
     reference = add_reference(actor, phase, file, reason)
-    Arrangement.objects.filter(reference__phase=phase).delete()
-    arrangement = Arrangement.objects.create(reference=reference, file=file, actor=actor)
+    earlier = Arrangement.objects.filter(reference__phase=phase)
+    answers = earlier.values_list("answers", flat=True).first() or {}
+    # What the folders hold is remembered. The options start again from those in force.
+    remembered = {key: answers[key] for key in ("roles", "raters") if key in answers}
+    earlier.delete()
+    arrangement = Arrangement.objects.create(reference=reference, file=file, actor=actor, answers=remembered)
     enqueue("survey_reference", arrangement.pk)
+
+
+def current_arrangement(phase: Phase) -> Arrangement | None:
+    """That of the last upload. Scoring again adds a reference too, but with a file that the phase had."""
+    arrangements = Arrangement.objects.select_related("file", "reference").defer("reference__described")
+    arrangement = arrangements.filter(reference__phase=phase).first()
+    if arrangement is None:
+        return None
+    known_files = phase.references.filter(pk__lte=arrangement.reference_id).values("file")
+    if phase.references.exclude(file__in=known_files).exists():
+        return None
+    return arrangement
 
 
 @transaction.atomic
@@ -98,6 +115,35 @@ def _labels(files: Files) -> dict[str, int]:
     return {}
 
 
+def _tables(files: Files) -> dict[str, File]:
+    found = {name: files.table(name) for name in TABLES}
+    return {name: file for name, file in found.items() if file}
+
+
+def _first_channels(images: list[tuple[str, File]]) -> list[tuple[str, File]]:
+    """Of nnU-Net's channels. Other images all stay."""
+    first = [(name, file) for name, file in images if stem(name).endswith("_0000")]
+    return first if len(first) > 1 else images
+
+
+def _unusable(files: Files, groups: Groups) -> list[str]:
+    """The names of the files that no answer puts into the reference."""
+    usable = set(_tables(files).values())
+    for found in groups.values():
+        usable.update(file for _, file in found)
+    return [*(file.name for file in files if file not in usable), *files.skipped]
+
+
+def _describe_group(name: str, found: list[tuple[str, File]]) -> dict[str, Any]:
+    return {
+        "name": name,
+        "count": len(found),
+        "example": found[0][0],
+        "has_channels": len(_first_channels(found)) < len(found),
+        **_guess(name),
+    }
+
+
 def _survey(files: Files) -> dict[str, Any] | None:
     from evaluation.evaluators.segmentation.options import METRICS, SegmentationOptions
 
@@ -105,10 +151,9 @@ def _survey(files: Files) -> dict[str, Any] | None:
     if files.named("task", (".toml",)) or not 0 < len(groups) <= MAX_GROUPS:
         return None
     return {
-        "groups": [
-            {"name": name, "count": len(found), "example": found[0][0], **_guess(name)}
-            for name, found in groups.items()
-        ],
+        "groups": [_describe_group(name, found) for name, found in groups.items()],
+        "tables": list(_tables(files)),
+        "unusable": listing(_unusable(files, groups)),
         "labels": _labels(files),
         "metrics": [(key, metric.label) for key, metric in METRICS.items()],
         "default_metrics": SegmentationOptions().metrics,
@@ -147,15 +192,15 @@ def _places(files: Files, answers: dict[str, Any]) -> Iterator[tuple[str, File]]
             rater = answers["raters"][group]
             drawn[rater] += 1
             folder = f"{MASKS}/{rater}/{drawn[rater]}"
-        if folder == IMAGES and len(first := [pair for pair in found if stem(pair[0]).endswith("_0000")]) > 1:
-            found = first  # of nnU-Net's channels
+        if folder == IMAGES:
+            found = _first_channels(found)
         if folder == TRUTH and len(found) == 1:  # a stack
             name, file = found[0]
             yield TRUTH + name.removeprefix(stem(name)), file
         elif folder:
             yield from ((f"{folder}/{name}", file) for name, file in found)
-    if cases := files.table("cases"):
-        yield base_name(cases.name), cases
+    for table in _tables(files).values():
+        yield base_name(table.name), table
 
 
 def _write(files: Files, answers: dict[str, Any], target: Path) -> None:

@@ -4,7 +4,8 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 import evaluation
-from evaluation.problems import Problem, Refused
+from evaluation.problems import Problem, Refused, listing
+from evaluation.ranking.rule import Rule
 
 from ..accounts.mail import notify
 from ..accounts.models import User
@@ -12,7 +13,7 @@ from ..challenges import boards
 from ..challenges.audit import record
 from ..challenges.models import Phase, Reference
 from ..challenges.policy import reference_of, require_organizer
-from ..core.refusals import require_reason
+from ..core.refusals import Conflict, require_reason
 from ..files.models import StoredFile
 from ..files.services import local_path, scratch_folder, store_path
 from ..jobs.models import Job
@@ -42,10 +43,14 @@ def add_reference(actor: User | None, phase: Phase, file: StoredFile, reason: st
     return reference
 
 
+@transaction.atomic
 def rescore(actor: User, phase: Phase, reason: str) -> Reference:
     """Score every entry again with the same reference, as after an evaluator was upgraded."""
     require_organizer(actor, phase.challenge)
-    return add_reference(actor, phase, reference_of(phase).file, reason)
+    file = reference_of(boards.lock(phase)).file
+    if phase.references.filter(state__in=ON_THE_WAY).exclude(file=file).exists():
+        raise Conflict("A corrected reference is on its way, and every entry is scored again against that.")
+    return add_reference(actor, phase, file, reason)
 
 
 def not_yet_rescored(reference: Reference) -> QuerySet[Submission]:
@@ -119,8 +124,30 @@ def rescore_next(job: Job) -> None:
             _go_on(reference)
 
 
+def _misfits_with_rule(reference_id: int) -> list[Problem]:
+    """Why the phase's ranking rule could not rank by this reference, if it would replace one of its kind.
+
+    A first reference, or one of another kind, is let in: only then can a rule be chosen for its metrics.
+    """
+    reference = Reference.objects.select_related("phase__reference").get(pk=reference_id)
+    in_force = reference.phase.reference
+    if in_force is None or in_force.format.kind != reference.format.kind:
+        return []
+    try:
+        Rule.model_validate(reference.phase.rule).resolve(reference.description)
+    except Refused as refused:
+        lacking = listing(dict.fromkeys(problem.found for problem in refused.problems))
+        advice = "Keep that among the metrics, or first choose another rule."
+        return [Problem(message=f"The ranking rule uses {lacking}, which this reference lacks. {advice}")]
+    return []
+
+
 def _go_on(reference: Reference) -> None:
     """Under the phase's lock, so that no result against the old reference arrives in between."""
+    # Asked at every step, because the rule can be changed while entries are scored again.
+    misfits = _misfits_with_rule(reference.pk)
+    if misfits:
+        return _refuse(reference.pk, misfits)
     if not_yet_rescored(reference).exists():
         return enqueue("rescore", reference.pk)
     phase = reference.phase

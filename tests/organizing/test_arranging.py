@@ -1,9 +1,13 @@
 """A zip as its owner has it becomes a reference, with no task.toml written and no file renamed."""
 
+import numpy as np
 import pytest
 
+from challenge_platform.leaderboards.rules import choose_rule
 from challenge_platform.organizing.arranging import _labels
 from evaluation.formats.files import File
+from evaluation.ranking.rule import Rule
+from tests.evaluation.files import blob, encoded
 from tests.support import make, nnunet
 
 PAGE = "references/task/test/"
@@ -64,6 +68,85 @@ def test_a_lone_stack_is_scored_against_and_a_correction_needs_a_reason(desk):
     answer(desk, role0="truth", reason="An offset")
     assert desk.phase.reference.reason == "An offset"
     assert entry.results.get(reference=desk.phase.reference).scores["rmse"] == pytest.approx(0.25)
+
+
+def test_a_correction_starts_from_the_settings_and_the_raters_in_force(desk):
+    send(desk, nnunet.files())
+    labels = "organ = 1, mass = 2, cyst = 3"
+    answer(desk, labels=labels, metrics=["hd95", "nsd"], nsd_tolerance_mm=2, rater2="First", role3="")
+    before = desk.phase.reference
+
+    send(desk, {name.replace("Dataset042", "Corrected"): data for name, data in nnunet.files().items()})
+    answer(desk)
+    assert desk.phase.reference != before
+    assert desk.phase.reference.format.options == before.format.options
+    assert desk.phase.reference.description.raters == {"First": 1}
+
+
+def drawn(*more):
+    return {"masks/a.png": encoded(blob()), "cases.csv": "case,pixel_mm\na,0.5", **dict(more)}
+
+
+@pytest.mark.parametrize(
+    "options, files",
+    [
+        (
+            'kind = "segmentation"\noutlines = false\ncircumference = "perimeter"\n'
+            'measurements = ["HC, in"]\n'
+            'metrics = ["hd95"]\nmetric_names = { hd95 = "Far" }\nlabels = { "wall, left" = 255 }',
+            drawn(("measurements.csv", 'case,"HC, in"\na,12')),
+        ),
+        (
+            'kind = "reconstruction"\nroi = 3\ndata_range = 2.0\nmetrics = ["mae"]\ndisplay_window = [0, 2]',
+            {"truth.npy": make.npy(np.ones((2, 8, 8)))},
+        ),
+    ],
+)
+def test_a_correction_keeps_the_options_that_the_form_does_not_ask_about(desk, options, files):
+    send(desk, files | {"task.toml": options})
+    desk.phase.refresh_from_db()
+    before = desk.phase.reference
+    assert before.file.name == "mine.zip"
+
+    send(desk, files)
+    assert "Kept from the" in desk.get(PAGE).text
+    answer(desk)
+    assert desk.phase.reference != before
+    assert desk.phase.reference.format.options == before.format.options
+
+
+def test_a_reference_without_the_metric_that_ranks_is_refused(desk):
+    send(desk, drawn())
+    answer(desk, metrics=["dice", "hd95"])
+    choose_rule(desk.user, desk.phase, Rule(metrics=["hd95"]))
+    before = desk.phase.reference
+    answer(desk, metrics=["dice"])
+    assert desk.phase.reference == before
+    assert "The ranking rule uses hd95, which this reference lacks" in desk.get(PAGE).text
+
+
+def test_scoring_again_discards_no_correction(desk):
+    make.submission(desk.phase, make.team(desk.challenge), error=0.5)
+    corrected = make.reference_zip(make.TRUTH + 0.25)
+    desk.post(PAGE, {"upload": desk.upload(corrected, "corrected.zip"), "reason": "An offset"})
+    assert "on its way" in desk.post(PAGE + "rescore/", {"reason": "An upgrade"}).text
+    make.run_jobs()
+    desk.phase.refresh_from_db()
+    assert desk.phase.reference.reason == "An offset"
+
+    send(desk, make.npy(make.TRUTH), "phantoms.npy")
+    desk.post(PAGE + "rescore/", {"reason": "An upgrade"})
+    make.run_jobs()
+    assert "What is in “phantoms.npy”?" in desk.get(PAGE).text
+
+
+def test_the_table_of_measurements_is_used_or_named_and_so_is_every_other_file(desk):
+    send(desk, drawn(("measurements.csv", "case,HC\na,12"), ("notes.docx", "A"), (".old/a.png", "B")))
+    assert "Not put into the reference: notes.docx, .old/a.png." in desk.get(PAGE).text
+    answer(desk)
+    assert [warning.file for warning in desk.phase.reference.description.warnings] == ["measurements.csv"]
+    answer(desk, measurements="HC")
+    assert desk.phase.reference.description.measurements["all"] == {"a": {"HC": 12}}
 
 
 @pytest.mark.parametrize(

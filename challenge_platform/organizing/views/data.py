@@ -18,7 +18,6 @@ from ...teams.policy import Viewer
 from ...uploads.services import finished_file
 from .. import arranging
 from ..forms import DatasetForm, NewDatasetForm, ReleaseForm
-from ..models import Arrangement
 from ..overview import PhaseSetup, phase_setups, references_in_force
 from ..reference_forms import ArrangeForm, ReferenceForm
 from ..shown_back import shown_back
@@ -104,7 +103,7 @@ def reference(request: HttpRequest, viewer: Viewer, phase: Phase) -> HttpRespons
 
     if saved(request, form, add, "The file has arrived."):
         return redirect(request.path)
-    arrangement = Arrangement.objects.filter(reference=setup.latest).select_related("file").first()
+    arrangement = arranging.current_arrangement(phase)
     is_working = setup.is_working or (arrangement is not None and arrangement.state == Progress.WORKING)
     context: dict[str, object] = {
         "phase": phase,
