@@ -52,11 +52,14 @@ class Result(Record):
     kind: str
     evaluator_version: str
     options: dict[str, Any]
-    scores: dict[str, float | None]  # without the failures; None if every case failed
+    scores: dict[str, float | None]  # what ranks: over all cases, with the failures at their worst values
     sd: dict[str, float | None] = {}
+    scores_without_failures: dict[str, float | None] = {}  # None if every case failed
+    sd_without_failures: dict[str, float | None] = {}
     cases: CaseValues  # without the failures
     failures: list[str] = []
     penalties: CaseValues = {}  # the worst values, which each failure takes in a ranking
+    # These three describe the cases that did not fail.
     raters: dict[str, dict[str, Summary]] = {}  # rater -> metric
     strata: dict[str, dict[str, dict[str, Summary]]] = {}  # column -> value -> metric
     labels: dict[str, dict[str, Summary]] = {}  # label -> metric

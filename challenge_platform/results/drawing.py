@@ -6,9 +6,6 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from evaluation.ranking import order
-from evaluation.ranking.records import Contender
-from evaluation.ranking.rule import Rule
 from evaluation.report import figures, pictures
 from evaluation.results import Metric
 from evaluation.results import Result as Record
@@ -96,15 +93,8 @@ def agreement(picture: Picture, measurement: str) -> bytes:
 
 
 def progress(picture: Picture, metric: str, results: list[int]) -> bytes:
-    """With failures at their worst values, as on the leaderboard: leaving out hard cases is no progress."""
-    description = picture.reference.description
-    rule, scores = Rule().resolve(description), []
-    for result in Result.objects.filter(pk__in=results).select_related("submission").iterator(20):
-        [row] = order.rank(
-            [Contender.of("", result.record)], rule, description.metrics, uncertainty=False
-        ).rows
-        assert result.submission.confirmed_at
-        scores.append((result.submission.confirmed_at, row.values[metric]))
+    scored = Result.objects.filter(pk__in=results).values_list("submission__confirmed_at", "scores")
+    scores = [(confirmed_at, own[metric]) for confirmed_at, own in scored if confirmed_at]
     return _small(figures.progress(_metric(picture, metric), scores))
 
 

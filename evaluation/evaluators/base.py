@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from ..formats import limits
 from ..formats.archives import Files, open_files
 from ..formats.names import natural_key
-from ..metrics.statistics import summarize_by_key
+from ..metrics.statistics import summarize, summarize_by_key
 from ..problems import Problem, blaming_reference, listing
 from ..results import CaseValues, Description, Format, Metric, Result
 from ..views import View
@@ -45,6 +45,7 @@ class Evaluator(ABC):
     kind: ClassVar[str]
     version: ClassVar[str]  # changes whenever a score could
     Options: ClassVar[type[Options]] = Options
+    in_force = False  # a site has accepted this reference, so it is not asked what newer releases ask
 
     def __init__(self, options: Any, files: Files) -> None:
         self.options = options
@@ -111,11 +112,10 @@ class Evaluator(ABC):
         """For `evaluate`: the result, with its scores and strata worked out from each case's values."""
         description = self.prepared
         keys = [metric.key for metric in description.metrics]
-        overall = summarize_by_key(cases.values(), keys)
-        scores = {key: summary.mean for key, summary in overall.items()}
-        for metric in description.metrics:
-            if metric.over_cases == "max":
-                scores[metric.key] = max((values[metric.key] for values in cases.values()), default=None)
+        penalties = more.pop("penalties", {})
+        scores, sd = _over_cases(cases | penalties, description.metrics)
+        scores_without_failures, sd_without_failures = _over_cases(cases, description.metrics)
+        more.setdefault("failures", list(penalties))
         strata = {
             column: {
                 value: summarize_by_key((cases[case] for case in cases if of_case.get(case) == value), keys)
@@ -128,8 +128,26 @@ class Evaluator(ABC):
             evaluator_version=self.version,
             options=description.format.options,
             scores=scores,
-            sd={m.key: overall[m.key].sd if m.over_cases == "mean" else None for m in description.metrics},
+            sd=sd,
+            scores_without_failures=scores_without_failures,
+            sd_without_failures=sd_without_failures,
+            penalties=penalties,
             cases=cases,
             strata=strata,
             **more,
         )
+
+
+Numbers = dict[str, float | None]
+
+
+def _over_cases(cases: CaseValues, metrics: Sequence[Metric]) -> tuple[Numbers, Numbers]:
+    """Each metric's score and SD, over the cases that have a value for it."""
+    scores: Numbers = {}
+    sds: Numbers = {}
+    for metric in metrics:
+        values = [own[metric.key] for own in cases.values() if metric.key in own]
+        summary = summarize(values)
+        scores[metric.key] = summary.mean if metric.over_cases == "mean" else max(values, default=None)
+        sds[metric.key] = summary.sd if metric.over_cases == "mean" else None
+    return scores, sds

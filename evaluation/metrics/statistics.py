@@ -28,7 +28,7 @@ def summarize(values: Iterable[float]) -> Summary:
 
 def summarize_by_key(rows: Iterable[Mapping[str, float]], keys: Iterable[str]) -> dict[str, Summary]:
     rows = list(rows)
-    return {key: summarize(row[key] for row in rows) for key in keys}
+    return {key: summarize(row[key] for row in rows if key in row) for key in keys}
 
 
 def bland_altman(expert: Iterable[float], method: Iterable[float]) -> Agreement:

@@ -157,7 +157,8 @@ def test_from_nothing_to_a_published_ranking(visit, material, tmp_path):  # noqa
     ) as export:
         (row,) = csv.DictReader(io.StringIO(export.read("submissions.csv").decode("utf-8-sig")))
         assert export.read(row["file"]) == material.submission.read_bytes()
-    assert {key: float(row[key]) for key in material.expected["scores"]} == expected
+    for key in material.expected["scores"]:
+        assert float(row[key]) == pytest.approx(fmean(case[key] for case in entry["cases"].values()))
 
 
 def test_an_uploaded_bundle_is_refused_with_its_problems_or_imported(visit):

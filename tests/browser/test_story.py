@@ -190,7 +190,8 @@ def test_from_signing_up_to_a_published_ranking(site, visit, material, tmp_path)
     for case, values in expected["cases"].items():
         assert {key: entry["cases"][case][key] for key in values} == pytest.approx(values, rel=1e-9)
     captain.goto(submission)
-    expect(captain.locator("#state")).to_contain_text(f"{expected['scores']['dice']:.2f}")
+    share = len(expected["cases"]) / (len(expected["cases"]) + len(expected["failures"]))
+    expect(captain.locator("#state")).to_contain_text(f"{expected['scores']['dice'] * share:.2f}")
 
     story = ["team.approve", "submission.confirm", "board.freeze", "board.publish"]
     logged = AuditEntry.objects.filter(action__in=story).order_by("pk")

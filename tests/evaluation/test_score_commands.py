@@ -26,10 +26,12 @@ def test_score_prints_tables_or_json(task, tmp_path):
     assert "Warning: case1.png: The result is blank." in as_json.stderr
     tables = run("score", tmp_path / "reference", tmp_path / "upload").stdout
     for part in (
-        "2 of 3 cases",
+        "3 cases",
+        "Without failures",
+        f"{expected.scores_without_failures['dice']:.5g}",
         "Precision (Jaccard)",
         f"{expected.scores['dice']:.5g}",
-        "ranking: case1",
+        "worst values: case1",
         "By weeks",
         "Bias",
     ):

@@ -36,7 +36,7 @@ def test_the_numbers(signed_in):
     cases = [(line.name, line.failed, float(line.cells[dice])) for line in page.context["cases"]]
     assert cases == [("c", True, 0), ("b", False, 80), ("d", False, 90), ("a", False, 95)]
     assert "1 of 4 cases failed" in page.text
-    assert page.context["scores"][dice][1:] == ("88.33", "7.64")
+    assert page.context["scores"][dice][1:] == ("66.25", "44.6")
 
     [(_, raters)] = page.context["groups"]
     assert [(line.name, line.cells[dice]) for line in raters] == [

@@ -78,13 +78,16 @@ def _print(result: "Result", description: "Description") -> None:
         console.print(title, table)
 
     names = {m.key: f"{m.label} ({m.unit})" if m.unit else m.label for m in description.metrics}
+    columns = {"Score": result.scores, "SD": result.sd}
+    if result.failures:
+        columns["Without failures"] = result.scores_without_failures
     show(
-        f"{len(result.cases):,} of {len(description.format.cases):,} cases scored",
-        ["Metric", "Score", "SD"],
-        ([name, _figure(result.scores[key]), _figure(result.sd.get(key))] for key, name in names.items()),
+        f"{len(description.format.cases):,} cases",
+        ["Metric", *columns],
+        ([name, *(_figure(own.get(key)) for own in columns.values())] for key, name in names.items()),
     )
     if result.failures:
-        console.print(f"Failures, left out here but counted in a ranking: {', '.join(result.failures)}\n")
+        console.print(f"Failures, which count with the worst values: {', '.join(result.failures)}\n")
     if roi := result.worst_roi:
         console.print(f"The worst ROI is in case {roi.case}, from row {roi.row} and column {roi.column}.\n")
     groups = [("rater", result.raters), ("label", result.labels), *result.strata.items()]
@@ -92,8 +95,10 @@ def _print(result: "Result", description: "Description") -> None:
         parts = list(group) if len(group) > 1 else []
         for start in range(0, len(parts), 3):  # three fit a terminal
             shown = parts[start : start + 3]
-            rows = ([name, *(_spread(group[part][key]) for part in shown)] for key, name in names.items())
-            show(f"By {title}, as mean ± SD over cases", ["Metric", *shown], rows)
+            keys = [key for key in names if key in group[shown[0]]]
+            rows = ([names[key], *(_spread(group[part][key]) for part in shown)] for key in keys)
+            without = " without the failures" if result.failures else ""
+            show(f"By {title}, as mean ± SD over cases{without}", ["Metric", *shown], rows)
     if result.agreement:
         show(
             "Agreement, as expert minus method in mm",

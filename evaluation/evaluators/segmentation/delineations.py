@@ -39,7 +39,10 @@ class Delineation:
     def is_blank(self) -> bool:
         return not any(region.area for region in self.regions)
 
-    def overlaps(self, other: "Delineation") -> bool:
+    def agrees_with(self, other: "Delineation") -> bool:
+        """They overlap in some label, or both say that nothing is there."""
+        if self.is_blank:
+            return other.is_blank
         return any(mine.overlap(theirs) for mine, theirs in zip(self.regions, other.regions, strict=True))
 
     def compare(

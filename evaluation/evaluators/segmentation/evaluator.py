@@ -7,17 +7,18 @@ from pathlib import Path
 from ...formats import limits
 from ...formats.archives import Files
 from ...formats.arrays import Layout
-from ...metrics.masks import worst_values
-from ...metrics.statistics import mean_by_key, summarize_by_key
+from ...formats.names import counted
+from ...metrics.statistics import summarize_by_key
 from ...problems import BrokenReference, Findings, Problem, blaming_reference
 from ...results import CaseValues, Description, Format, Result, Variability
 from ...views import SegmentationView
 from ..base import Evaluator
 from . import observers
-from .delineations import Delineation, Values, over_labels
+from .comparison import compare_case, undrawn_labels
+from .delineations import Values
 from .example import write_example
 from .index import Index
-from .options import METRICS, SegmentationOptions
+from .options import METRICS, SegmentationOptions, false_alarm_metrics
 from .reference import Case, read_background, read_case
 from .submission import Submission
 
@@ -26,7 +27,7 @@ KEPT_BYTES = 128 * limits.MIB  # of prepared cases; any beyond that are read aga
 
 class Segmentation(Evaluator):
     kind = "segmentation"
-    version = "1"
+    version = "2"
     Options = SegmentationOptions
     options: SegmentationOptions
 
@@ -43,11 +44,13 @@ class Segmentation(Evaluator):
     def prepare(self) -> Description:
         index, options = self._index, self.options
         layouts, spacing, room = {}, {}, KEPT_BYTES
+        undrawn = {}
         self._measured = index.measurements or {}
         for name in index.cases.names:
             if not (case := read_case(name, index, options, self._findings)):
                 continue
             layouts[name], spacing[name] = case.layout.to_json(), list(case.spacing)
+            undrawn[name] = undrawn_labels(case)
             if (room := room - case.nbytes) >= 0:
                 self._kept[name] = case
             if options.measurements and index.measurements is None and not self._findings.problems:
@@ -57,10 +60,13 @@ class Segmentation(Evaluator):
                 }
         self._findings.raise_if_refused()
 
+        metrics = [METRICS[key].model_copy() for key in options.metrics]
+        if options.empty == "skip" and any(map(any, undrawn.values())):
+            metrics += false_alarm_metrics(max(map(len, spacing.values())))
         rank_by = "dice" if "dice" in options.metrics else options.metrics[0]
         return Description(
             format=self.format(index.cases.names, layouts=layouts),
-            metrics=[METRICS[key].model_copy() for key in options.metrics],
+            metrics=metrics,
             rank_by=rank_by,
             tie_breakers=[key for key in ("msd", "hd95") if key in options.metrics and key != rank_by][:1],
             raters=index.repeats,
@@ -69,6 +75,18 @@ class Segmentation(Evaluator):
             measurements=observers.rater_means(self._measured),
             warnings=self._findings.warnings,
         )
+
+    def _check_empty_cases(self, empty: list[str]) -> None:
+        if empty and self.options.empty is None and not self.in_force:
+            self._findings.refuse(
+                f"No rater drew anything in {counted(empty)}. How such cases are scored can decide the "
+                "winner, so choose it.",
+                "task.toml",
+                'empty = "perfect" to give a blank result the best value there and any other the worst, or '
+                'empty = "skip" to leave them out of the means and count false alarms apart',
+            )
+        if self.options.empty == "skip" and len(empty) == len(self._index.cases.names):
+            self._findings.refuse('Every case is empty, so empty = "skip" leaves nothing to score.')
 
     def describe(self) -> Description:
         return super().describe().model_copy(update={"variability": self._variability})
@@ -110,17 +128,15 @@ class Segmentation(Evaluator):
         by_rater: dict[str, list[Values]] = {rater: [] for rater in description.raters}
         by_label: dict[str, list[Values]] = defaultdict(list)
         for name, result in submitted.read_all(_layouts(description.format), spacings):
-            case = self._case(name)
-            if _fails(result, case):
-                penalties[name] = worst_values(options.metrics, result.regions[0].diagonal)
+            compared = compare_case(result, self._case(name), options)
+            if compared.failed:
+                penalties[name] = compared.values
                 continue
-            raters = _compare(result, case, options)
-            for rater, labels in raters.items():
-                by_rater[rater].append(over_labels(labels, options))
-            for label, rows in zip(options.labels, zip(*raters.values(), strict=True), strict=False):
-                if any(rows):
-                    by_label[label].append(mean_by_key(rows))
-            cases[name] = mean_by_key([by_rater[rater][-1] for rater in raters])
+            cases[name] = compared.values
+            for rater, values in compared.raters.items():
+                by_rater[rater].append(values)
+            for label, values in compared.labels.items():
+                by_label[label].append(values)
             if (
                 options.measurements
                 and options.derivable
@@ -132,7 +148,6 @@ class Segmentation(Evaluator):
         measured = {name: measured[name] for name in cases if measured.get(name)}
         return self.result(
             cases,
-            failures=list(penalties),
             penalties=penalties,
             raters={rater: summarize_by_key(rows, options.metrics) for rater, rows in by_rater.items()},
             labels={label: summarize_by_key(by_label[label], options.metrics) for label in options.labels},
@@ -174,19 +189,3 @@ class Segmentation(Evaluator):
 
 def _layouts(format: Format) -> dict[str, Layout]:
     return {case: Layout.from_json(format.details["layouts"][case]) for case in format.cases}
-
-
-def _fails(result: Delineation, case: Case) -> bool:
-    """It overlaps no delineation. A blank result is right, though, where every rater found nothing."""
-    if result.is_blank:
-        return not all(truth.is_blank for truth in case.delineations)
-    return not any(map(result.overlaps, case.delineations))
-
-
-def _compare(result: Delineation, case: Case, options: SegmentationOptions) -> dict[str, list[Values]]:
-    """For each rater, the metrics of each label, as the mean over the rater's repeats."""
-    rows = iter(result.compare(case.delineations, options))
-    return {
-        rater: [mean_by_key(label) for label in zip(*(next(rows) for _ in repeats), strict=True)]
-        for rater, repeats in case.raters.items()
-    }

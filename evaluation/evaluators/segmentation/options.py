@@ -28,10 +28,21 @@ METRICS = {
 }
 
 
+def false_alarm_metrics(axes: int) -> list[Metric]:
+    """What `empty = "skip"` scores in the regions that no rater drew."""
+    size, unit = ("volume", "mm³") if axes == 3 else ("area", "mm²")
+    return [
+        Metric(key="false_alarm_rate", label="False alarm rate", unit="%", higher_is_better=False),
+        Metric(key="false_alarm_volume", label=f"False alarm {size}", unit=unit, higher_is_better=False),
+    ]
+
+
 class SegmentationOptions(Options):
     metrics: list[str] = list(DEFAULT_METRICS)
     nsd_tolerance_mm: Annotated[float, Field(ge=0)] | None = None
     labels: Annotated[dict[Name, Annotated[int, Field(ge=1, le=65535)]], Field(max_length=255)] = {}
+    # How a region that no rater drew is scored. Unset, it is left out of the format, which 0.1.0 then reads.
+    empty: Literal["perfect", "skip"] | None = Field(None, exclude_if=lambda value: value is None)
     outlines: bool | None = None  # unset, only fine elliptical lines are taken for outlines
     measurements: Annotated[list[Name], Field(max_length=50)] = []
     measurements_from: Literal["table", "masks"] = "table"

@@ -56,7 +56,7 @@ def results(study: Study) -> Iterator[Block]:
     front = [blocks.teams(everyone)]
     if study.any_failures:
         front.append(blocks.integers("n", [len(each.result.cases) for each in everyone]))
-    caption = "Each method's results: mean ± SD over cases"
+    caption = f"Each method's results{_without(study)}: mean ± SD over cases"
     worst = [metric.label for metric in study.metrics if metric.over_cases == "max"]
     caption += f", but for {listing(worst)} the maximum. " if worst else ". "
     caption += _bold(study)
@@ -71,7 +71,11 @@ def results(study: Study) -> Iterator[Block]:
 
 def _overall(study: Study, metric: Metric) -> Column:
     cells = [
-        Summary(mean=result.scores.get(metric.key), sd=result.sd.get(metric.key), n=len(result.cases))
+        Summary(
+            mean=result.scores_without_failures.get(metric.key),
+            sd=result.sd_without_failures.get(metric.key),
+            n=len(result.cases),
+        )
         for result in (each.result for each in study.competitors)
     ]
     if metric.over_cases == "max":

@@ -54,7 +54,7 @@ def test_real_data(real_data, name):
     expected = json.loads((real_data / name / "expected.json").read_text())
     reference = open_reference(real_data / name / "reference")
     result = reference.score(real_data / name / "submission.zip")
-    assert result.scores == pytest.approx(expected["scores"], rel=1e-9)
+    assert result.scores_without_failures == pytest.approx(expected["scores"], rel=1e-9)
     assert result.failures == expected["failures"]
     assert result.cases == {case: pytest.approx(row, rel=1e-9) for case, row in expected["cases"].items()}
     for measurement, raters in expected.get("agreement", {}).items():
@@ -112,7 +112,7 @@ def test_a_metric_can_be_renamed(protocol, tmp_path):
     assert Task(tmp_path / "other", segmentation_files()).description.metrics[0].label == "Jaccard"
 
 
-def test_failures_leave_the_scores_but_not_the_ranking(protocol):
+def test_failures_count_in_the_scores(protocol):
     missed = BLANK.copy()
     missed[:4, 50:] = True
     files = {
@@ -121,7 +121,11 @@ def test_failures_leave_the_scores_but_not_the_ranking(protocol):
         "measurements.csv": "case,FL\ncase2,9\ncase10,50",
     }
     result = protocol.score(result_files() | files)
-    assert result.failures == ["case1", "case2"] and result.scores == result.cases["case10"]
+    assert result.failures == ["case1", "case2"] and result.scores_without_failures == result.cases["case10"]
+    assert result.scores["dice"] == pytest.approx(
+        100 * binary.dc(blob(3), blob(7)) / 6
+        + np.mean([100 * binary.dc(blob(3), truth) for truth in DRAWN["a"]]) / 6
+    )
     assert result.ranked_cases()["case2"]["dice"] == 0
     assert result.ranked_cases()["case2"]["asd"] == math.hypot(20, 14)
     assert result.agreement["FL"]["all"].n == 1
@@ -129,12 +133,17 @@ def test_failures_leave_the_scores_but_not_the_ranking(protocol):
 
 def test_every_case_fails(protocol):
     result = protocol.score({f"{case}.png": encoded(BLANK) for case in CASES} | REPORTED)
-    assert set(result.scores.values()) == {None} and result.agreement["FL"]["all"].bias is None
+    assert (result.scores["dice"], result.scores["msd"]) == (0, pytest.approx(math.hypot(20, 14)))
+    assert (
+        set(result.scores_without_failures.values()) == {None} and result.agreement["FL"]["all"].bias is None
+    )
 
 
 def test_cases_where_raters_found_nothing(tmp_path):
     blanks = {f"masks/a/{case}.png": encoded(BLANK) for case in CASES}
-    task = Task(tmp_path, segmentation_files() | blanks | {"masks/b/case10.png": encoded(blob())})
+    task = Task(
+        tmp_path, segmentation_files('empty = "perfect"') | blanks | {"masks/b/case10.png": encoded(blob())}
+    )
     result = task.score(
         {"case1.png": encoded(BLANK), "case2.png": encoded(blob()), "case10.png": encoded(blob())}
     )
