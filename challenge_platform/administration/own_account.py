@@ -16,6 +16,7 @@ from ..accounts.signup import PersonForm
 from ..challenges.audit import record
 from ..challenges.models import AuditEntry
 from ..core.refusals import Invalid
+from ..leaderboards import rosters
 from ..submissions.models import METHOD_FIELDS, Submission
 from ..teams.membership import remove_member
 from ..uploads.services import cancel
@@ -52,6 +53,9 @@ def export_account(user: User) -> dict[str, Any]:
         ),
         "applications": user.memberships.filter(left_at=None, team__applied_at__isnull=False).values(
             of=slug, answers=F("team__answers"), commercial_interest=F("team__commercial_interest")
+        ),
+        "named_at_freezes": user.roster_names.values(
+            "name", of=F("roster__team__challenge__slug"), phase=F("roster__phase__slug")
         ),
         "accepted_terms": user.acceptances.values(
             "at", of=F("terms__challenge__slug"), version=F("terms__version")
@@ -101,4 +105,5 @@ def erase_account(user: User) -> None:
     user.erased_at, user.last_login, user.first_page = timezone.now(), None, ""
     user.set_unusable_password()
     user.save()
+    rosters.forget(user)
     record(user, None, "person.erase", f"Erased the account of person {user.pk}")

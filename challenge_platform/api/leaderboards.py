@@ -15,7 +15,7 @@ from evaluation.ranking.rule import SCHEMES, TIES, ResolvedRule, Rule
 from ..challenges.routes import CHALLENGE, PHASE
 from ..core.refusals import Invalid
 from ..files.responses import download
-from ..leaderboards import editions, freezing, overall, publishing, reports, rules
+from ..leaderboards import awards, editions, freezing, overall, publishing, reports, rules
 from ..leaderboards.exports import Leaderboard, Published
 from ..leaderboards.models import Comparison, Publication
 from ..leaderboards.states import State
@@ -43,6 +43,8 @@ class LeaderboardStatus(BaseModel):
     warnings: list[str]
     can_publish: bool
     why_not_publish: str
+    needs_reason: bool = Field(description="Publishing now would end the phase before a deadline.")
+    gives_awards: bool = Field(description="Whether the task's awards go with this phase.")
     publications: list[Published]
 
     @classmethod
@@ -63,6 +65,8 @@ class LeaderboardStatus(BaseModel):
             warnings=status.warnings,
             can_publish=not status.no_publishing,
             why_not_publish=str(status.no_publishing or ""),
+            needs_reason=bool(status.deadline_to_come),
+            gives_awards=status.phase in status.award_phases,
             publications=[Published.of(each, status.phase.slugs) for each in status.publications],
         )
 
@@ -146,6 +150,12 @@ class PublishSerializer(Plain):
         max_length=publishing.LONGEST_CORRECTION,
         help_text="The public reason for any version after the first.",
     )
+    reason = serializers.CharField(
+        default="",
+        allow_blank=True,
+        max_length=publishing.LONGEST_CORRECTION,
+        help_text="Needed, and public, if a deadline is still to come.",
+    )
     previewed = serializers.CharField(
         required=False, max_length=64, help_text="Refuse unless this is still the snapshot's SHA-256."
     )
@@ -227,6 +237,16 @@ class ComparedRules(Endpoint):
         return self.comparison()
 
 
+class GiveAwards(Managing):
+    @operation(Who.ORGANIZERS, takes=ReasonSerializer, gives=LeaderboardStatus)
+    def post(self, reason: str) -> LeaderboardStatus:
+        """Give the task's awards with this phase
+        The reason is listed with the results. A published ranking changes only by a correction.
+        """
+        awards.give_with(self.user, self.phase, reason)
+        return self.status()
+
+
 class Freeze(Managing):
     @operation(Who.ORGANIZERS, gives=LeaderboardStatus, status=202)
     def post(self) -> LeaderboardStatus:
@@ -260,12 +280,12 @@ class Snapshot(Managing):
 
 class Publish(Endpoint):
     @operation(Who.ADMINS, takes=PublishSerializer, gives=Published, status=201)
-    def post(self, correction: str, previewed: str | None = None) -> Published:
+    def post(self, correction: str, reason: str, previewed: str | None = None) -> Published:
         """Publish the frozen snapshot
         This is permanent. It ends the phase, shows the teams their scores and mails them their ranks.
         """
         return Published.of(
-            publishing.publish(self.user, self.phase, correction, previewed), self.phase.slugs
+            publishing.publish(self.user, self.phase, correction, previewed, reason), self.phase.slugs
         )
 
 

@@ -31,6 +31,7 @@ class AttemptsSerializer(Plain):
     closes_at = Instant(allow_null=True, help_text="Your team's deadline, with any extension.")
     why_not_check = serializers.CharField(allow_null=True, help_text="Null if you may upload now.")
     why_not_submit = serializers.CharField(allow_null=True, help_text="Null if you may confirm now.")
+    why_not_counted = serializers.CharField(allow_null=True, help_text="Null unless the board is frozen.")
     why_no_scores = serializers.CharField(allow_null=True, help_text="Null if you see your scores at once.")
 
 
@@ -46,6 +47,7 @@ class PhaseSerializer(PartSerializer):
     @classmethod
     def load(cls, view: Endpoint, rows: list[Any]) -> None:
         viewer = view.viewer
+        would_not_count = policy.why_would_not_count(rows)
         for row, attempts in zip(rows, attempts_by_phase(viewer.team, rows), strict=True):
             row.attempts = {
                 "used": len(attempts.held),
@@ -54,6 +56,7 @@ class PhaseSerializer(PartSerializer):
                 "closes_at": attempts.window.closes_at,
                 "why_not_check": policy.why_not_upload(viewer, viewer.team, attempts),
                 "why_not_submit": policy.why_not_confirm(viewer, viewer.team, attempts),
+                "why_not_counted": would_not_count.get(row.pk),
                 "why_no_scores": policy.why_not_see_scores(viewer, row),
             }
 

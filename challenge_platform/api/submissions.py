@@ -6,7 +6,6 @@ from django.db.models import QuerySet, prefetch_related_objects
 from django.http import Http404
 from django.http.response import HttpResponseBase
 from django.urls import path
-from django.utils import timezone
 from rest_framework import serializers
 from rest_framework.exceptions import ValidationError
 
@@ -23,6 +22,7 @@ from ..jobs.queue import place_in_queue
 from ..results.policy import result_of
 from ..submissions import policy, review, services
 from ..submissions.access import find_submission
+from ..submissions.arrivals import arrive
 from ..submissions.attempts import attempts_of
 from ..submissions.models import METHOD_FIELDS, Submission
 from ..submissions.scores import visible_results
@@ -49,6 +49,9 @@ class SubmissionSerializer(Model):
         help_text="Only once it is scored, and only for those who may see them.",
     )
     failure_count = serializers.IntegerField(required=False, help_text="Comes with `scores`.")
+    why_not_counted = serializers.CharField(
+        allow_null=True, help_text="Null unless it came after the freeze."
+    )
     is_identical = serializers.BooleanField(
         required=False, help_text="For organizers: another team confirmed the same file."
     )
@@ -58,14 +61,16 @@ class SubmissionSerializer(Model):
         fields = [
             *("id", "url", "team", "team_name", "name", "size", "sha256", "state", "problems"),
             *("uploaded_at", "confirmed_at", "attempt", "note", *METHOD_FIELDS, "void_reason"),
-            *("scores", "failure_count", "is_identical"),
+            *("scores", "failure_count", "why_not_counted", "is_identical"),
         ]
 
     @classmethod
     def load(cls, view: Endpoint, rows: list[Any]) -> None:
         prefetch_related_objects(rows, "team", "file", "note")
         results = visible_results(view.viewer, view.phase, rows)
+        not_counted = policy.why_not_counted(view.phase, rows)
         for row in rows:
+            row.why_not_counted = not_counted.get(row.pk)
             if result := results.get(row.pk):
                 row.scores, row.failure_count = result.scores, result.failure_count
         if view.viewer.is_organizer:
@@ -163,7 +168,7 @@ class Submissions(FileEndpoint):
         and the note and the method wait for the confirmation. Confirming the same `upload` again gives
         the first submission back, so it is safe to repeat a request whose answer was lost.
         """
-        received_at = timezone.now()  # before the parts are joined: our slowness makes nobody late
+        arrival = arrive(self.phase)  # before the parts are joined: our slowness makes nobody late
         team = self.team_for(baseline, trial)
         if upload:
             file = finished_file(self.user, upload)
@@ -174,7 +179,7 @@ class Submissions(FileEndpoint):
         holding = self.phase.submissions.filter(team=team).exclude(attempt=None)
         if upload and (first := holding.filter(file=file).first()):
             return first
-        return services.submit(self.user, self.phase, file, note, method, team, received_at)
+        return services.submit(self.user, self.phase, file, note, method, team, arrival)
 
 
 class SubmissionEndpoint(Endpoint):

@@ -106,6 +106,14 @@ class Task(models.Model):
     def __str__(self) -> str:
         return self.title
 
+    def award_phases(self) -> "list[Phase]":
+        """Those stored as giving the awards. Until one is: the last blind phase or, if none is, the last."""
+        phases = list(self.phases.all())
+        stored = [phase for phase in phases if phase.gives_awards]
+        undecided = [phase for phase in phases if phase.gives_awards is None]
+        blind = [phase for phase in undecided if phase.is_blind]
+        return stored or blind[-1:] or undecided[-1:]
+
 
 class Phase(models.Model):
     """With its defaults a phase is blind and takes one submission."""
@@ -146,6 +154,7 @@ class Phase(models.Model):
     board_version = models.PositiveIntegerField(default=0, editable=False)
     first_submitted_at = models.DateTimeField(null=True, editable=False)
     published_at = models.DateTimeField(null=True, editable=False)
+    gives_awards = models.BooleanField(null=True, editable=False, help_text="Null until that is settled.")
 
     class Meta:
         ordering = ["position", "pk"]
@@ -190,10 +199,7 @@ class Phase(models.Model):
         return hidden_board and self.own_scores == self.OwnScores.AT_PUBLICATION
 
     def awards(self) -> "models.QuerySet[Award]":
-        """One phase of a task decides them: its last blind one or, if none is blind, its last."""
-        phases = list(self.task.phases.all())
-        blind = [phase for phase in phases if phase.is_blind]
-        return self.challenge.awards.all() if (blind or phases)[-1] == self else Award.objects.none()
+        return self.challenge.awards.all() if self in self.task.award_phases() else Award.objects.none()
 
 
 class Reference(models.Model):

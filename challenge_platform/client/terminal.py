@@ -84,6 +84,8 @@ def instant(text: str | None) -> str:
 def state(submission: Json) -> str:
     place = submission.get("place_in_queue")
     words = STATES.get(submission["state"]) or str(submission["state"])
+    if submission["why_not_counted"]:
+        words += " (it missed the freeze)"
     return f"{words}, number {place} in the queue" if place else words
 
 
@@ -125,7 +127,9 @@ def standing(team: Json | None, phases: list[Json]) -> None:
             instant(phase["attempts"]["closes_at"]),
             phase["attempts"]["used"],
             attempts_left(phase["attempts"]),
-            phase["attempts"]["why_not_submit"] or "Open for your entry.",
+            phase["attempts"]["why_not_submit"]
+            or phase["attempts"]["why_not_counted"]
+            or "Open for your entry.",
         )
         for phase in phases
     ]

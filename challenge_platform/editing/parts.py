@@ -9,6 +9,7 @@ from django.db.models import Max, ProtectedError, QuerySet
 from ..accounts.models import User
 from ..challenges.models import Award, Challenge, Page, Phase, Task
 from ..core.refusals import Conflict, require
+from ..leaderboards import awards
 from ..leaderboards.rules import why_not_change_rule
 from ..submissions.models import Submission
 from ..teams.models import Team
@@ -67,6 +68,9 @@ def _add(actor: User | None, part: P, values: Values, reason: str) -> P:
     if not isinstance(part, Award):
         part.position = _siblings(part).aggregate(last=Max("position", default=-1))["last"] + 1
     part.save()
+    if isinstance(part, Award):
+        for task in challenge.tasks.all():
+            awards.settle(task)
     log(actor, challenge, f"{kind}.add", f"Added {_name(part)}", reason, not isinstance(part, Page))
     return part
 
@@ -122,8 +126,11 @@ def move(actor: User | None, part: Page | Task | Phase, position: int) -> None:
     order = list(_siblings(part).exclude(pk=part.pk).values_list("pk", flat=True))
     part.position = min(max(position, 0), len(order))
     order.insert(part.position, part.pk)
+    giving = part.task.award_phases() if isinstance(part, Phase) else []
     for place, pk in enumerate(order):
         _siblings(part).filter(pk=pk).update(position=place)
+    for phase in giving:
+        awards.keep_with(phase)
     summary = f"Moved {_name(part)} to place {part.position + 1}"
     log(actor, challenge, f"{part._meta.model_name}.move", summary, "", changes_rules=False)
 

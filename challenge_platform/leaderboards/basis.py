@@ -17,6 +17,7 @@ from evaluation.ranking.rule import ResolvedRule, Rule
 from ..challenges.models import AuditEntry, Challenge, Phase, Reference
 from ..challenges.policy import reference_of
 from ..core.refusals import Conflict
+from ..submissions.arrivals import EARLIEST_FIRST, Arrival
 from ..submissions.models import Result, Submission
 from ..teams.models import Team
 from .models import Freeze
@@ -60,15 +61,19 @@ class Basis:
     """It reads each thing once, so its digest describes exactly what a computation used."""
 
     phase: Phase
-    frozen_at: datetime | None
+    freeze: Freeze | None
 
     @classmethod
     def current(cls, phase_id: object) -> "Basis | None":
         """None if the phase was deleted."""
         phases = Phase.objects.select_related("task__challenge", "reference__file")
         if phase := phases.filter(pk=str(phase_id)).first():
-            return cls(phase, Freeze.objects.filter(phase=phase).values_list("frozen_at", flat=True).first())
+            return cls(phase, Freeze.objects.filter(phase=phase).defer("board").first())
         return None
+
+    @property
+    def frozen_at(self) -> datetime | None:
+        return self.freeze.frozen_at if self.freeze else None
 
     @property
     def reference(self) -> Reference:
@@ -79,17 +84,27 @@ class Basis:
         return rule_of(self.phase)
 
     @cached_property
-    def _entrants(self) -> list[Entrant]:
+    def _scored(self) -> list[tuple[int, int, Arrival]]:
+        """Each result that may count, with its team and its entry's arrival. Earliest first."""
         scored = Result.objects.filter(
             reference=self.reference, submission__phase=self.phase, submission__state=Submission.State.SCORED
         )
-        if self.frozen_at:
-            scored = scored.filter(submission__confirmed_at__lte=self.frozen_at)
+        if self.freeze:
+            scored = scored.filter(submission__sequence__lte=self.freeze.sequence)
+        order = [f"submission__{field}" for field in EARLIEST_FIRST]
+        rows = scored.order_by(*order, "pk").values_list("pk", "submission__team", *order)
+        return [(result, team, Arrival(sequence, at)) for result, team, sequence, at in rows]
+
+    @cached_property
+    def arrivals(self) -> dict[int, Arrival]:
+        """By result."""
+        return {result: arrival for result, _, arrival in self._scored}
+
+    @cached_property
+    def _entrants(self) -> list[Entrant]:
         results = defaultdict(list)
-        for pk, team in scored.order_by("submission__confirmed_at", "pk").values_list(
-            "pk", "submission__team"
-        ):
-            results[team].append(pk)
+        for result, team, _ in self._scored:
+            results[team].append(result)
         teams = self.phase.challenge.teams.exclude(kind=Team.Kind.TRIAL)
         return [
             Entrant(pk, name, kind == Team.Kind.BASELINE, reason, results[pk])

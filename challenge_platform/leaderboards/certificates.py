@@ -10,6 +10,7 @@ from ..teams.policy import Viewer
 from . import editions
 from .board import Place
 from .exports import Published
+from .models import RosterName
 
 
 @dataclass
@@ -21,16 +22,15 @@ class Certificate:
 
 
 def certificate_of(viewer: Viewer, phase: Phase, team: int) -> Certificate:
-    """By the latest publication. It names people, so it is for the team and the organizers."""
+    """By the latest publication. It names the members at the freeze: for them, the team and organizers."""
     user = signed_in(viewer.user)
     edition = editions.published(phase)
     assert edition.board and edition.published
     place = next((place for place in edition.board.places if place.team_id == team), None)
     if not (place and place.has_certificate):
         raise Http404("That team has no certificate.")
-    people = list(Team.objects.get(pk=team).approved_people().order_by("name"))
-    if not (viewer.is_organizer or user in people):
+    names = RosterName.objects.filter(roster__phase=phase, roster__team=team).order_by("name")
+    is_member = Team.objects.get(pk=team).approved_people().contains(user)
+    if not (viewer.is_organizer or is_member or names.filter(user=user).exists()):
         raise Denied("Only the team and the organizers can print its certificate.")
-    return Certificate(
-        place, len(edition.board.ranked), [person.name for person in people], edition.published
-    )
+    return Certificate(place, len(edition.board.ranked), [each.name for each in names], edition.published)

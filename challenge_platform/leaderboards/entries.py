@@ -51,12 +51,8 @@ def best_of(team: Entrant, entries: dict[int, Entry], rule: ResolvedRule, metric
     return next(pk for pk in team.results if entries[pk] is best)
 
 
-def in_order(picks: Iterable[tuple[Entrant, Entry]]) -> Counted:
-    named = [
-        (team, entry.model_copy(update={"team": team.name, "baseline": team.baseline}))
-        for team, entry in picks
-    ]
-    return sorted(named, key=lambda pick: (pick[1].confirmed_at, pick[0].pk))
+def _named(entry: Entry, team: Entrant) -> Entry:
+    return entry.model_copy(update={"team": team.name, "baseline": team.baseline})
 
 
 @lru_cache(maxsize=4)
@@ -83,4 +79,19 @@ def counted(basis: Basis) -> tuple[Counted, dict[str, int]]:
     for result in memory.keys() - wanted:
         del memory[result]
     memory.update(read(wanted - memory.keys()))
-    return in_order((team, memory[picks[team.pk]]) for team in basis.entrants), bests
+    teams = sorted(basis.entrants, key=lambda team: (basis.arrivals[picks[team.pk]], team.pk))
+    return [(team, _named(memory[picks[team.pk]], team)) for team in teams], bests
+
+
+def no_better(basis: Basis) -> list[str]:
+    """Where the best entry counts: those since the freeze, of teams whose best came before it."""
+    if basis.freeze is None or basis.phase.counts != Phase.Counts.BEST:
+        return []
+    found = []
+    for team in Basis(basis.phase, None).entrants:
+        late = [result for result in team.results if result not in basis.arrivals]
+        if late:
+            own = read(team.results)
+            if best_of(team, own, basis.rule, basis.reference.metrics) not in late:
+                found += [own[result].id for result in late]
+    return found

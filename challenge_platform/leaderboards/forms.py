@@ -14,6 +14,10 @@ class UnfreezeForm(forms.Form):
     reason = forms.CharField(max_length=1000, widget=BOX, help_text="It goes into the audit log.")
 
 
+class AwardsForm(forms.Form):
+    reason = forms.CharField(max_length=1000, widget=BOX, help_text="It is listed with the results.")
+
+
 class RuleForm(forms.Form):
     """The page draws the choices for `rule`: each value is a rule as JSON."""
 
@@ -44,8 +48,16 @@ class PublishForm(forms.Form):
         widget=BOX,
         help_text="It is published with the ranking, and mailed to the teams.",
     )
+    reason = forms.CharField(
+        label="Why it is published before the deadline",
+        max_length=LONGEST_CORRECTION,
+        widget=BOX,
+        help_text="It is listed with the results.",
+    )
 
-    def __init__(self, *args: Any, is_correction: bool) -> None:
+    def __init__(self, *args: Any, is_correction: bool, is_early: bool) -> None:
         super().__init__(*args)
+        if not is_early:
+            del self.fields["reason"]
         if not is_correction:
             del self.fields["correction"]

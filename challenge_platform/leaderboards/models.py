@@ -7,6 +7,7 @@ from ..accounts.models import User
 from ..challenges.models import Phase, Reference
 from ..core.models import AppendOnly
 from ..files.models import StoredFile
+from ..teams.models import Team
 
 
 class Standings(models.Model):
@@ -17,11 +18,12 @@ class Standings(models.Model):
     stamp = models.UUIDField(default=uuid.uuid4, help_text="New whenever `board` is: the key to caches.")
     ranked = models.CharField(max_length=64, blank=True, help_text="A digest of rule and counted entries.")
     bests = models.JSONField(default=dict, help_text="A digest of rule and a team's results -> the best.")
+    no_better = models.JSONField(default=list, help_text="Entries after the freeze that beat no earlier one.")
     board = models.JSONField(null=True)
 
 
 class Freeze(models.Model):
-    """Only entries confirmed up to `frozen_at` count. Unfreezing deletes the row.
+    """Only the entries up to `sequence` count. Unfreezing deletes the row.
 
     The instant never moves. If what counts up to it does (an entry is voided, a reference corrected), the
     snapshot is taken again.
@@ -34,6 +36,8 @@ class Freeze(models.Model):
 
     phase = models.OneToOneField(Phase, models.CASCADE, related_name="freeze")
     frozen_at = models.DateTimeField()
+    sequence = models.PositiveIntegerField(default=0, help_text="Its place among the phase's entries.")
+    team_counts = models.JSONField(default=dict, help_text="Registered, approved and downloaded by then.")
     state = models.CharField(max_length=10, choices=State, default=State.WAITING)
     error = models.TextField(blank=True)
     snapshot = models.ForeignKey(StoredFile, models.PROTECT, null=True, related_name="+")
@@ -42,6 +46,26 @@ class Freeze(models.Model):
     context = models.CharField(max_length=64, blank=True, help_text="The snapshot's `Basis.context`.")
     stamp = models.UUIDField(default=uuid.uuid4)
     board = models.JSONField(null=True)
+
+
+class Roster(models.Model):
+    """A team as it was at the freeze. Once the phase is published, not even a new freeze changes it."""
+
+    phase = models.ForeignKey(Phase, models.CASCADE, related_name="rosters")
+    team = models.ForeignKey(Team, models.CASCADE, related_name="rosters")
+    affiliations = models.JSONField(default=list)
+    commercial_interest = models.TextField(blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["phase", "team"], name="one_roster")]
+
+
+class RosterName(models.Model):
+    """For the certificate. No snapshot or publication holds a name, so an erasure can remove it."""
+
+    roster = models.ForeignKey(Roster, models.CASCADE, related_name="names")
+    user = models.ForeignKey(User, models.PROTECT, related_name="roster_names")
+    name = models.TextField()
 
 
 class Publication(AppendOnly):

@@ -12,7 +12,7 @@ from ..accounts.mail import notify
 from ..accounts.models import User
 from ..challenges import boards
 from ..challenges.audit import record
-from ..challenges.models import Phase
+from ..challenges.models import AuditEntry, Phase
 from ..challenges.policy import require_admin
 from ..core.links import absolute
 from ..core.refusals import Conflict, Invalid, Refusal, require
@@ -21,10 +21,11 @@ from ..jobs.models import Job
 from ..jobs.queue import enqueue, finishing
 from ..jobs.registry import handler
 from ..teams.models import Team
-from .basis import Basis
+from .basis import Basis, as_published
 from .board import Board
-from .freezing import Readiness, find_freeze, retake
+from .freezing import find_freeze, retake
 from .models import Freeze, Publication, Report
+from .readiness import Readiness, deadline_after
 
 TEAMS_PER_JOB = 100  # so that no transaction is long
 LONGEST_CORRECTION = 2000
@@ -42,7 +43,7 @@ def versions(phase: Phase) -> QuerySet[Publication]:
 def why_not_publish(phase: Phase, frozen: Freeze | None) -> Refusal | None:
     if frozen is None:
         return Conflict("An organizer must freeze this leaderboard first.")
-    readiness = Readiness(phase, frozen.frozen_at)
+    readiness = Readiness(phase, frozen)
     if waits := readiness.waits():
         return Conflict(" ".join(["The freeze is waiting.", *waits]))
     if readiness.omissions:
@@ -51,7 +52,7 @@ def why_not_publish(phase: Phase, frozen: Freeze | None) -> Refusal | None:
         return OutOfDate(f"The snapshot could not be taken. {frozen.error}")
     if frozen.state == Freeze.State.WAITING:
         return Conflict("The snapshot is still being taken.")
-    basis = Basis(phase, frozen.frozen_at)
+    basis = Basis(phase, frozen)
     try:
         if basis.digest != frozen.basis:
             return OutOfDate(
@@ -66,40 +67,66 @@ def why_not_publish(phase: Phase, frozen: Freeze | None) -> Refusal | None:
     return None
 
 
-def publish(admin: User, phase: Phase, correction: str = "", previewed: str | None = None) -> Publication:
-    """`previewed` is the SHA-256 of the snapshot that the admin saw. Later versions need `correction`."""
+def deadline_to_come(phase: Phase) -> str:
+    """Names the deadline that publishing now would cut short, if there is one."""
+    return "" if phase.published_at else deadline_after(phase, timezone.now())
+
+
+def _ending_early(phase: Phase, reason: str) -> AuditEntry | None:
+    """The change of the rules that publishing now would be. It is not yet in the log."""
+    deadline = deadline_to_come(phase)
+    if not deadline:
+        return None
+    if not reason:
+        raise Invalid(
+            f"Publishing ends the phase before {deadline}. Give a reason: it is listed with the results."
+        )
+    return AuditEntry(summary=f"Published the ranking of {phase} before {deadline}", reason=reason)
+
+
+def publish(
+    admin: User, phase: Phase, correction: str = "", previewed: str | None = None, reason: str = ""
+) -> Publication:
+    """`previewed` is the SHA-256 of the snapshot that the admin saw.
+
+    Later versions need `correction`. The first needs `reason` if it comes before a deadline.
+    """
     require_admin(admin)
     try:
-        return _publish(admin, Phase.objects.get(pk=phase.pk), correction.strip(), previewed)
+        return _publish(admin, Phase.objects.get(pk=phase.pk), correction.strip(), previewed, reason.strip())
     except OutOfDate:
         retake(admin, phase)
         raise
 
 
-def _publish(admin: User, phase: Phase, correction: str, previewed: str | None) -> Publication:
+def _publish(admin: User, phase: Phase, correction: str, previewed: str | None, reason: str) -> Publication:
     frozen = _publishable(phase, previewed)
     assert frozen.snapshot
     version = versions(phase).count() + 1
     if version > 1 and not correction:
         raise Invalid("Say what this version corrects: the reason is published with it.")
-    if len(correction) > LONGEST_CORRECTION:
+    if max(len(correction), len(reason)) > LONGEST_CORRECTION:
         raise Invalid(f"The reason may have up to {LONGEST_CORRECTION:,} characters.")
+    early = _ending_early(phase, reason)
 
     with open_stored(frozen.snapshot) as content:
-        document = snapshot.Publication.of(
-            snapshot.Snapshot.model_validate_json(content.read()),
-            version=version,
-            published_at=timezone.now(),
-            correction=correction if version > 1 else "",
-        )
+        taken = snapshot.Snapshot.model_validate_json(content.read())
+    if early:
+        taken.rule_changes.append(as_published(early))
+    document = snapshot.Publication.of(
+        taken, version=version, published_at=timezone.now(), correction=correction if version > 1 else ""
+    )
     file = store(io.BytesIO(document.model_dump_json().encode()), f"{'-'.join(phase.slugs)}-v{version}.json")
 
     with transaction.atomic():
         phase = boards.lock(phase)
         frozen = _publishable(phase, frozen.snapshot.sha256)
-        assert frozen.reference_id
+        assert frozen.reference_id and frozen.board
+        if deadline_to_come(phase) and not early:
+            raise Conflict("A deadline was extended a moment ago. Look at the preview again.")
         if versions(phase).count() >= version:
             raise Conflict("Another version was published a moment ago.")
+        board = frozen.board | taken.model_dump(mode="json", include={"rule_changes"})
         publication = phase.publications.create(
             version=version,
             published_at=document.published_at,
@@ -110,9 +137,11 @@ def _publish(admin: User, phase: Phase, correction: str, previewed: str | None) 
             basis=frozen.basis,
             content_hash=document.content_hash,
             file=file,
-            board=frozen.board,
+            board=board,
         )
         Phase.objects.filter(pk=phase.pk, published_at=None).update(published_at=document.published_at)
+        if early:
+            record(admin, phase.challenge, "board.early", early.summary, early.reason, changes_rules=True)
         summary = f"Published version {version} of the ranking of {phase} ({document.content_hash})"
         record(admin, phase.challenge, "board.publish", summary, document.correction)
         enqueue("mail_ranks", f"{publication.pk}:0")

@@ -2,9 +2,9 @@
 
 import io
 import uuid
-from collections import defaultdict
 from datetime import timedelta
 
+from django.db import transaction
 from django.db.models import Count, Exists, OuterRef, Q
 from django.db.models.fields.json import KT
 
@@ -12,17 +12,17 @@ from evaluation.ranking.snapshot import Participation, Snapshot
 
 from ..challenges import boards
 from ..challenges.audit import record
-from ..challenges.models import Phase
 from ..core.refusals import Conflict
 from ..files.services import store
 from ..jobs.models import UNFINISHED, Job
 from ..jobs.queue import enqueue, finishing
 from ..jobs.registry import chore, handler
-from ..teams.models import Membership, Team
+from ..teams.models import Team
 from .basis import Basis
 from .board import Board
-from .freezing import Readiness
 from .models import Freeze, Publication, Report
+from .readiness import Readiness
+from .rosters import take_rosters
 
 
 def give_up(job: Job) -> None:
@@ -32,10 +32,10 @@ def give_up(job: Job) -> None:
 @handler("snapshot", priority=-1, give_up=give_up)
 def take_snapshot(job: Job) -> None:
     basis = Basis.current(job.target)
-    if basis is None or basis.frozen_at is None or Readiness(basis.phase, basis.frozen_at).waits():
+    if basis is None or basis.freeze is None or Readiness(basis.phase, basis.freeze).waits():
         return
     phase = basis.phase
-    this_freeze = Freeze.objects.filter(phase=phase, frozen_at=basis.frozen_at)
+    this_freeze = Freeze.objects.filter(pk=basis.freeze.pk)
     try:
         taken = this_freeze.filter(basis=basis.digest, context=basis.context)
         fields = {} if taken.exists() else _take(basis)
@@ -45,7 +45,7 @@ def take_snapshot(job: Job) -> None:
         return
 
     with finishing(job):
-        if Basis(boards.lock(phase), basis.frozen_at).digest != basis.digest:  # changed while we worked
+        if Basis(boards.lock(phase), basis.freeze).digest != basis.digest:  # changed while we worked
             return enqueue("snapshot", phase.pk)
         frozen = this_freeze.defer("board").first()
         if frozen and not taken.update(state=Freeze.State.READY, error="") and fields:
@@ -65,10 +65,10 @@ def catch_up() -> None:
     )
     for frozen in unpublished.select_related("phase__task__challenge").defer("board"):
         phase = frozen.phase
-        if frozen.state == Freeze.State.READY and frozen.context == Basis(phase, frozen.frozen_at).context:
+        if frozen.state == Freeze.State.READY and frozen.context == Basis(phase, frozen).context:
             continue
         under_way = Job.objects.filter(kind="snapshot", target=str(phase.pk), state__in=UNFINISHED)
-        if not under_way.exists() and not Readiness(phase, frozen.frozen_at).waits():
+        if not under_way.exists() and not Readiness(phase, frozen).waits():
             enqueue("snapshot", phase.pk)
 
 
@@ -78,12 +78,14 @@ def _take(basis: Basis) -> dict[str, object]:
     counted, _ = entries.counted(basis)
     if not counted:
         raise Conflict("No entry that was confirmed before the freeze counts.")
-    challenge, reference = basis.phase.challenge, basis.reference
-    interests = dict(challenge.teams.values_list("pk", "commercial_interest"))
-    affiliations = _affiliations(basis.phase)
+    reference = basis.reference
+    with transaction.atomic():  # a team's first entry may have been on its way in at the freeze
+        take_rosters(boards.lock(basis.phase))
+        rosters = {roster.team_id: roster for roster in basis.phase.rosters.all()}
     for team, entry in counted:
-        entry.affiliations = affiliations[team.pk]
-        entry.commercial, entry.disclosure = bool(interests[team.pk]), interests[team.pk]
+        entry.affiliations = rosters[team.pk].affiliations
+        entry.disclosure = rosters[team.pk].commercial_interest
+        entry.commercial = bool(entry.disclosure)
 
     results = entries.results_of([entry for _, entry in counted], reference)
     versions = results.values_list(KT("data__evaluator_version"), flat=True)
@@ -111,23 +113,12 @@ def _take(basis: Basis) -> dict[str, object]:
     }
 
 
-def _affiliations(phase: Phase) -> dict[int, list[str]]:
-    members = Membership.objects.filter(challenge=phase.challenge, approved=True, left_at=None)
-    found = defaultdict[int, list[str]](list)
-    for team, affiliation in members.values_list("team", "user__affiliation"):
-        if affiliation and affiliation not in found[team]:
-            found[team].append(affiliation)
-    return found
-
-
 def _participation(basis: Basis) -> Participation:
-    challenge, until = basis.phase.challenge, basis.frozen_at
-    teams = challenge.teams.filter(kind=Team.Kind.COMPETITOR, created_at__lte=until)
-    once_approved = Q(state__in=[Team.State.APPROVED, Team.State.REVOKED])
-    sent = basis.phase.submissions.filter(team__in=teams, confirmed_at__lte=until).exclude(attempt=None)
-    downloaders = challenge.downloads.filter(at__lte=until).values("team_name")
-    return Participation(
-        **teams.aggregate(registered=Count("pk"), approved=Count("pk", filter=once_approved)),
-        **sent.aggregate(submitted=Count("team", distinct=True), submissions=Count("pk")),
-        downloaded=teams.filter(name__in=downloaders).count(),
+    assert basis.freeze
+    sent = basis.phase.submissions.filter(
+        team__kind=Team.Kind.COMPETITOR, sequence__lte=basis.freeze.sequence
     )
+    counts = sent.exclude(attempt=None).aggregate(
+        submitted=Count("team", distinct=True), submissions=Count("pk")
+    )
+    return Participation(**basis.freeze.team_counts, **counts)

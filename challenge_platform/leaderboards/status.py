@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from django.utils import timezone
-
 from evaluation.ranking import wording
 from evaluation.ranking.rule import ResolvedRule
 
@@ -12,9 +10,10 @@ from ..challenges.models import Phase
 from ..core.refusals import Conflict, Refusal
 from .basis import rule_of
 from .board import can_fail
-from .freezing import Readiness, find_freeze, why_not_freeze
+from .freezing import find_freeze, why_not_freeze
 from .models import Freeze, Publication
-from .publishing import OutOfDate, versions, why_not_publish
+from .publishing import OutOfDate, deadline_to_come, versions, why_not_publish
+from .readiness import Readiness
 from .states import BoardState, board_states
 
 
@@ -33,7 +32,7 @@ class Status:
     @cached_property
     def readiness(self) -> Readiness:
         """For the freeze, or for one made now."""
-        return Readiness(self.phase, self.freeze.frozen_at if self.freeze else timezone.now())
+        return Readiness(self.phase, self.freeze)
 
     @cached_property
     def waits(self) -> list[str]:
@@ -54,6 +53,14 @@ class Status:
     @cached_property
     def no_publishing(self) -> Refusal | None:
         return why_not_publish(self.phase, self.freeze)
+
+    @cached_property
+    def deadline_to_come(self) -> str:
+        return deadline_to_come(self.phase)
+
+    @cached_property
+    def award_phases(self) -> list[Phase]:
+        return self.phase.task.award_phases()
 
     @property
     def is_out_of_date(self) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from ..accounts.models import User
 from ..challenges.models import Phase
 from ..core.refusals import Conflict
+from ..submissions.arrivals import EARLIEST_FIRST
 from ..submissions.models import Submission
 from ..submissions.services import submit
 from ..teams.applications import organizers_team
@@ -24,7 +25,7 @@ def latest_trials(phases: Iterable[Phase]) -> dict[int, Submission]:
     by_key = {phase.pk: phase for phase in phases}
     teams = Team.objects.filter(kind=Team.Kind.TRIAL)
     trials = Submission.objects.filter(phase__in=by_key, team__in=teams).exclude(confirmed_at=None)
-    latest = {trial.phase_id: trial for trial in trials.order_by("confirmed_at")}
+    latest = {trial.phase_id: trial for trial in trials.order_by(*EARLIEST_FIRST)}
     for key, trial in latest.items():
         trial.phase = by_key[key]
     return latest

@@ -7,7 +7,7 @@ from django.utils import timezone
 from ..accounts.mail import notify
 from .attempts import attempts_of
 from .models import Submission
-from .policy import teams_see_own_scores
+from .policy import teams_see_own_scores, why_not_counted
 
 
 def _to_team(submission: Submission, subject: str, template: str, **context: Any) -> None:
@@ -16,6 +16,7 @@ def _to_team(submission: Submission, subject: str, template: str, **context: Any
         f"{submission.phase.challenge}: {subject}",
         f"submissions/mail/{template}.txt",
         submission=submission,
+        not_counted=why_not_counted(submission.phase, [submission]).get(submission.pk),
         **context,
     )
 

@@ -39,6 +39,7 @@ class Submission(models.Model):
 
     confirmed_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     confirmed_at = models.DateTimeField(null=True)
+    sequence = models.PositiveIntegerField(null=True, help_text="Its place in its phase; see `arrivals`.")
     attempt = models.PositiveIntegerField(null=True, help_text="Which of the team's attempts it holds.")
     note = models.ForeignKey(StoredFile, models.PROTECT, null=True, related_name="+")
     method_name = models.CharField(max_length=100, blank=True)
@@ -52,7 +53,11 @@ class Submission(models.Model):
 
     class Meta:
         ordering = ["-uploaded_at"]
-        indexes = [models.Index(fields=["phase", "state"]), models.Index(fields=["uploaded_at"])]
+        indexes = [
+            models.Index(fields=["phase", "state"]),
+            models.Index(fields=["uploaded_at"]),
+            models.Index(fields=["phase", "sequence"]),
+        ]
         constraints = [
             models.UniqueConstraint(fields=["phase", "team", "attempt"], name="one_submission_per_attempt"),
             models.CheckConstraint(

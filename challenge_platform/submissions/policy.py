@@ -1,13 +1,19 @@
 """Who may submit, and who sees an entry, its scores and the board."""
 
+from collections.abc import Sequence
+from uuid import UUID
+
 from django.db.models import QuerySet
 
 from ..challenges.models import Phase
 from ..core.refusals import Conflict, Denied, Refusal
 from ..teams.models import Team
 from ..teams.policy import Viewer, why_not_approved, why_not_participate
+from .arrivals import came_after, freezes
 from .attempts import Attempts
 from .models import Submission
+
+UNLESS_REFROZEN = "does not count, unless the organizers freeze the leaderboard again"
 
 
 def why_not_upload(viewer: Viewer, team: Team | None, attempts: Attempts) -> Refusal | None:
@@ -43,8 +49,25 @@ def why_not_retry(submission: Submission, attempts: Attempts) -> Refusal | None:
     if not submission.awaits_retry:
         return Conflict("Only a confirmed entry that failed on our side can be scored again.")
     if attempts.left == 0 and submission.team.kind == Team.Kind.COMPETITOR:
-        return Conflict(f"“{submission.team}” has since used the attempt on another entry.")
+        return Conflict(
+            f"“{submission.team}” has since used the attempt on another entry. "
+            "To have this one scored, void that entry or grant the team an attempt."
+        )
     return None
+
+
+def why_would_not_count(phases: Sequence[Phase]) -> dict[int, str]:
+    """What a team is told before it confirms an entry, by the key of each phase whose board is frozen."""
+    return dict.fromkeys(
+        freezes(phases), f"The leaderboard is frozen. An entry confirmed now {UNLESS_REFROZEN}."
+    )
+
+
+def why_not_counted(phase: Phase, submissions: Sequence[Submission]) -> dict[UUID, str]:
+    """What a receipt says, by the key of each entry that holds an attempt but missed the freeze."""
+    freeze = freezes([phase]).get(phase.pk)
+    late = [entry.pk for entry in submissions if entry.attempt and came_after(entry, freeze)]
+    return dict.fromkeys(late, f"This entry came after the leaderboard was frozen. It {UNLESS_REFROZEN}.")
 
 
 def needs_note(phase: Phase, team: Team) -> bool:

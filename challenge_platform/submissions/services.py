@@ -9,7 +9,6 @@ from django.conf import settings
 from django.core.files import File
 from django.db import transaction
 from django.template.defaultfilters import filesizeformat
-from django.utils import timezone
 
 from ..accounts.models import User
 from ..challenges import boards
@@ -24,6 +23,7 @@ from ..teams import membership
 from ..teams.models import Team
 from ..teams.policy import Viewer
 from . import mail
+from .arrivals import Arrival, arrive
 from .attempts import Attempts, attempts_of
 from .models import METHOD_FIELDS, Submission
 from .policy import needs_note, why_not_confirm, why_not_upload
@@ -56,8 +56,8 @@ def confirm(
     method: Mapping[str, str] | None = None,
 ) -> Submission:
     """Spend an attempt on an upload, whether or not its check has run."""
-    now = timezone.now()  # the whole request is in; nothing we do from here makes the team late
-    _require_confirmable(user, submission.phase, submission.team, now)
+    arrival = arrive(submission.phase)  # the whole request is in; nothing we do from here makes the team late
+    _require_confirmable(user, submission.phase, submission.team, arrival.at)
     _check_note(submission.phase, submission.team, note)
     with _stored(note) as stored_note, transaction.atomic():
         phase, team = boards.lock(submission.phase), membership.lock(submission.team)
@@ -65,7 +65,7 @@ def confirm(
         if current is None or not current.is_confirmable:
             raise Conflict(_why_settled(current))
         current.team = team
-        return _take_attempt(user, current, stored_note, method or {}, now)
+        return _take_attempt(user, current, stored_note, method or {}, arrival)
 
 
 def submit(
@@ -75,19 +75,19 @@ def submit(
     note: "File[Any] | None" = None,
     method: Mapping[str, str] | None = None,
     team: Team | None = None,
-    received_at: datetime | None = None,
+    arrival: Arrival | None = None,
 ) -> Submission:
     """Upload and confirm in one step. If it is refused, nothing is kept."""
-    now = received_at or timezone.now()
+    arrival = arrival or arrive(phase)
     team = team or Viewer(user, phase.challenge).team
-    _require_confirmable(user, phase, team, now)
+    _require_confirmable(user, phase, team, arrival.at)
     assert team
     _check_note(phase, team, note)
     limit(f"submissions:{team.pk}", UPLOADS_PER_HOUR, "submissions")
     with _stored(_sized(file)) as stored, _stored(note) as stored_note, transaction.atomic():
         phase, team = boards.lock(phase), membership.lock(team)
-        submission = Submission(phase=phase, team=team, uploaded_by=user, uploaded_at=now, file=stored)
-        return _take_attempt(user, submission, stored_note, method or {}, now)
+        submission = Submission(phase=phase, team=team, uploaded_by=user, uploaded_at=arrival.at, file=stored)
+        return _take_attempt(user, submission, stored_note, method or {}, arrival)
 
 
 def discard_upload(user: User, submission: Submission) -> None:
@@ -116,15 +116,17 @@ def _require_confirmable(user: User, phase: Phase, team: Team | None, now: datet
 
 
 def _take_attempt(
-    user: User, submission: Submission, note: StoredFile | None, method: Mapping[str, str], now: datetime
+    user: User, submission: Submission, note: StoredFile | None, method: Mapping[str, str], arrival: Arrival
 ) -> Submission:
     """Under the locks of its phase and team, so that the policy's answer holds until we commit."""
     phase, team = submission.phase, submission.team
+    now = arrival.at
     attempts = _require_confirmable(user, phase, team, now)
     if team.submissions.filter(phase=phase, file=submission.file_id).exclude(attempt=None).exists():
         raise Conflict("This upload has already been submitted.")  # a request that was sent twice
     submission.state, submission.attempt = Submission.State.QUEUED, attempts.next_number()
     submission.confirmed_by, submission.confirmed_at, submission.note = user, now, note
+    submission.sequence = arrival.sequence
     for field in METHOD_FIELDS:
         setattr(submission, field, method.get(field, ""))
     submission.save()

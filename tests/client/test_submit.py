@@ -11,6 +11,7 @@ import pytest
 from challenge_platform.accounts.tokens import create_token
 from challenge_platform.client import site as client_site
 from challenge_platform.client import submissions, uploads
+from challenge_platform.leaderboards import freezing
 from challenge_platform.submissions.models import Submission
 from challenge_platform.uploads.models import Upload
 from tests.support import make, servers
@@ -68,6 +69,17 @@ def test_an_attempt_is_spent_only_on_a_good_file_and_a_yes(enter, run):
     status = run("status", "ct").stdout
     assert "Team: [red]Test[/blue] :smile: (approved)" in status and "0.25" not in status
     assert json.loads(run("status", "ct", "--json").stdout)["phases"][0]["attempts"]["left"] == 0
+
+
+def test_a_frozen_board_is_announced_before_the_question_and_on_the_receipt(enter, run):
+    enter(max_submissions=0)
+    assert "frozen" not in run("submit", PHASE, "results.npy", "--yes").stderr
+    phase = Submission.objects.get().phase
+    freezing.freeze(make.organizer(phase.challenge), phase)
+    asked = run("submit", PHASE, "results.npy", input="n\n", exits=1).stderr
+    assert asked.index("An entry confirmed now does not count") < asked.index("Submit results.npy")
+    assert "came after the leaderboard was frozen" in run("submit", PHASE, "results.npy", "--yes").stderr
+    assert run("status", "ct").stdout.count("missed the freeze") == 1
 
 
 def test_a_cut_before_the_upload_does_not_end_the_command(enter, run):

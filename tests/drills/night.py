@@ -161,5 +161,5 @@ class Night:
             )
 
     def latest_entries(self, **which):
-        scored = self.open.submissions.filter(state="scored", **which).order_by("confirmed_at")
+        scored = self.open.submissions.filter(state="scored", **which).order_by("sequence", "confirmed_at")
         return {entry.team.name: entry for entry in scored.select_related("team", "file")}

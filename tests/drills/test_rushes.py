@@ -89,7 +89,7 @@ def test_the_board_is_frozen_during_a_burst(night):
     frozen = wait_for(Freeze.objects.filter(state="ready").first, 120, "the snapshot")
     with open_stored(frozen.snapshot) as stored:
         snapshot = Snapshot.model_validate_json(stored.read())
-    in_time = night.latest_entries(confirmed_at__lte=frozen.frozen_at)
+    in_time = night.latest_entries(sequence__lte=frozen.sequence)
     assert {entry.team: entry.sha256 for entry in snapshot.entries} == {
         team: entry.file.sha256 for team, entry in in_time.items()
     }

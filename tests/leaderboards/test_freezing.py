@@ -11,6 +11,7 @@ from challenge_platform.leaderboards import freezing, publishing, snapshots
 from challenge_platform.leaderboards.states import board_states
 from challenge_platform.leaderboards.status import Status
 from challenge_platform.submissions import references, review
+from challenge_platform.submissions.arrivals import arrive
 from challenge_platform.submissions.models import Submission
 from challenge_platform.teams import applications
 from tests.support import boards, make
@@ -71,13 +72,13 @@ def test_a_freeze_waits_for_an_unscored_entry_and_names_it(phase, organizer, adm
     assert (shown(phase)["state"], ranks(phase)) == ("frozen", [(1, "Slow"), (2, "A")])
 
 
-@pytest.mark.parametrize(("after", "counts"), [(-1_000_000, True), (0, True), (1, False)])
-def test_an_entry_whose_row_commits_after_the_snapshot_counts_by_its_last_byte(phase, admin, after, counts):
+@pytest.mark.parametrize("counts", [True, False])
+def test_an_entry_whose_row_commits_after_the_snapshot_counts_by_its_last_byte(phase, admin, counts):
     entered(phase, A=0.3)
     team = make.team(phase.challenge, "B")
+    before = arrive(phase)
     boards.freeze(phase)
-    last_byte = freezing.freeze_of(phase).frozen_at + timedelta(microseconds=after)
-    make.submission(phase, team, 0.1, score=False, received_at=last_byte)
+    make.submission(phase, team, 0.1, score=False, arrival=before if counts else arrive(phase))
     if counts:
         with pytest.raises(Conflict, match="not yet scored"):
             publishing.publish(admin, phase)
@@ -146,7 +147,7 @@ def test_a_team_that_met_its_extended_deadline_is_not_left_out_by_an_earlier_fre
     with pytest.raises(Conflict, match="“Excused” met the deadline"):
         publishing.publish(admin, phase)
     freezing.unfreeze(organizer, phase, "For the extension")
-    boards.publish(phase)
+    boards.publish(phase, reason="The excused team has submitted")
     assert ranks(phase) == [(1, "Excused"), (2, "A")]
 
 

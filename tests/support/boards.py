@@ -13,6 +13,7 @@ from challenge_platform.accounts.models import User
 from challenge_platform.challenges.boards import board_changed
 from challenge_platform.jobs.models import Job
 from challenge_platform.leaderboards import freezing, publishing
+from challenge_platform.submissions.arrivals import arrive
 from challenge_platform.submissions.models import Result, Submission
 from challenge_platform.teams.models import Membership, Team
 from evaluation import results
@@ -48,10 +49,12 @@ def enter(phase, teams, attempt, file):
     reference, random = phase.reference, np.random.default_rng(attempt)
     cases, keys = reference.format.cases, [metric.key for metric in reference.metrics]
     start = timezone.now() - timedelta(seconds=1)
+    first = arrive(phase).sequence
     submissions, scored = [], []
     for k, team in enumerate(teams):
         submission = Submission(id=uuid.uuid4(), phase=phase, team=team, file=file, state="scored")
         submission.attempt, submission.confirmed_at = attempt, start + timedelta(microseconds=k)
+        submission.sequence = first + k
         submission.method_name = f"Test method {attempt}"
         values = team.error * random.lognormal(0, 0.2) * random.lognormal(0, 0.3, (len(cases), len(keys)))
         scores = dict(zip(keys, values.mean(axis=0).tolist(), strict=True))
@@ -106,11 +109,11 @@ def freeze(phase):
     make.run_jobs()
 
 
-def publish(phase, correction=""):
+def publish(phase, correction="", reason="Every team has submitted"):
     """Freezes first, if need be."""
     if not freezing.find_freeze(phase):
         freeze(phase)
-    publication = publishing.publish(make.user(is_admin=True), phase, correction)
+    publication = publishing.publish(make.user(is_admin=True), phase, correction, reason=reason)
     make.run_jobs()
     phase.refresh_from_db()
     return publication

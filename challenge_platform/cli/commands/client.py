@@ -202,6 +202,8 @@ def submit(
             terminal.tell(f"Warning: {warning}")
         if not no_check:
             terminal.tell(f"{path.name} is well formed.")
+        if rules["attempts"]["why_not_counted"]:
+            terminal.tell(f"Warning: {rules['attempts']['why_not_counted']}")
         if dry_run:
             return _print_json({"state": "checked", "warnings": warnings}) if as_json else None
         upload = Upload(site, path)
@@ -213,6 +215,8 @@ def submit(
     terminal.tell(
         f"Received on {terminal.instant(submission['confirmed_at'])}, SHA-256 {submission['sha256']}"
     )
+    if submission["why_not_counted"]:
+        terminal.tell(f"Warning: {submission['why_not_counted']}")
     if not no_wait:
         with terminal.waiting() as update:
             submission = submissions.outcome(site, phase, submission, update)

@@ -8,8 +8,8 @@ from ...core.refusals import Invalid
 from ...core.views import errors_on, paginate, reporting
 from ...teams.access import organizer_view, signed_in
 from ...teams.policy import Viewer
-from .. import editions, freezing, publishing, reports, rules
-from ..forms import PublishForm, RuleForm, UnfreezeForm
+from .. import awards, editions, freezing, publishing, reports, rules
+from ..forms import AwardsForm, PublishForm, RuleForm, UnfreezeForm
 from ..models import Comparison, Freeze
 from ..status import Status
 from .public import table_context
@@ -21,12 +21,13 @@ ENTRIES_NAMED = 20
 @organizer_view
 def manage(request: HttpRequest, viewer: Viewer, phase: Phase) -> HttpResponse:
     status = Status(phase)
-    held_up = status.readiness.unscored | status.readiness.failed
     context = {
         "phase": phase,
         "status": status,
-        "held_up": held_up.select_related("team")[:ENTRIES_NAMED],
+        "held_up": status.readiness.held_up.select_related("team")[:ENTRIES_NAMED],
         "unfreeze_form": UnfreezeForm(),
+        "has_awards": viewer.challenge.awards.exists(),
+        "awards_form": AwardsForm(auto_id="awards_%s"),
     }
     if phase.published_at and (board := editions.published(phase).board):
         context["winners"] = [place for place in board.places if place.has_certificate]
@@ -53,6 +54,17 @@ def unfreeze(request: HttpRequest, viewer: Viewer, phase: Phase) -> HttpResponse
         if not form.is_valid():
             raise Invalid(f"Reason: {form.errors['reason'][0]}")
         freezing.unfreeze(signed_in(request.user), phase, form.cleaned_data["reason"])
+    return _back(phase)
+
+
+@require_POST
+@organizer_view
+def give_awards(request: HttpRequest, viewer: Viewer, phase: Phase) -> HttpResponse:
+    form = AwardsForm(request.POST)
+    with reporting(request, "The awards now go with this phase."):
+        if not form.is_valid():
+            raise Invalid(f"Reason: {form.errors['reason'][0]}")
+        awards.give_with(signed_in(request.user), phase, form.cleaned_data["reason"])
     return _back(phase)
 
 
@@ -117,7 +129,8 @@ def _moves(ranks: list[int]) -> list[tuple[int, str]]:
 @organizer_view
 def preview(request: HttpRequest, viewer: Viewer, phase: Phase) -> HttpResponse:
     """Organizers may look; only an admin can publish."""
-    form = PublishForm(request.POST or None, is_correction=phase.published_at is not None)
+    is_early = bool(publishing.deadline_to_come(phase))
+    form = PublishForm(request.POST or None, is_correction=phase.published_at is not None, is_early=is_early)
     if form.is_valid():
         with errors_on(form):
             publishing.publish(signed_in(request.user), phase, **form.cleaned_data)

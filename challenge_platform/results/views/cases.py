@@ -156,7 +156,9 @@ def entries(request: HttpRequest, viewer: Viewer, phase: Phase) -> HttpResponse:
         found = found.filter(Q(team__name__icontains=search) | Q(method_name__icontains=search))
     # Sorting only the keys keeps this quick with tens of thousands of entries.
     page = paginate(
-        request, found.order_by(Lower("team__name"), "-confirmed_at").values_list("pk", flat=True), 25
+        request,
+        found.order_by(Lower("team__name"), "-sequence", "-confirmed_at").values_list("pk", flat=True),
+        25,
     )
     results = reference.results.filter(submission__in=list(page)).select_related("submission__team")
     by_entry, metrics = {r.submission_id: r for r in results.defer("data")}, reference.headline_metrics

@@ -33,7 +33,7 @@ def _history(submission: Submission) -> list[int]:
         submission__team=submission.team_id,
         submission__state=Submission.State.SCORED,
     )
-    return list(results.order_by("-submission__confirmed_at").values_list("pk", flat=True)[:LONGEST_HISTORY])
+    return list(results.order_by("-submission__sequence").values_list("pk", flat=True)[:LONGEST_HISTORY])
 
 
 @challenge_view

@@ -1,0 +1,158 @@
+"""What stands between a freeze and its publication."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+
+from django.db.models import Exists, F, Max, OuterRef, Q, QuerySet
+from django.template.defaultfilters import pluralize
+from django.utils import timezone
+
+from evaluation.ranking import wording
+
+from ..challenges.models import Phase
+from ..core.windows import in_utc
+from ..submissions.arrivals import EARLIEST_FIRST
+from ..submissions.models import Submission
+from ..submissions.references import ON_THE_WAY
+from ..teams.models import Team
+from .basis import contending
+from .models import Freeze, Standings
+
+NAMED = 10  # teams in one sentence
+
+State = Submission.State
+
+
+def _teams_of(submissions: QuerySet[Submission]) -> tuple[int, str]:
+    names = list(submissions.order_by(*EARLIEST_FIRST).values_list("team__name", flat=True))
+    teams = [f"“{name}”" for name in dict.fromkeys(names)]
+    others = [f"{len(teams) - NAMED} more"] if len(teams) > NAMED else []
+    return len(names), wording.listing(teams[:NAMED] + others)
+
+
+def _count(entries: int) -> str:
+    return f"{entries} entr{pluralize(entries, 'y,ies')}"
+
+
+def deadline_after(phase: Phase, instant: datetime) -> str:
+    """Names the deadline that was still to come at that instant, if there is one."""
+    if phase.closes_at is None:
+        return ""
+    if phase.closes_at > instant:
+        return f"the phase's deadline, {in_utc(phase.closes_at)}"
+    extended = phase.allowances.aggregate(until=Max("closes_at"))["until"]
+    if extended and extended > instant:
+        return f"a team's extended deadline, {in_utc(extended)}"
+    return ""
+
+
+@dataclass
+class Readiness:
+    """How things stand for `freeze` or, without one, for a freeze made now."""
+
+    phase: Phase
+    freeze: Freeze | None
+
+    @property
+    def _in_time(self) -> QuerySet[Submission]:
+        entries = contending(self.phase).exclude(sequence=None).order_by(*EARLIEST_FIRST)
+        return entries.filter(sequence__lte=self.freeze.sequence) if self.freeze else entries
+
+    @property
+    def _counting_for_same_team(self) -> QuerySet[Submission]:
+        return self._in_time.filter(team=OuterRef("team")).exclude(attempt=None)
+
+    @property
+    def unscored(self) -> QuerySet[Submission]:
+        return self._in_time.filter(state=State.QUEUED)
+
+    @property
+    def failed(self) -> QuerySet[Submission]:
+        """On our side, and it might have been the team's entry that counts."""
+        if self.phase.counts == Phase.Counts.BEST:
+            replaces_it = Q(file__sha256=OuterRef("file__sha256"))  # any other file might score worse
+        else:
+            overlapping = Q(sequence=OuterRef("sequence"), confirmed_at__gt=OuterRef("confirmed_at"))
+            replaces_it = Q(sequence__gt=OuterRef("sequence")) | overlapping
+        replacements = self._counting_for_same_team.filter(replaces_it)
+        return self._in_time.filter(~Exists(replacements), state=State.FAILED)
+
+    @property
+    def _late(self) -> QuerySet[Submission]:
+        if self.freeze is None:
+            return Submission.objects.none()
+        late = contending(self.phase).filter(sequence__gt=self.freeze.sequence)
+        return late.filter(state__in=[State.QUEUED, State.SCORED, State.FAILED])
+
+    @cached_property
+    def shut_out(self) -> QuerySet[Submission]:
+        """Entries that met their deadline but missed the freeze, unless they are known to change nothing."""
+        if self.phase.closes_at is None:  # the freeze is the only deadline that such a phase has
+            return Submission.objects.none()
+        up_to_date = Standings.objects.filter(phase=self.phase, version=F("phase__board_version"))
+        no_better = up_to_date.values_list("no_better", flat=True).first() or []
+        return self._late.filter(team__kind=Team.Kind.COMPETITOR).exclude(pk__in=no_better)
+
+    @property
+    def held_up(self) -> QuerySet[Submission]:
+        """The entries that `waits` and `omissions` speak of."""
+        keys = Q(pk__in=self.unscored) | Q(pk__in=self.failed) | Q(pk__in=self.shut_out)
+        return self.phase.submissions.filter(keys).order_by(*EARLIEST_FIRST)
+
+    def waits(self) -> list[str]:
+        """No snapshot is taken or published until these are over."""
+        waits = []
+        unscored, teams = _teams_of(self.unscored)
+        if unscored:
+            waits.append(f"{_count(unscored)} of {teams} {pluralize(unscored, 'is,are')} not yet scored.")
+        if self.phase.references.filter(state__in=ON_THE_WAY).exists():
+            waits.append("The entries are being scored again, against a new reference.")
+        return waits
+
+    @cached_property
+    def omissions(self) -> list[str]:
+        """Entries left out through no fault of their teams. Nothing is published until each is settled."""
+        omissions = []
+        failed, teams = _teams_of(self.failed)
+        if failed:
+            them = pluralize(failed, "it,them")
+            omissions.append(
+                f"{_count(failed)} of {teams} failed on our side. "
+                f"Before publishing, have {them} scored again, or void {them}."
+            )
+        shut_out, teams = _teams_of(self.shut_out)
+        if shut_out:
+            them = pluralize(shut_out, "it,them")
+            omissions.append(
+                f"{_count(shut_out)} of {teams} met the deadline, but came after the freeze and could change "
+                f"the board. Before publishing, unfreeze and freeze again, or void {them}."
+            )
+        return omissions
+
+    def warnings(self) -> list[str]:
+        warnings = []
+        late, teams = _teams_of(self._late.exclude(pk__in=self.shut_out))
+        if late:
+            warnings.append(f"{_count(late)} of {teams} came after the freeze, too late to count.")
+        if self.phase.published_at:
+            return warnings
+        refused = self._in_time.filter(state=State.REFUSED, team__kind=Team.Kind.COMPETITOR)
+        malformed, teams = _teams_of(refused.filter(~Exists(self._counting_for_same_team)))
+        if malformed:
+            warnings.append(
+                f"{teams} submitted in time, but nothing in the right format. "
+                "You can extend a team's deadline, so that it sends a corrected file."
+            )
+        deadline = deadline_after(self.phase, self.freeze.frozen_at if self.freeze else timezone.now())
+        if self.phase.closes_at is None:
+            warnings.append(
+                "This phase has no deadline, so it is still open. "
+                "Later entries do not count, and publishing ends the phase."
+            )
+        elif deadline:
+            warnings.append(
+                f"The freeze comes before {deadline}. An entry that comes in between, and would change the "
+                "board, calls for another freeze."
+            )
+        return warnings
