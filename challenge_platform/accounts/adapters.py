@@ -14,9 +14,12 @@ from django.forms import BaseForm
 from django.http import Http404, HttpRequest, HttpResponse
 
 from ..core.links import absolute
+from ..core.refusals import Denied
 from . import floods
-from .addresses import claim_mail, release
+from .addresses import claim_mail, contest, release, unproved
+from .credentials import lock, needs_password
 from .models import User
+from .resets import link_for
 
 KNOWN_BROWSER = "known_browser"
 YEAR = 365 * 24 * 3600
@@ -50,8 +53,26 @@ class AccountAdapter(DefaultAccountAdapter):
             with transaction.atomic():
                 user.save()
         except IntegrityError:  # a double click, whose first request has made the account
+            contest(user.email, form.cleaned_data.get("password1"))  # or was it someone else?
             raise ImmediateHttpResponse(self.respond_email_verification_sent(request, None)) from None
         return user
+
+    def set_password(self, user: User, password: str) -> None:
+        """Saving every field would undo what an admin did to the account during the hashing."""
+        user.set_password(password)
+        user.save(update_fields=["password"])
+
+    def send_account_already_exists_mail(self, email: str) -> None:
+        waiting = EmailAddress.objects.filter(email=email.lower(), user__in=unproved(email)).first()
+        if waiting:
+            waiting.send_confirmation(self.request, signup=True)
+        else:
+            super().send_account_already_exists_mail(email)
+
+    def get_email_verification_redirect_url(self, email_address: EmailAddress) -> str:
+        if email_address.verified and needs_password(email_address.user):
+            return link_for(email_address.user)
+        return super().get_email_verification_redirect_url(email_address)
 
     def get_reauthentication_methods(self, user: User) -> list[dict[str, Any]]:
         """Without a mail server a code has to come through an admin, so it is the last resort."""
@@ -60,7 +81,11 @@ class AccountAdapter(DefaultAccountAdapter):
 
     @transaction.atomic
     def confirm_email(self, request: HttpRequest, email_address: EmailAddress) -> bool:
+        email_address.user = lock(email_address.user)
         former = email_address.user.email
+        if email_address.email != former and request.user != email_address.user:
+            # Or a mailbox's owner could be led to hand their address to a stranger's account.
+            raise Denied("Sign in to the account that asked for this address, and follow the link again.")
         release(email_address)
         confirmed = super().confirm_email(request, email_address)
         claim_mail(email_address.user, former)

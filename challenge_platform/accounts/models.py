@@ -4,6 +4,7 @@ from django.apps import apps
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.db import models, transaction
 from django.utils import timezone
+from django.utils.crypto import salted_hmac
 
 
 class UserManager(BaseUserManager["User"]):
@@ -30,6 +31,9 @@ class User(AbstractBaseUser):
     may_create_challenges = models.BooleanField(default=False)
     joined_at = models.DateTimeField(default=timezone.now)
     erased_at = models.DateTimeField(null=True, editable=False)
+    access_version = models.PositiveIntegerField(
+        default=0, editable=False, help_text="Raising it ends the person's sessions and reset links."
+    )
     first_page = models.TextField(
         blank=True,
         editable=False,
@@ -44,6 +48,13 @@ class User(AbstractBaseUser):
 
     def __str__(self) -> str:
         return self.name
+
+    def get_session_auth_hash(self) -> str:
+        """Django ends a session once this differs from what it was at the sign-in."""
+        of_password = super().get_session_auth_hash()
+        if not self.access_version:
+            return of_password
+        return salted_hmac("session", f"{of_password}|{self.access_version}", algorithm="sha256").hexdigest()
 
 
 class Token(models.Model):

@@ -27,4 +27,4 @@ class SignupForm(PersonForm):
 
     def signup(self, request: HttpRequest, user: Any) -> None:
         user.name, user.affiliation = self.cleaned_data["name"], self.cleaned_data["affiliation"]
-        user.save()
+        user.save(update_fields=["name", "affiliation"])

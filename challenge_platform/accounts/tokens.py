@@ -3,9 +3,11 @@
 import hashlib
 import secrets
 
+from django.db import transaction
 from rest_framework import authentication, exceptions
 
 from ..core.refusals import Conflict
+from .credentials import lock_active
 from .models import Token, User
 
 MAX_TOKENS = 50
@@ -15,7 +17,9 @@ def _digest(secret: str) -> str:
     return hashlib.sha256(secret.encode()).hexdigest()
 
 
+@transaction.atomic
 def create_token(user: User, name: str) -> str:
+    lock_active(user)
     if user.tokens.count() >= MAX_TOKENS:
         raise Conflict(f"You have {MAX_TOKENS} tokens, which is the limit. Revoke one first.")
     secret = secrets.token_hex(24)

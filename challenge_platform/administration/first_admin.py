@@ -4,12 +4,12 @@ from django.core.signing import Signer
 from django.db import transaction
 from django.utils.crypto import constant_time_compare
 
-from ..accounts import addresses
+from ..accounts import addresses, credentials
 from ..accounts.models import User
 from ..challenges.audit import record
 from ..core.links import absolute
 from ..core.refusals import require
-from .people import drop_credentials, why_not_be_admin
+from .people import why_not_be_admin
 
 
 def setup_key() -> str | None:
@@ -35,11 +35,12 @@ def create_admin(email: str, name: str, affiliation: str, password: str) -> User
     So a stranger who signed up with it first gains nothing, and an admin who is locked out gets back in.
     """
     user = User.objects.filter(email=email.lower()).first() or User.objects.create_user(email)
+    user = credentials.lock(user)
     require(why_not_be_admin(user))
     user.name, user.affiliation, user.is_active, user.is_admin = name, affiliation, True, True
     user.set_password(password)
     user.save()
-    drop_credentials(user)
+    credentials.drop_credentials(user)
     addresses.settle(user, user.email)
     record(None, None, "person.admin", f"Made person {user.pk} an admin with a new password, from the server")
     return user

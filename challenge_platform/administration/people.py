@@ -1,21 +1,21 @@
 """What admins do to accounts. Organizers can do none of it: it would be a way into an account."""
 
-from allauth.account.forms import default_token_generator
 from allauth.account.models import EmailAddress
-from allauth.account.utils import user_pk_to_url_str
 from allauth.mfa.models import Authenticator
-from allauth.socialaccount.models import SocialAccount
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 
-from ..accounts import addresses
+from ..accounts import addresses, credentials, resets
 from ..accounts.mail import notify
 from ..accounts.models import User
 from ..challenges.audit import record
-from ..challenges.models import Phase
+from ..challenges.models import Challenge, Phase
 from ..challenges.policy import require_admin
 from ..core.links import absolute
 from ..core.refusals import Conflict, Refusal, require, require_reason
+from ..teams.insiders import note_departure
+
+drop_credentials = credentials.drop_credentials
 
 GROUPS = {
     "unverified": Q(unverified_email__isnull=False, is_active=True),
@@ -45,7 +45,7 @@ def find_people(admin: User, search: str = "", group: str = "") -> QuerySet[User
 
 def _lock(admin: User, person: User) -> User:
     require_admin(admin)
-    person = User.objects.select_for_update(no_key=True).get(pk=person.pk)
+    person = credentials.lock(person)
     if person.erased_at:
         raise Conflict("This account was erased.")
     return person
@@ -63,11 +63,10 @@ def vouch(admin: User, person: User, email: str) -> None:
         raise Conflict(f"{person} is not waiting for {email} to be verified.")
     addresses.settle(person, email)
     record(admin, None, "person.vouch", f"Vouched for the address of person {person.pk}")
-    _tell(
-        person,
-        "Your address is verified",
-        "An admin has vouched for your address, so you can sign in with it.",
-    )
+    news = "An admin has vouched for your address, so you can sign in with it."
+    if credentials.needs_password(person):
+        news += f" First choose a password: {absolute('account_reset_password')}"
+    _tell(person, "Your address is verified", news)
 
 
 @transaction.atomic
@@ -78,8 +77,7 @@ def reset_link(admin: User, person: User) -> str:
         raise Conflict("This account is deactivated.")
     record(admin, None, "person.reset_link", f"Made a password reset link for person {person.pk}")
     _tell(person, "A reset link was made for you", "An admin has made a link that resets your password.")
-    key = default_token_generator.make_token(person)
-    return absolute("account_reset_password_from_key", user_pk_to_url_str(person), key)
+    return resets.link_for(person)
 
 
 @transaction.atomic
@@ -87,19 +85,14 @@ def reset_two_factor(admin: User, person: User, reason: str) -> None:
     person, reason = _lock(admin, person), require_reason(reason)
     if not Authenticator.objects.filter(user=person).delete()[0]:
         raise Conflict(f"{person} does not use two-factor sign-in.")
+    credentials.end_access(person)  # the lost device may be signed in
     record(admin, None, "person.two_factor", f"Turned off two-factor sign-in for person {person.pk}", reason)
     _tell(
         person,
         "Two-factor sign-in is off",
-        "An admin has turned off your two-factor sign-in. Set it up anew.",
+        "An admin has turned off your two-factor sign-in, signed you out and revoked your tokens. "
+        "Set it up anew.",
     )
-
-
-def drop_credentials(person: User) -> None:
-    """Every way in but the password."""
-    person.tokens.all().delete()
-    Authenticator.objects.filter(user=person).delete()
-    SocialAccount.objects.filter(user=person).delete()
 
 
 def why_not_be_admin(person: User) -> Refusal | None:
@@ -134,6 +127,8 @@ def set_admin(admin: User, person: User, is_admin: bool) -> None:
             else f"Ended the admin rights of person {person.pk}"
         )
         record(admin, None, "person.admin", summary)
+        if not is_admin:
+            note_departure(person, Challenge.objects.all())
 
 
 @transaction.atomic
@@ -147,11 +142,13 @@ def set_creator(admin: User, person: User, may_create: bool) -> None:
 
 @transaction.atomic
 def set_active(admin: User, person: User, is_active: bool, reason: str) -> None:
-    """A deactivated person's sessions and tokens stop at once. Their team and its entries stay."""
+    """A deactivated person's sessions and tokens end for good. Their team and its entries stay."""
     require_admin(admin)
     if not is_active:
         require_another_admin(person)
-    changing, reason = User.objects.filter(pk=_lock(admin, person).pk), require_reason(reason)
-    if changing.filter(is_active=not is_active).update(is_active=is_active):
+    person = _lock(admin, person)
+    reason = require_reason(reason)
+    if User.objects.filter(pk=person.pk, is_active=not is_active).update(is_active=is_active):
+        credentials.end_access(person)  # on the way back too, so that nothing from before works again
         verb = "reactivate" if is_active else "deactivate"
         record(admin, None, f"person.{verb}", f"{verb.capitalize()}d person {person.pk}", reason)

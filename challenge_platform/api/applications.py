@@ -67,8 +67,15 @@ class OneTeam(TeamsEndpoint):
 class Approve(TeamsEndpoint):
     @operation(Who.ORGANIZERS, takes=ApprovalSerializer)
     def post(self, id: int, as_seen_at: datetime | None = None) -> None:
-        """Approve a team"""
+        """Approve a team that is waiting"""
         applications.approve_team(self.user, self.find(id), as_seen_at)
+
+
+class Readmit(TeamsEndpoint):
+    @operation(Who.ORGANIZERS, takes=ApprovalSerializer)
+    def post(self, id: int, as_seen_at: datetime | None = None) -> None:
+        """Approve a team that was rejected or revoked"""
+        applications.readmit_team(self.user, self.find(id), as_seen_at)
 
 
 class Reject(TeamsEndpoint):
@@ -132,6 +139,7 @@ urlpatterns = [
     path(CHALLENGE + "teams/", Teams.as_view(), name="teams"),
     path(TEAM, OneTeam.as_view(), name="team"),
     path(TEAM + "approve/", Approve.as_view(), name="approve"),
+    path(TEAM + "readmit/", Readmit.as_view(), name="readmit"),
     path(TEAM + "reject/", Reject.as_view(), name="reject"),
     path(TEAM + "revoke/", Revoke.as_view(), name="revoke"),
     path(TEAM + "disqualify/", Disqualify.as_view(), name="disqualify"),

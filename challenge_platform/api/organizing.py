@@ -28,7 +28,7 @@ from .submissions import ReceiptSerializer
 
 
 class NewImportSerializer(IncomingSerializer):
-    slug = serializers.SlugField(default="", max_length=50, help_text="Replaces the bundle's own.")
+    slug = serializers.SlugField(required=False, max_length=50, help_text="Replaces the bundle's own.")
 
 
 class ImportSerializer(Model):
@@ -77,7 +77,7 @@ class Imports(FileEndpoint):
         require(why_not_create(self.user))
 
     @operation(Who.SIGNED_IN, takes=NewImportSerializer, gives=ImportSerializer, status=202)
-    def post(self, slug: str, **values: Any) -> Import:
+    def post(self, slug: str = "", **values: Any) -> Import:
         """Create a draft from a zipped bundle
         A worker reads it. Ask for the import until its state is no longer `working`.
         """

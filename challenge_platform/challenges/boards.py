@@ -2,16 +2,28 @@
 
 from django.db.models import F
 
+from ..core.refusals import Conflict
 from ..jobs.queue import enqueue
 from .models import Challenge, Phase
+
+
+def lock_challenge(challenge: Challenge) -> Challenge:
+    """The challenge as it is now. A rule that spans several of its rows is checked under this."""
+    current = Challenge.objects.select_for_update(no_key=True).filter(pk=challenge.pk).first()
+    if current is None:
+        raise Conflict("This challenge was deleted a moment ago.")
+    return current
 
 
 def lock(phase: Phase) -> Phase:
     """The phase as it is now. Confirming, storing a result, freezing and publishing take turns on this.
 
-    Locks are taken in one order: job, phase, team, submission.
+    Locks are taken in one order: job, person, challenge, phase, team, submission.
     """
-    return Phase.objects.select_for_update(no_key=True).get(pk=phase.pk)
+    current = Phase.objects.select_for_update(no_key=True).filter(pk=phase.pk).first()
+    if current is None:
+        raise Conflict("This phase was deleted a moment ago.")
+    return current
 
 
 def board_changed(phase: Phase) -> None:

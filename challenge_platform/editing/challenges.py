@@ -4,12 +4,14 @@ from allauth.account.models import EmailAddress
 from django.core.exceptions import ValidationError
 from django.db import IntegrityError, transaction
 
+from ..accounts import credentials
 from ..accounts.mail import notify
 from ..accounts.models import User
 from ..challenges.audit import record
 from ..challenges.models import Challenge, Terms
-from ..challenges.policy import Person
+from ..challenges.policy import Person, require_organizer
 from ..core.refusals import Conflict, Denied, Invalid, Refusal, require
+from ..teams.insiders import note_departure
 from .changes import begin, log, save_changes, set_values
 from .parts import last_deadline, remove
 from .validation import InvalidFields, Values, clean_terms, release_fault
@@ -112,8 +114,9 @@ def account_for(email: str) -> User:
 
 @transaction.atomic
 def add_organizer(actor: User | None, challenge: Challenge, email: str) -> User:
+    require_organizer(actor, challenge)
+    user = credentials.lock(account_for(email))  # or they could enter a team in the same instant
     challenge = begin(actor, challenge)
-    user = account_for(email)
     if challenge.organizers.contains(user):
         raise Conflict(f"{user} already organizes this challenge.")
     if membership := challenge.memberships.filter(user=user).first():
@@ -132,4 +135,5 @@ def remove_organizer(actor: User | None, challenge: Challenge, user: User) -> No
     if not challenge.organizers.filter(is_active=True).exclude(pk=user.pk).exists():
         raise Conflict("A challenge needs an organizer. Add another one first.")
     challenge.organizers.remove(user)
+    note_departure(user, [challenge])
     record(actor, challenge, "organizer.remove", f"Removed person {user.pk} from the organizers")

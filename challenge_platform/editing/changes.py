@@ -25,7 +25,7 @@ QUOTED_LENGTH = 200
 def begin(actor: User | None, challenge: Challenge) -> Challenge:
     """The challenge as it is now. An edit takes turns with other edits, and with whatever moves a board."""
     require_organizer(actor, challenge)
-    current = Challenge.objects.select_for_update(no_key=True).get(pk=challenge.pk)
+    current = boards.lock_challenge(challenge)
     for phase in current.phases().exclude(reference=None).order_by("pk"):
         boards.lock(phase)
     return current

@@ -1,5 +1,6 @@
 """A challenge's dates, read from the settings that are enforced, so the two cannot differ."""
 
+from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime
 from hashlib import sha256
@@ -53,10 +54,15 @@ def calendar_file(viewer: Viewer, moments: list[Moment]) -> bytes:
     challenge = viewer.challenge
     url = settings.SITE_URL + challenge.get_absolute_url()
     calendar = Calendar(version="2.0", prodid="-//challenge-platform//EN")
+    seen: Counter[str] = Counter()
     for moment in moments:
         for text in moment.events:
             # The id leaves the date out, so that importing again moves an event rather than doubling it.
-            event = Event(uid=sha256(f"{url} {text}".encode()).hexdigest())
+            uid = sha256(f"{url} {text}".encode()).hexdigest()
+            seen[uid] += 1
+            if seen[uid] > 1:  # such as two releases of one group's data
+                uid += f"-{seen[uid]}"
+            event = Event(uid=uid)
             event.add("summary", f"{challenge.title}: {text}")
             event.add("dtstart", moment.at)
             event.add("dtstamp", viewer.now)

@@ -18,6 +18,12 @@ ACCOUNT_ADAPTER = "challenge_platform.accounts.adapters.AccountAdapter"
 ACCOUNT_LOGIN_METHODS = {"email"}
 ACCOUNT_SIGNUP_FIELDS = ["email*", "password1*"]
 ACCOUNT_SIGNUP_FORM_CLASS = "challenge_platform.accounts.signup.SignupForm"
+ACCOUNT_FORMS = {
+    "signup": "challenge_platform.accounts.forms.SignupForm",
+    "change_password": "challenge_platform.accounts.forms.ChangePasswordForm",
+    "reset_password_from_key": "challenge_platform.accounts.forms.ResetPasswordForm",
+}
+ACCOUNT_PASSWORD_RESET_TOKEN_GENERATOR = "challenge_platform.accounts.reset_keys.ResetKeys"
 ACCOUNT_USER_MODEL_USERNAME_FIELD = None
 # Nobody signs in before their address is verified, so no other rule has to ask.
 ACCOUNT_EMAIL_VERIFICATION = "mandatory"
@@ -45,6 +51,7 @@ MFA_TOTP_ISSUER = SITE_NAME
 MFA_TOTP_TOLERANCE = 1  # a code that changes while it is typed still counts
 
 SOCIALACCOUNT_ADAPTER = "challenge_platform.accounts.adapters.ProviderAdapter"
+SOCIALACCOUNT_FORMS = {"signup": "challenge_platform.accounts.forms.ProviderSignupForm"}
 SOCIALACCOUNT_AUTO_SIGNUP = False  # no provider tells the affiliation
 # A matching address never opens an account: its owner signs in first, and then connects the provider.
 SOCIALACCOUNT_EMAIL_AUTHENTICATION = False

@@ -15,6 +15,7 @@ from ..challenges.policy import require_organizer
 from ..core.refusals import Conflict, Invalid, require, require_reason
 from ..core.windows import in_utc
 from ..jobs.queue import enqueue
+from ..teams import membership
 from ..teams.models import Team
 from . import mail
 from .attempts import attempts_of
@@ -67,6 +68,9 @@ def allow(
     require_organizer(actor, phase.challenge)
     if team.challenge_id != phase.challenge.pk:
         raise Invalid("That team is not in this challenge.")
+    boards.lock_challenge(phase.challenge)  # the public release, the deadline and publication must hold still
+    phase = boards.lock(phase)
+    team = membership.lock(team)
     if closes_at and not (phase.closes_at and closes_at > phase.closes_at):
         raise Invalid("An extension must end after the phase's own deadline.")
     if closes_at and phase.challenge.public_data_at and closes_at > phase.challenge.public_data_at:

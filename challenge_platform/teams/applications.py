@@ -71,10 +71,22 @@ def _lock_to_decide(actor: User | None, team: Team, verb: str, *states: Team.Sta
 
 @transaction.atomic
 def approve_team(actor: User | None, team: Team, as_seen_at: datetime | None = None) -> None:
-    """Approve the team with its members, but nobody who joined after the organizer looked."""
-    team = _lock_to_decide(
-        actor, team, "approve", Team.State.PENDING, Team.State.REJECTED, Team.State.REVOKED
-    )
+    """Approve a waiting application, as the organizer saw it. It never undoes a rejection or a revocation."""
+    team = _lock_to_decide(actor, team, "approve", Team.State.PENDING)
+    if as_seen_at and team.applied_at and team.applied_at > as_seen_at:
+        raise Conflict(f"“{team}” has sent a new application since you looked. Read that one first.")
+    _admit(actor, team, as_seen_at)
+
+
+@transaction.atomic
+def readmit_team(actor: User, team: Team, as_seen_at: datetime | None = None) -> None:
+    """Undo a rejection or a revocation."""
+    team = _lock_to_decide(actor, team, "readmit", Team.State.REJECTED, Team.State.REVOKED)
+    _admit(actor, team, as_seen_at)
+
+
+def _admit(actor: User | None, team: Team, as_seen_at: datetime | None) -> None:
+    """The team with its members, but nobody who joined after the organizer looked."""
     team.memberships.filter(left_at=None, joined_at__lte=as_seen_at or timezone.now()).update(approved=True)
     _decide(actor, team, "approve", Team.State.APPROVED)
 

@@ -3,6 +3,7 @@
 from django.db import IntegrityError, transaction
 from django.utils import timezone
 
+from ..accounts.credentials import lock_active
 from ..accounts.mail import post
 from ..accounts.models import User
 from ..challenges.audit import record
@@ -37,6 +38,8 @@ def why_not_enter(user: User, challenge: Challenge, team: Team | None = None) ->
     """Found a team, or join `team`."""
     if organizes(user, challenge):
         return Denied("Organizers and admins cannot compete. They can enter baselines.")
+    if challenge.insiders.filter(user=user).exists():
+        return Denied("As an organizer or admin you could see this challenge's data, so you cannot compete.")
     held = challenge.memberships.filter(user=user).select_related("team").first()
     if held and not held.left_at:
         return Conflict(f"You are already in the team “{held.team}”.")
@@ -59,6 +62,7 @@ def _add_member(user: User, team: Team, is_captain: bool = False) -> None:
 
 @transaction.atomic
 def found_team(user: User, challenge: Challenge, name: str) -> Team:
+    user = lock_active(user)  # or they could become an organizer or admin in the same instant
     team = create_team(challenge, name)
     _add_member(user, team, is_captain=True)
     return team
@@ -73,7 +77,9 @@ def inviting_team(challenge: Challenge, invitation_code: str) -> Team:
 
 @transaction.atomic
 def join_team(user: User, challenge: Challenge, invitation_code: str) -> Team:
-    team = lock(inviting_team(challenge, invitation_code))
+    user = lock_active(user)
+    lock(inviting_team(challenge, invitation_code))
+    team = inviting_team(challenge, invitation_code)  # the code may have been renewed while we waited
     size = team.people().count()
     if size >= MAX_MEMBERS:
         raise Conflict(f"A team has at most {MAX_MEMBERS} members.")
@@ -100,8 +106,10 @@ def invite(captain: User, team: Team, email: str) -> None:
     )
 
 
+@transaction.atomic
 def renew_invitation(captain: User, team: Team) -> None:
     """Make the links that were handed out useless."""
+    lock(team)
     require_captain(captain, team)
     team.invitation_code = new_invitation_code()
     team.save(update_fields=["invitation_code"])

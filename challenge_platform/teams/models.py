@@ -80,6 +80,16 @@ class Membership(models.Model):
         ]
 
 
+class Insider(models.Model):
+    """A former organizer or admin, who could see this challenge's data and so never competes in it."""
+
+    challenge = models.ForeignKey(Challenge, models.CASCADE, related_name="insiders")
+    user = models.ForeignKey(User, models.PROTECT, related_name="insider_of")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["challenge", "user"], name="one_insider")]
+
+
 class Acceptance(models.Model):
     terms = models.ForeignKey(Terms, models.CASCADE, related_name="acceptances")
     user = models.ForeignKey(User, models.PROTECT, related_name="acceptances")

@@ -17,7 +17,15 @@ from django.test import Client
 
 from challenge_platform.accounts.models import User
 from tests.support import make, servers
-from tests.support.people import PASSWORD, is_signed_in, reauthenticate, sign_in, turn_on_two_factor
+from tests.support.people import (
+    PASSWORD,
+    is_signed_in,
+    last_link,
+    reauthenticate,
+    sign_in,
+    sign_up,
+    turn_on_two_factor,
+)
 
 pytestmark = [pytest.mark.django_db, pytest.mark.filterwarnings("ignore:.*found in sys.modules")]
 ORCID_ID = "0000-0000-0000-0000"
@@ -161,3 +169,13 @@ def test_a_provider_that_is_down_gives_a_page(client, settings, monkeypatch):
 def test_no_provider_by_default(client, path):
     assert "Continue with" not in client.get("/accounts/login/").text
     assert client.post("/accounts/" + path).status_code == 404
+
+
+def test_a_stranger_who_named_the_address_first_loses_their_password(client, provider):
+    sign_up(Client(), "guest@example.org")
+    visit_provider(client)
+    finish(client)
+    assert "/password/reset/key/" in client.post(last_link("guest@example.org")).url
+    stranger = Client()
+    sign_in(stranger, "guest@example.org")
+    assert not is_signed_in(stranger)

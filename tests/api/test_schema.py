@@ -45,6 +45,26 @@ def test_the_schema_is_valid_complete_and_made_without_warnings(tmp_path):
     assert all(operation["summary"] for methods in paths.values() for operation in methods.values())
 
 
+def nested_objects(node):
+    if isinstance(node, dict):
+        yield node
+        node = list(node.values())
+    if isinstance(node, list):
+        for inner in node:
+            yield from nested_objects(inner)
+
+
+def test_every_default_in_the_schema_is_a_value_that_its_field_takes():
+    """OpenAPI's own meta-schema does not look inside a field, but generators of clients do."""
+    document = ok(api().get("/api/schema/"))
+    for shape in document["components"]["schemas"].values():
+        Draft202012Validator.check_schema(shape)
+    with_default = [node for node in nested_objects(document) if "default" in node]
+    assert with_default
+    for shape in with_default:
+        Draft202012Validator(shape | {"components": document["components"]}).validate(shape["default"])
+
+
 class Caller:
     """Sends a request as each role, checks the answer against the schema, and undoes what it did."""
 

@@ -51,6 +51,22 @@ def test_the_calendar_holds_the_deadline_that_is_enforced_for_the_viewer(signed_
     assert dates(team.captain) == [datetime(2090, 6, 1, tzinfo=UTC)]
 
 
+def test_calendar_events_with_the_same_words_have_ids_of_their_own(signed_in):
+    challenge = make.challenge()
+    for month in 5, 6:
+        make.phase(challenge, title="Test", closes_at=datetime(2090, month, 20, tzinfo=UTC))
+        make.dataset(challenge, name=f"{month}.bin", release_at=datetime(2090, month, 1, tzinfo=UTC))
+
+    def ids():
+        file = signed_in(make.organizer(challenge)).get(challenge.get_absolute_url() + "calendar.ics")
+        return [str(event["uid"]) for event in Calendar.from_ical(file.content).walk("VEVENT")]
+
+    before = ids()
+    assert len(before) == len(set(before)) == 4
+    challenge.phases().filter(closes_at__month=6).update(closes_at=datetime(2090, 7, 1, tzinfo=UTC))
+    assert ids() == before  # so a calendar moves the event
+
+
 def test_a_draft_is_invisible_to_all_but_its_organizers(signed_in):
     draft = make.challenge(is_public=False, title="Unannounced")
     for person in (None, make.user(), make.organizer(make.challenge())):

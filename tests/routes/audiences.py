@@ -99,6 +99,7 @@ CLASSES = [
         accounts: oidc_login
         operations: metrics
         api: person vouch reset_link reset_two_factor read_mail send_mail approve reject revoke disqualify
+        api: readmit
         api: reinstate member approve_member organizer dataset clear_findings announcement hide_question
         api: hide_answer ranking_rule freeze unfreeze publish imports phase_export trial page image award task
         api: new_phase rescore confirm void retry join apply invite renew_invitation own_member hand_over

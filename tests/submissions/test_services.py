@@ -1,13 +1,11 @@
 import hashlib
-import threading
-from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 from functools import partial
 
 import pytest
 import time_machine
 from django.core.files.base import ContentFile
-from django.db import IntegrityError, connection
+from django.db import IntegrityError
 
 from challenge_platform.accounts.models import Mail
 from challenge_platform.core.refusals import Conflict, Denied, Invalid, Refusal
@@ -16,6 +14,7 @@ from challenge_platform.submissions import review, services
 from challenge_platform.submissions.attempts import attempts_of
 from challenge_platform.teams import applications, membership
 from tests.support import make
+from tests.support.races import at_once
 
 pytestmark = pytest.mark.django_db
 
@@ -25,23 +24,6 @@ SECOND = timedelta(seconds=1)
 
 def at(instant):
     return time_machine.travel(instant, tick=False)
-
-
-def at_once(actions):
-    """What each action returned or refused with, all started together on their own connections."""
-    start = threading.Barrier(len(actions))
-
-    def run(action):
-        start.wait()
-        try:
-            return action()
-        except Refusal as refusal:
-            return refusal
-        finally:
-            connection.close()
-
-    with ThreadPoolExecutor(len(actions)) as pool:
-        return list(pool.map(run, actions))
 
 
 @pytest.mark.django_db(transaction=True)

@@ -1,7 +1,10 @@
 from django import template
 from django.conf import settings
 
+from .. import credentials
+
 register = template.Library()
+register.simple_tag(credentials.needs_password)
 
 
 @register.simple_tag

@@ -2,6 +2,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
+from ...accounts.credentials import needs_password
 from ...accounts.models import User
 from ...core.views import paginate, reporting
 from .. import oversight, people
@@ -21,6 +22,7 @@ def _page(request: HttpRequest, admin: User, pk: int, reset_link: str = "") -> H
     context = {
         "person": person,
         "reset_link": reset_link,
+        "needs_password": needs_password(person),
         "memberships": person.memberships.filter(left_at=None).select_related("team", "challenge"),
         "no_admin": people.why_not_be_admin(person),
         "page": paginate(request, oversight.entries_about(admin, person), 15),
@@ -44,6 +46,10 @@ def person(request: HttpRequest, admin: User, person: int) -> HttpResponse:
 @admin_view
 def vouch(request: HttpRequest, admin: User, person: int) -> HttpResponse:
     found, email = get_object_or_404(User, pk=person), request.POST.get("email", "").replace("\0", "")
+    if needs_password(found):
+        with reporting(request, f"{email} is now verified."):
+            people.vouch(admin, found, email)
+        return _to_person(found)  # which offers the reset link
     with reporting(request, f"{found} can now sign in as {email}."):
         people.vouch(admin, found, email)
     return redirect("administration:overview") if "overview" in request.POST else _to_person(found)
@@ -59,7 +65,7 @@ def reset_link(request: HttpRequest, admin: User, person: int) -> HttpResponse:
 @admin_view
 def reset_two_factor(request: HttpRequest, admin: User, person: int) -> HttpResponse:
     found = get_object_or_404(User, pk=person)
-    with reporting(request, f"{found} now signs in without a second factor."):
+    with reporting(request, f"{found} is signed out everywhere, and now signs in without a second factor."):
         people.reset_two_factor(admin, found, _reason(request))
     return _to_person(found)
 

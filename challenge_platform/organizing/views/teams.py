@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from django.contrib import messages
-from django.db.models import Count, Prefetch, Q, QuerySet
+from django.db.models import Count, Exists, OuterRef, Prefetch, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.http import url_has_allowed_host_and_scheme
@@ -18,12 +18,16 @@ from ...submissions.attempts import attempts_by_phase
 from ...submissions.models import Allowance
 from ...teams import applications, membership
 from ...teams.access import organizer_view
-from ...teams.models import Membership, Team
+from ...teams.models import Insider, Membership, Team
 from ...teams.policy import Viewer
 from ..forms import AllowanceForm, DecisionForm
 from .common import actor, back, saved
 
 PER_PAGE = 25
+APPROVALS: dict[str, tuple[Callable[..., None], str]] = {
+    "approve": (applications.approve_team, "Approved"),
+    "readmit": (applications.readmit_team, "Readmitted"),
+}
 WITH_REASON: dict[str, tuple[Callable[..., None], str]] = {
     "reject": (applications.reject_team, "Rejected"),
     "revoke": (applications.revoke_team, "Revoked the access of"),
@@ -52,6 +56,8 @@ def _competitors(viewer: Viewer) -> QuerySet[Team]:
 
 def _with_members(teams: QuerySet[Team]) -> QuerySet[Team]:
     present = Membership.objects.filter(left_at=None).select_related("user")
+    insider = Insider.objects.filter(challenge=OuterRef("challenge"), user=OuterRef("user"))
+    present = present.annotate(is_insider=Exists(insider))
     return teams.prefetch_related(Prefetch("memberships", present, to_attr="members"))
 
 
@@ -92,10 +98,10 @@ def teams(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 def decide(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     """One decision for each of the chosen teams. A team that cannot take it does not hold up the others."""
     form, decision = DecisionForm(request.POST), request.POST.get("decision", "")
-    if not form.is_valid() or decision not in ("approve", *WITH_REASON):
+    if not form.is_valid() or decision not in (*APPROVALS, *WITH_REASON):
         raise Invalid("This form is incomplete, or its reason is too long. Reload the page and try again.")
     keys = [key for key in request.POST.getlist("team")[:PER_PAGE] if key.isdecimal() and len(key) < 18]
-    service, verb = WITH_REASON.get(decision, (applications.approve_team, "Approved"))
+    service, verb = (APPROVALS | WITH_REASON)[decision]
     argument = form.cleaned_data["reason" if decision in WITH_REASON else "as_seen_at"]
     done: list[Team] = []
     refusals: dict[str, Any] = {}
