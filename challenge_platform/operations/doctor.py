@@ -13,13 +13,12 @@ from django.conf import settings
 from django.core import checks
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
-from django.core.mail import send_mail
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 from django.template.defaultfilters import filesizeformat
 from django.utils import timezone
 
-from ..accounts.tasks import smtp_connection
+from ..accounts import smtp
 from ..files.models import StoredFile
 from ..files.services import stream, unused
 from ..files.storage import RESERVE
@@ -138,11 +137,11 @@ def _mail(to: str | None) -> Findings:
     if not settings.SMTP:
         yield Finding("FAIL" if to else "note", "EMAIL_URL is not set, so mail stays in the admins' outbox.")
         return
-    with smtp_connection() as server:
-        if to:
-            send_mail(
-                f"{settings.SITE_NAME}: a test", "Mail from the site arrives.", None, [to], connection=server
-            )
+    if to:
+        smtp.send(to, f"{settings.SITE_NAME}: a test", "Mail from the site arrives.")
+    else:
+        with smtp.smtp_connection():
+            pass  # opening it signs in
     yield Finding("ok", f"{settings.SMTP['EMAIL_HOST']} " + (f"took a mail to {to}" if to else "lets us in"))
 
 
