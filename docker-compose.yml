@@ -42,7 +42,7 @@ services:
   proxy:
     <<: *service
     image: caddy:2.11
-    command: [caddy, run, --config, /etc/caddy/Caddyfile]
+    command: [sh, /etc/caddy/start-proxy.sh]
     cap_drop: [ALL]
     cap_add: [NET_BIND_SERVICE, DAC_OVERRIDE] # the second, to read the site's files; both are Docker's defaults
     networks: [front]
@@ -56,19 +56,27 @@ services:
       HEALTH_PORT: "2020"
     volumes:
       - ./deploy/Caddyfile:/etc/caddy/Caddyfile:ro
+      - ./deploy/start-proxy.sh:/etc/caddy/start-proxy.sh:ro
       - data:/site:ro
       - certificates:/data
     depends_on:
       web: { condition: service_healthy }
     healthcheck:
-      test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:2020/"]
+      test: [CMD, wget, -q, -Y, "off", -O, /dev/null, "http://127.0.0.1:2020/"]
       interval: 30s
 
   web:
     <<: *site
     command: [challenge-platform, web, --host, 0.0.0.0, --port, "8000"]
     healthcheck:
-      test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:8000/healthz')"]
+      test:
+        - CMD
+        - python
+        - -c
+        - |
+          from urllib.request import ProxyHandler, build_opener
+          direct = build_opener(ProxyHandler({}))  # whatever http_proxy says
+          direct.open("http://127.0.0.1:8000/healthz")
       interval: 10s
       timeout: 10s
       start_period: 1m

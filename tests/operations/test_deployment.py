@@ -3,12 +3,9 @@
 import hashlib
 import json
 import os
-import shutil
 import ssl
 import subprocess
-import sys
 from contextlib import ExitStack
-from pathlib import Path
 
 import httpx
 import pytest
@@ -17,20 +14,10 @@ from django.db import connection
 from challenge_platform.accounts.tokens import create_token
 from challenge_platform.leaderboards.models import Report
 from tests.support import make
-from tests.support.servers import MailServer, Server, free_port, listens, program, wait_for
+from tests.support.compose import OFFLINE, SECRETS, Container, compose_config
+from tests.support.servers import MailServer, free_port, listens, program, wait_for
 
-ROOT = Path(__file__).parents[2]
-SECRETS = {"SECRET_KEY": "0123456789abcdef" * 4, "POSTGRES_PASSWORD": "test-password"}
 WORKERS = ["worker", "background-worker", "mail-worker", "sweeper"]
-
-
-def compose_config(folder, variables):
-    """As if the repository were in `folder`, with these variables in its .env."""
-    shutil.copy(ROOT / "docker-compose.yml", folder)
-    filled = "".join(f"{name}='{value}'\n" for name, value in variables.items())
-    (folder / ".env").write_text((ROOT / "deploy/env.example").read_text() + filled)
-    command = [program("docker-compose"), "config", "--format", "json"]
-    return subprocess.run(command, cwd=folder, env={"HOME": str(folder)}, capture_output=True, text=True)
 
 
 @pytest.mark.parametrize("missing", ["SITE_URL", *SECRETS])
@@ -51,44 +38,6 @@ def test_only_the_proxy_is_exposed_and_everything_is_watched(tmp_path):
     assert not {*SECRETS.values()} & {*services["proxy"]["environment"].values()}
 
 
-class Container(Server):
-    """A service's command and environment. Only addresses and folders are changed, to local ones."""
-
-    def __init__(self, service, **changes):
-        super().__init__()
-        self.service = service
-        path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-        self.environment = {"PATH": path} | service["environment"] | changes
-
-    def here(self, words):
-        caddyfile = str(ROOT / "deploy/Caddyfile")
-        swaps = {"0.0.0.0": "127.0.0.1", "8000": str(self.port), "/etc/caddy/Caddyfile": caddyfile}
-        for there, here in swaps.items():
-            words = [word.replace(there, here) for word in words]
-        return words
-
-    def prepare(self):
-        self.environment = {
-            "HOME": str(self.folder),
-            "DATA_DIR": str(self.folder / "data"),
-        } | self.environment
-
-    def command(self):
-        return self.here(self.service["command"])
-
-    def is_ready(self):
-        return True
-
-    def is_healthy(self):
-        assert self.process.poll() is None, self.log()
-        check = self.here(self.service["healthcheck"]["test"][1:])
-        return subprocess.run(check, env=self.environment, capture_output=True).returncode == 0
-
-    def __exit__(self, *error):
-        print(self.service["command"], self.log(), sep="\n")
-        super().__exit__(*error)
-
-
 class Deployment:
     """With a bucket, no two processes share a folder."""
 
@@ -96,12 +45,11 @@ class Deployment:
         port, health_port = free_port(), free_port()
         self.url, self.smtp = f"https://localhost:{port}", running.enter_context(MailServer())
         bucket = {name: value for name, value in backing.items() if name.startswith("S3_")}
-        offline = ["local_certs", "skip_install_trust", "ocsp_stapling off", "default_bind 127.0.0.1"]
         variables = {
             "SITE_URL": self.url,
             "EMAIL_URL": self.smtp.url,
             "EMAIL_FROM": "site@example.org",
-            "PROXY_OPTIONS": "\n".join([*offline, f"http_port {free_port()}"]),
+            "PROXY_OPTIONS": "\n".join([*OFFLINE, f"http_port {free_port()}"]),
         }
         services = json.loads(compose_config(folder, SECRETS | bucket | variables).stdout)["services"]
 
