@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from typing import IO
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import SplitResult, parse_qsl, urlsplit
 
 from django.conf import settings
 from django.core.files.storage import FileSystemStorage, default_storage
@@ -37,7 +37,7 @@ def download(request: HttpRequest, file: StoredFile, name: str = "") -> HttpResp
 
 
 def _signed_link(file: StoredFile, parameters: Mapping[str, str | None]) -> str:
-    return default_storage.url(file.key, parameters, LINK_SECONDS)  # type: ignore[call-arg]
+    return default_storage.signed_link(file.key, parameters, LINK_SECONDS)  # type: ignore[attr-defined]
 
 
 def _through_proxy(file: StoredFile) -> HttpResponse:
@@ -45,9 +45,15 @@ def _through_proxy(file: StoredFile) -> HttpResponse:
     if isinstance(default_storage, FileSystemStorage):
         return HttpResponse(content_type=BYTES, headers={"X-Accel-Redirect": f"/files/{file.key}"})
     link = urlsplit(_signed_link(file, {}))
-    return HttpResponse(
-        content_type=BYTES, headers={"X-Store-Path": link.path, **dict(parse_qsl(link.query))}
-    )
+    headers = {"X-Store-Host": _signed_host(link), "X-Store-Path": link.path}
+    headers.update(parse_qsl(link.query))
+    return HttpResponse(content_type=BYTES, headers=headers)
+
+
+def _signed_host(link: SplitResult) -> str:
+    """The signature covers the Host header, in lower case and without the scheme's own port."""
+    default_port = ":443" if link.scheme == "https" else ":80"
+    return link.netloc.lower().removesuffix(default_port)
 
 
 def requested_range(header: str, size: int) -> range | None:

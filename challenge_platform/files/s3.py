@@ -2,19 +2,23 @@
 
 import errno
 import io
+import shutil
+import tempfile
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
-from types import SimpleNamespace
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from datetime import datetime
 from typing import Any
 
+import boto3
 from boto3.exceptions import Boto3Error, S3UploadFailedError
 from boto3.s3.transfer import TransferConfig
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
+from django.conf import settings
 from django.core.files import File
+from django.core.files.storage import Storage
 from s3transfer.exceptions import RetriesExceededError
-from storages.backends.s3 import S3Storage
 from urllib3.exceptions import HTTPError
 
 from ..jobs.outages import StoreDown
@@ -32,6 +36,8 @@ CLIENT = Config(
 )
 TRANSFER = TransferConfig(multipart_threshold=32 * 2**20, multipart_chunksize=32 * 2**20, use_threads=False)
 FULL = ("QuotaExceeded", "InsufficientStorage", "XMinioStorageFull")
+MISSING = ("NoSuchKey", "NoSuchUpload", "404")  # the answer to HEAD has only its status
+IN_MEMORY = 2**20  # larger temporary files go to disk
 
 _few_uploads = threading.Semaphore(4)  # in a rush, more at once only make the store time out
 
@@ -43,7 +49,7 @@ def _plain_errors() -> Iterator[None]:
     except (BotoCoreError, ClientError, Boto3Error, RetriesExceededError, HTTPError) as error:
         answer = error.__context__ if isinstance(error, S3UploadFailedError) else error
         code = answer.response["Error"].get("Code") if isinstance(answer, ClientError) else None
-        if code == "NoSuchKey":
+        if code in MISSING:
             raise FileNotFoundError(errno.ENOENT, "The store does not have this file") from error
         if code in FULL:
             raise OSError(errno.ENOSPC, "The store is full") from error
@@ -66,37 +72,132 @@ class _Download(io.RawIOBase):
         super().close()
 
 
-class BucketStorage(S3Storage):
-    def __init__(self, **options: Any) -> None:
-        super().__init__(client_config=CLIENT, transfer_config=TRANSFER, max_memory_size=2**20, **options)
-        # One client for all threads, which boto3 allows. One for each would cost 10 MB a thread.
-        self._connections = SimpleNamespace()
-        self.client = self.connection.meta.client
+class _KeptOpen(File):
+    """boto3 closes the file that it has sent, but that file is the caller's."""
 
+    def close(self) -> None:
+        pass
+
+
+def _spool() -> Any:
+    return tempfile.SpooledTemporaryFile(IN_MEMORY, dir=settings.FILE_UPLOAD_TEMP_DIR)
+
+
+class BucketStorage(Storage):
+    def __init__(
+        self,
+        bucket_name: str,
+        endpoint_url: str,
+        access_key: str,
+        secret_key: str,
+        region_name: str,
+        **_: Any,
+    ) -> None:
+        self.bucket_name = bucket_name
+        session = boto3.Session(access_key, secret_key, region_name=region_name)
+        # One client for all threads, which boto3 allows. One for each would cost 10 MB a thread.
+        self.client = session.client("s3", endpoint_url=endpoint_url, config=CLIENT)
+
+    def _object(self, name: str) -> dict[str, str]:
+        return {"Bucket": self.bucket_name, "Key": name}
+
+    def get_available_name(self, name: str, max_length: int | None = None) -> str:
+        return name  # keys are random, so there is no need to ask the store
+
+    # Django's manual has a storage class define `_save` and `_open`.
     def _save(self, name: str, content: Any) -> str:
         with _plain_errors():
-            if not hasattr(content, "temporary_file_path"):
-                return super()._save(name, content)
-            # From a path, boto3 streams each part. From an open file, it holds the part in memory.
-            content.flush()
-            with _few_uploads:
-                self.client.upload_file(
-                    content.temporary_file_path(), self.bucket_name, name, Config=TRANSFER
-                )
-            return name
+            if hasattr(content, "temporary_file_path"):
+                # From a path, boto3 streams each part. From an open file, it holds the part in memory.
+                content.flush()
+                path = content.temporary_file_path()
+                with _few_uploads:
+                    self.client.upload_file(path, self.bucket_name, name, Config=TRANSFER)
+            else:
+                content.seek(0)
+                file = _KeptOpen(content.file)
+                self.client.upload_fileobj(file, self.bucket_name, name, Config=TRANSFER)
+        return name
 
     def _open(self, name: str, mode: str = "rb") -> "File[Any]":
-        with _plain_errors():
-            file = super()._open(name, mode)
-            file.open()  # fetches it now, while a failure is still told apart
-            return file
-
-    def delete(self, name: str) -> None:
-        with _plain_errors():
-            super().delete(name)
+        """A copy, in which the reader can seek."""
+        with self.stream(name) as content:
+            copy = _spool()
+            shutil.copyfileobj(content, copy)
+        copy.seek(0)
+        return File(copy, name)
 
     def stream(self, name: str, start: int = 0) -> Any:
         """Reads on from `start`, without fetching anything ahead."""
         part = {"Range": f"bytes={start}-"} if start else {}
         with _plain_errors():
-            return _Download(self.client.get_object(Bucket=self.bucket_name, Key=name, **part)["Body"])
+            return _Download(self.client.get_object(**self._object(name), **part)["Body"])
+
+    def size(self, name: str) -> int:
+        with _plain_errors():
+            return self.client.head_object(**self._object(name))["ContentLength"]
+
+    def exists(self, name: str) -> bool:
+        try:
+            self.size(name)
+        except FileNotFoundError:
+            return False
+        return True
+
+    def delete(self, name: str) -> None:
+        with suppress(FileNotFoundError), _plain_errors():
+            self.client.delete_object(**self._object(name))
+
+    def signed_link(self, name: str, parameters: Mapping[str, str | None], seconds: int) -> str:
+        return self.client.generate_presigned_url("get_object", {**self._object(name), **parameters}, seconds)
+
+    def begin_join(self, name: str) -> str:
+        with _plain_errors():
+            return self.client.create_multipart_upload(**self._object(name))["UploadId"]
+
+    def copy_piece(self, name: str, token: str, number: int, source: str, wanted: range) -> None:
+        """The bytes never leave the store."""
+        with _plain_errors():
+            self.client.upload_part_copy(
+                **self._object(name),
+                UploadId=token,
+                PartNumber=number,
+                CopySource=self._object(source),
+                **self._copy_range(source, wanted),
+            )
+
+    def _copy_range(self, source: str, wanted: range) -> dict[str, str]:
+        if len(wanted) == self.size(source):
+            return {}  # S3 takes a range only of a file above 5 MB, and the last part may be smaller
+        return {"CopySourceRange": f"bytes={wanted.start}-{wanted.stop - 1}"}
+
+    def send_piece(self, name: str, token: str, number: int, blocks: Iterable[bytes]) -> None:
+        with _spool() as piece:
+            for block in blocks:
+                piece.write(block)
+            piece.seek(0)
+            with _plain_errors():
+                self.client.upload_part(**self._object(name), UploadId=token, PartNumber=number, Body=piece)
+
+    def end_join(self, name: str, token: str) -> None:
+        if self.exists(name):
+            return  # an earlier try got this far
+        upload = {**self._object(name), "UploadId": token}
+        with _plain_errors():
+            pieces = []
+            for page in self.client.get_paginator("list_parts").paginate(**upload):
+                for piece in page.get("Parts", []):
+                    pieces.append({"PartNumber": piece["PartNumber"], "ETag": piece["ETag"]})
+            self.client.complete_multipart_upload(**upload, MultipartUpload={"Parts": pieces})
+
+    def unfinished(self) -> Iterator[tuple[str, str, datetime | None]]:
+        """The key, token and start of each multipart upload. Its pieces take room unseen."""
+        pages = self.client.get_paginator("list_multipart_uploads").paginate(Bucket=self.bucket_name)
+        with _plain_errors():
+            for page in pages:
+                for upload in page.get("Uploads", []):
+                    yield upload["Key"], upload["UploadId"], upload.get("Initiated")
+
+    def abort(self, name: str, token: str) -> None:
+        with suppress(FileNotFoundError), _plain_errors():
+            self.client.abort_multipart_upload(**self._object(name), UploadId=token)

@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import re
 import tempfile
 import uuid
 from collections.abc import Iterator
@@ -21,6 +22,7 @@ from ..jobs.outages import StoreDown
 from .models import Hold, StoredFile
 
 BLOCK = 2**18
+KEY = re.compile(r"[0-9a-f]{2}/[0-9a-f]{32}")  # as `reserve` makes them
 LONGEST_HOLD = timedelta(days=2)  # if the backup that asked for it is killed
 
 logger = logging.getLogger(__name__)
@@ -42,6 +44,12 @@ def plain_name(name: str) -> str:
     return name if name.strip(".") else "file"
 
 
+def reserve(name: str, size: int, sha256: str) -> StoredFile:
+    """The row comes first, so that the sweeper finds the bytes if we are killed while writing them."""
+    key = uuid.uuid4().hex
+    return StoredFile.objects.create(key=f"{key[:2]}/{key}", name=plain_name(name), size=size, sha256=sha256)
+
+
 def store(content: "IO[bytes] | File[Any]", name: str) -> StoredFile:
     file = content if isinstance(content, File) else File(content)
     lend_connection()
@@ -50,11 +58,7 @@ def store(content: "IO[bytes] | File[Any]", name: str) -> StoredFile:
         digest.update(block)
         size += len(block)
     file.seek(0)
-    key = uuid.uuid4().hex
-    # The row comes first, so that the sweeper finds the bytes if we are killed while writing them.
-    stored = StoredFile.objects.create(
-        key=f"{key[:2]}/{key}", name=plain_name(name), size=size, sha256=digest.hexdigest()
-    )
+    stored = reserve(name, size, digest.hexdigest())
     lend_connection()
     try:
         default_storage.save(stored.key, file)

@@ -1,13 +1,15 @@
-"""Files in a folder. `s3.BucketStorage` is the other choice, and has the same methods."""
+"""Files in a folder. `s3.BucketStorage` is the other choice."""
 
 import errno
 import os
 import shutil
 import threading
+from collections.abc import Iterable
 from contextlib import nullcontext
 from pathlib import Path
 from typing import IO, Any
 
+from django.core.files.base import ContentFile
 from django.core.files.storage import FileSystemStorage
 
 RESERVE = 200 * 2**20  # files never take the last of the disk, so the database can go on
@@ -26,10 +28,13 @@ def _flush(path: Path) -> None:
 
 
 class FolderStorage(FileSystemStorage):
-    def save(self, name: str | None, content: IO[Any], max_length: int | None = None) -> str:
-        needed = 0 if hasattr(content, "temporary_file_path") else getattr(content, "size", 0)
+    def _require_room(self, needed: int) -> None:
         if shutil.disk_usage(self.location).free < RESERVE + needed:
             raise OSError(errno.ENOSPC, "The disk that holds the files is full")
+
+    def save(self, name: str | None, content: IO[Any], max_length: int | None = None) -> str:
+        needed = 0 if hasattr(content, "temporary_file_path") else getattr(content, "size", 0)
+        self._require_room(needed)
         name = super().save(name, content, max_length)
         path = Path(self.path(name))
         # A receipt follows the save, so the file must by then survive a power cut.
@@ -44,3 +49,20 @@ class FolderStorage(FileSystemStorage):
         file = Path(self.path(name)).open("rb", buffering=0)  # noqa: SIM115
         file.seek(start)
         return file
+
+    def begin_join(self, name: str) -> str:
+        self.save(name, ContentFile(b""))  # type: ignore[arg-type]
+        return ""  # a folder needs no token
+
+    def write_at(self, name: str, offset: int, blocks: Iterable[bytes]) -> None:
+        path = Path(self.path(name))
+        with path.open("r+b") as file:
+            file.seek(offset)
+            for block in blocks:
+                self._require_room(len(block))
+                file.write(block)
+        with _one_large_flush:
+            _flush(path)
+
+    def end_join(self, name: str, token: str) -> None:
+        """Each piece is in its place already."""

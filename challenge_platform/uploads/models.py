@@ -18,6 +18,9 @@ class Upload(models.Model):
     offset = models.BigIntegerField(default=0)
     file = models.ForeignKey(StoredFile, models.PROTECT, null=True, related_name="+")
     touched_at = models.DateTimeField(default=timezone.now)
+    hashed = models.BigIntegerField(default=0, help_text="How many bytes `hash_state` has taken in.")
+    hash_state = models.TextField(blank=True, default="")
+    hashed_with = models.CharField(max_length=40, blank=True, default="")
 
 
 class Part(models.Model):
@@ -28,3 +31,14 @@ class Part(models.Model):
     class Meta:
         ordering = ["offset"]
         constraints = [models.UniqueConstraint(fields=["upload", "offset"], name="one_part_per_offset")]
+
+
+class Draft(models.Model):
+    """How far a worker has joined an upload's parts."""
+
+    upload = models.OneToOneField(Upload, models.CASCADE, related_name="+")
+    # No foreign key: a backup copies every file that a row points to, and this one is not whole yet.
+    key = models.CharField(max_length=100)
+    token = models.TextField(blank=True, help_text="The store's name for its multipart upload.")
+    pieces = models.IntegerField(default=0)
+    size = models.BigIntegerField(default=0)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from typing import Any
 from uuid import UUID
 
 from django.conf import settings
@@ -14,10 +15,11 @@ from django.utils import timezone
 from ..accounts.models import User
 from ..core.refusals import Conflict, Denied, Invalid, TooLarge
 from ..files.models import StoredFile
-from ..files.services import BLOCK, checked_blocks, discard, plain_name, store
+from ..files.services import BLOCK, checked_blocks, discard, lend_connection, plain_name, store
 from ..jobs.queue import enqueue
 from ..teams.models import Team
-from .models import Upload
+from . import hashing
+from .models import Draft, Upload
 
 MAX_KEPT = 20  # uploads for each person; the one untouched for longest makes room
 MAX_PARTS = 50_000
@@ -43,6 +45,14 @@ def _spool() -> TemporaryUploadedFile:
     return TemporaryUploadedFile("part", None, 0, None)
 
 
+def _hash_on(upload: Upload, part: TemporaryUploadedFile) -> dict[str, Any]:
+    """Where earlier parts are missing from the hash, the worker makes up for it."""
+    if is_joined_by_worker(upload) and hashing.hashed_bytes(upload) == upload.offset:
+        lend_connection()
+        return hashing.continued(upload, part.chunks(BLOCK))
+    return {}
+
+
 def append(upload: Upload, offset: int, length: int, read: Callable[[int], bytes]) -> None:
     """Add bytes at `offset`. If the connection breaks, what arrived is kept."""
     out_of_step = Conflict("The upload is at another offset. Ask for it, and go on from there.")
@@ -58,11 +68,12 @@ def append(upload: Upload, offset: int, length: int, read: Callable[[int], bytes
                 spool.write(block)
         if not spool.tell():
             return
+        hash_fields = _hash_on(upload, spool)
         part = store(spool, "part")
     upload.offset += part.size
     with transaction.atomic():
         unmoved = Upload.objects.filter(pk=upload.pk, offset=offset)
-        if unmoved.update(offset=upload.offset, touched_at=timezone.now()):
+        if unmoved.update(offset=upload.offset, touched_at=timezone.now(), **hash_fields):
             upload.parts.create(offset=offset, file=part)
             if upload.offset == upload.size and is_joined_by_worker(upload):
                 enqueue("join_upload", upload.pk)
@@ -107,5 +118,7 @@ def finished_file(user: User, upload_id: UUID) -> StoredFile:
 
 def cancel(upload: Upload) -> None:
     files = [upload.file, *(part.file for part in upload.parts.select_related("file"))]
+    drafts = Draft.objects.filter(upload=upload)
+    files += StoredFile.objects.filter(key__in=drafts.values("key"))
     upload.delete()
     discard(*files)

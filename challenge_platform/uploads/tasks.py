@@ -1,13 +1,18 @@
+import time
 from datetime import timedelta
 
+from django.conf import settings
 from django.utils import timezone
 
 from ..jobs.models import Job
+from ..jobs.queue import enqueue, finishing
 from ..jobs.registry import chore, handler
+from .joining import take_step
 from .models import Upload
-from .services import cancel, join
+from .services import cancel
 
 ABANDONED_AFTER = timedelta(days=2)
+TURN_SECONDS = 30
 
 
 def give_up(job: Job) -> None:
@@ -17,8 +22,14 @@ def give_up(job: Job) -> None:
 
 @handler("join_upload", give_up=give_up)
 def join_upload(job: Job) -> None:
-    if upload := Upload.objects.filter(pk=job.target, file=None).first():
-        join(upload)
+    """Works for a short while, and leaves the rest to a new job. Other jobs get their turn in between."""
+    seconds = min(TURN_SECONDS, settings.CELERY_TASK_TIME_LIMIT / 4)
+    deadline = time.monotonic() + seconds
+    while take_step(job.target):
+        if time.monotonic() >= deadline:
+            with finishing(job):
+                enqueue("join_upload", job.target)
+            return
 
 
 @chore(every=timedelta(minutes=10))

@@ -1,6 +1,7 @@
 // The drop zone: sends a file by tus, and resumes after a lost connection or a reload.
 
 const CHUNK = 16 * 2 ** 20;
+const MOST_CHUNKS = 8000; // an S3 store joins up to 10,000 by itself
 const STALL_MS = 30_000;
 const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 const size = (bytes) =>
@@ -108,7 +109,8 @@ class Dropzone {
 
   async append(url, file, offset, signal) {
     const headers = { "Upload-Offset": offset, "Content-Type": "application/offset+octet-stream" };
-    const sent = await this.request("PATCH", url, signal, headers, file.slice(offset, offset + CHUNK), (bytes) => {
+    const length = Math.max(CHUNK, Math.ceil(file.size / MOST_CHUNKS));
+    const sent = await this.request("PATCH", url, signal, headers, file.slice(offset, offset + length), (bytes) => {
       this.bar.value = (offset + bytes) / file.size;
       this.say(`Uploading “${file.name}”: ${size(offset + bytes)} of ${size(file.size)}`);
     });

@@ -17,7 +17,8 @@ from django.test import Client
 from pythonjsonlogger.json import JsonFormatter
 
 from challenge_platform.accounts import hashers
-from challenge_platform.accounts.tasks import forget_expired_limits, smtp_connection
+from challenge_platform.accounts.smtp import smtp_connection
+from challenge_platform.accounts.tasks import forget_expired_limits
 from challenge_platform.jobs import registry
 from tests.support import make
 from tests.support.servers import free_port
@@ -46,7 +47,7 @@ from challenge_platform.jobs.broker import app
 assert not settings.DEBUG and settings.SECRET_KEY == os.environ["SECRET_KEY"]
 broker = app.connection_for_write()
 assert (broker.virtual_host, broker.ssl) == ("0", {"ssl_cert_reqs": ssl.CERT_REQUIRED})
-assert "Security-Token" not in default_storage.url("key")
+assert "Security-Token" not in default_storage.signed_link("key", {}, 60)
 page = Client().get("/static/core/site.css", secure=True, headers={"Host": "localhost"})
 assert page["Strict-Transport-Security"] == "max-age=31536000"
 """

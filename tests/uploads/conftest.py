@@ -1,0 +1,1 @@
+from tests.support.stores import bucket, seaweed, storage  # noqa: F401
