@@ -8,9 +8,12 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import NoReturn, Self
 
 import click
+
+from ..core.processes import end_with_parent
 
 GRACE_SECONDS = 5  # a job that is cut off is run again after the next start
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -38,6 +41,7 @@ class Supervisor:
     def __init__(self) -> None:
         self.stopping = self.at_once = False
         self.children: dict[tuple[str, ...], subprocess.Popen[bytes]] = {}
+        self.started_at: dict[tuple[str, ...], float] = {}
 
     def __enter__(self) -> Self:
         for stop in STOP_SIGNALS:
@@ -67,22 +71,13 @@ class Supervisor:
 
     def start(self, *command: str) -> None:
         """Run one of our own commands. Ctrl-C reaches only us, and we stop it in good order."""
-        from billiard.util import set_pdeathsig
-
-        supervisor = os.getpid()
-
-        def end_with_us() -> None:
-            with suppress(OSError):  # only Linux can
-                set_pdeathsig(signal.SIGTERM)
-            if os.getppid() != supervisor:
-                os._exit(0)
-
+        self.started_at[command] = time.monotonic()
         self.children[command] = subprocess.Popen(
             [sys.executable, "-P", "-m", "challenge_platform", *command],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,  # Celery's chatter; logs go to stderr
             start_new_session=True,
-            preexec_fn=end_with_us,  # even if we are killed
+            preexec_fn=partial(end_with_parent, os.getpid(), signal.SIGTERM),
         )
 
     def start_workers(self) -> None:
@@ -102,14 +97,36 @@ class Supervisor:
             self._pause(0.05)
         raise click.ClickException("The web server did not start.")
 
+    def _is_stalled(self, command: tuple[str, ...]) -> bool:
+        """A worker replaces its own processes. This is for when it has not, and for the sweeper."""
+        from django.conf import settings
+        from django.db import Error, connection
+
+        from ..jobs.health import is_stalled_here
+
+        patience = 3 * settings.STALL_SECONDS
+        if command[0] == "web" or time.monotonic() - self.started_at[command] < patience:
+            return False
+        try:
+            return is_stalled_here(command[-1], patience)
+        except Error:  # without the database, nobody can work or be heard from
+            connection.close()
+            self.started_at[command] = time.monotonic()
+            return False
+
     def watch(self) -> NoReturn:
         while True:
             self._pause(1)
             for command, child in self.children.items():
                 if child.poll() is not None:
-                    click.echo(f"`{' '.join(command)}` ended with {child.returncode}; restarting.", err=True)
-                    _kill_with_its_children(child)
-                    self.start(*command)
+                    self._restart(command, f"ended with {child.returncode}")
+                elif self._is_stalled(command):
+                    self._restart(command, "has stalled")
+
+    def _restart(self, command: tuple[str, ...], why: str) -> None:
+        click.echo(f"`{' '.join(command)}` {why}; restarting.", err=True)
+        _kill_with_its_children(self.children[command])
+        self.start(*command)
 
     def __exit__(self, *_: object) -> None:
         for stop in STOP_SIGNALS:

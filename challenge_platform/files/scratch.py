@@ -7,6 +7,7 @@ import fcntl
 import os
 import shutil
 import tempfile
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -16,6 +17,8 @@ from django.conf import settings
 
 OWNED = "process-"
 LOOSE_SECONDS = 24 * 3600  # for what commands leave
+
+_replacing = threading.Lock()
 
 
 @contextmanager
@@ -29,6 +32,7 @@ def _locked(folder: Path, flags: int = 0) -> Iterator[None]:
 
 
 def clear_abandoned() -> None:
+    settings.SCRATCH_DIR.mkdir(mode=0o700, exist_ok=True)  # someone may have removed it
     with _locked(settings.SCRATCH_DIR):
         for path in settings.SCRATCH_DIR.iterdir():
             with suppress(BlockingIOError, FileNotFoundError):
@@ -47,3 +51,10 @@ def take_own_folder() -> None:
         fcntl.flock(os.open(folder, os.O_RDONLY), fcntl.LOCK_EX)
     tempfile.tempdir = folder
     settings.FILE_UPLOAD_TEMP_DIR = Path(folder)
+
+
+def keep_own_folder() -> None:
+    """Call this before each request or job. It replaces a folder that someone has cleared away."""
+    with _replacing:
+        if not settings.FILE_UPLOAD_TEMP_DIR.is_dir():
+            take_own_folder()

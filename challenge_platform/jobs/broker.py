@@ -1,4 +1,4 @@
-"""The Celery app. Its one message names a lane, so losing or repeating one harms nothing."""
+"""The Celery app. Its one message names a crew, so losing or repeating one harms nothing."""
 
 import logging
 import os
@@ -19,16 +19,16 @@ app.config_from_object("django.conf:settings", namespace="CELERY")
 _resting_until = 0.0
 
 
-def send(lane: str) -> None:
-    app.send_task("work", args=[str(lane)], queue=str(lane), ignore_result=True)
+def send(crew: str) -> None:
+    app.send_task("work", args=[str(crew)], queue=str(crew), ignore_result=True)
 
 
-def nudge(lane: str) -> None:
+def nudge(crew: str) -> None:
     global _resting_until
     if time.monotonic() < _resting_until:
         return
     try:
-        send(lane)
+        send(crew)
     except Exception as error:  # the job is committed, and the sweeper will nudge again
         _resting_until = time.monotonic() + REST_SECONDS
         logger.warning("The broker did not take a message: %s", error)

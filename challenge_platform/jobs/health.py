@@ -9,15 +9,17 @@ from django.db.models import Count, Max, Min
 from django.utils import timezone
 
 from . import queue
+from .crews import crews_of
 from .models import Lane, Pulse
 
 SWEEPER = "sweeper"
 SILENCE = timedelta(minutes=1)
+BEAT = timedelta(seconds=10)  # a pulse is written no more often than this
 
 
 def beat(role: str) -> None:
     now, host = timezone.now(), socket.gethostname()
-    if not Pulse.objects.filter(role=role, host=host, seen_at__gt=now - SILENCE / 6).exists():
+    if not Pulse.objects.filter(role=role, host=host, seen_at__gt=now - BEAT).exists():
         Pulse.objects.bulk_create(
             [Pulse(role=role, host=host, seen_at=now)],
             update_conflicts=True,
@@ -36,6 +38,25 @@ def is_recent(seen_at: datetime | None) -> bool:
 
 def lanes_in_use() -> list[Lane]:
     return [lane for lane in Lane if lane != Lane.MAIL or settings.SMTP]
+
+
+def crews_in_use() -> list[str]:
+    return [crew for lane in lanes_in_use() for crew in crews_of(lane)]
+
+
+def has_waited(crew: str, seconds: float) -> bool:
+    """Whether a job that this crew could start has been ready for that long."""
+    return queue.startable(crew).filter(ready_at__lt=timezone.now() - timedelta(seconds=seconds)).exists()
+
+
+def is_stalled_here(role: str, seconds: float) -> bool:
+    """Whether this host's sweeper, or a crew of its worker for which jobs wait, has been silent that long."""
+    since = timezone.now() - timedelta(seconds=seconds) - BEAT
+    heard = Pulse.objects.filter(host=socket.gethostname(), seen_at__gt=since)
+    if role == SWEEPER:
+        return not heard.filter(role=SWEEPER).exists()
+    silent = [crew for crew in crews_of(role) if not heard.filter(role=crew).exists()]
+    return any(has_waited(crew, seconds) for crew in silent)
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,11 @@ from datetime import datetime, timedelta
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from .broker import nudge
+from .crews import lane_of
 from .models import UNFINISHED, Job
 from .registry import MAX_TRIES, handlers
 
@@ -41,11 +42,29 @@ def enqueue(kind: str, target: object, owner: str = "") -> None:
             owner=owner,
             turn=Job.objects.filter(state__in=UNFINISHED, owner=owner).count() if owner else 0,
         )
-    transaction.on_commit(lambda: nudge(handler.lane))
+    transaction.on_commit(lambda: nudge(handler.crew))
 
 
 def ready(lane: str) -> QuerySet[Job]:
     return Job.objects.filter(state=Job.State.WAITING, lane=lane, ready_at__lte=timezone.now())
+
+
+def ready_for(crew: str) -> QuerySet[Job]:
+    """The lane's own crew also has the kinds that are new to us, as during an upgrade."""
+    lane = lane_of(crew)
+    if crew == lane:
+        return ready(lane).exclude(kind__in=[kind for kind, each in handlers.items() if each.crew != crew])
+    return ready(lane).filter(kind__in=[kind for kind, each in handlers.items() if each.crew == crew])
+
+
+def startable(crew: str) -> QuerySet[Job]:
+    """The crew's jobs, but for those that must wait for another of their owner's."""
+    single = [kind for kind, each in handlers.items() if each.one_at_a_time]
+    same_owner = Job.objects.filter(kind=OuterRef("kind"), owner=OuterRef("owner"))
+    running = same_owner.filter(state=Job.State.RUNNING)
+    # An earlier job that another process is claiming this instant still looks as if it were waiting.
+    earlier = same_owner.filter(state=Job.State.WAITING, ready_at__lte=timezone.now(), pk__lt=OuterRef("pk"))
+    return ready_for(crew).filter(~Q(kind__in=single) | (~Exists(running) & ~Exists(earlier)))
 
 
 def place_in_queue(kind: str, target: object) -> int | None:
@@ -54,9 +73,8 @@ def place_in_queue(kind: str, target: object) -> int | None:
     if job is None:
         return None
     earlier = Q(turn__lt=job.turn) | Q(turn=job.turn, pk__lt=job.pk)
-    return (
-        ready(job.lane).filter(Q(priority__lt=job.priority) | Q(earlier, priority=job.priority)).count() + 1
-    )
+    ahead = Q(priority__lt=job.priority) | Q(earlier, priority=job.priority)
+    return ready_for(handlers[kind].crew).filter(ahead).count() + 1
 
 
 def _lease_end() -> datetime:
@@ -67,15 +85,24 @@ def _held(job: Job) -> QuerySet[Job]:
     return Job.objects.filter(pk=job.pk, token=job.token, state=Job.State.RUNNING)
 
 
-@transaction.atomic
-def claim(lane: str, **which: object) -> Job | None:
-    job = ready(lane).filter(**which).select_for_update(skip_locked=True).first()
-    if job:
-        job.state, job.token, job.lease_until = Job.State.RUNNING, uuid.uuid4(), _lease_end()
-        job.started_at = timezone.now()
-        job.tries += 1
-        job.save()
+def claim(crew: str, **which: object) -> Job | None:
+    jobs = startable(crew).filter(**which)
+    if not jobs.exists():  # most looks find nothing, and need not queue for SQLite's write lock
+        return None
+    with transaction.atomic():
+        job = jobs.select_for_update(skip_locked=True).first()
+        if job:
+            job.state = Job.State.RUNNING
+            job.token = uuid.uuid4()
+            job.lease_until = _lease_end()
+            job.started_at = timezone.now()
+            job.tries += 1
+            job.save()
     return job
+
+
+def is_held(job: Job) -> bool:
+    return _held(job).exists()
 
 
 def renew(job: Job) -> None:
@@ -99,16 +126,38 @@ def finishing(job: Job) -> Iterator[None]:
 def fail(job: Job, error: str) -> None:
     """End this try: pause before the next, or give up after the last."""
     handler, now = handlers.get(job.kind), timezone.now()  # during an upgrade, a kind may be new to us
-    job.error = error
     if job.tries < (handler.max_tries if handler else MAX_TRIES):
         pause = min(settings.JOB_RETRY_SECONDS * 5 ** (job.tries - 1), LONGEST_PAUSE)
         _held(job).update(state=Job.State.WAITING, error=error, ready_at=now + timedelta(seconds=pause))
-    elif (
-        _held(job).update(state=Job.State.FAILED, error=error, finished_at=now)
-        and handler
-        and handler.give_up
-    ):
+    else:
+        _give_up(job, error)
+
+
+def _give_up(job: Job, error: str) -> None:
+    handler = handlers.get(job.kind)
+    job.error = error
+    was_held = _held(job).update(state=Job.State.FAILED, error=error, finished_at=timezone.now())
+    if was_held and handler and handler.give_up:
         handler.give_up(job)
+
+
+@transaction.atomic
+def time_out(token: uuid.UUID) -> None:
+    """Give up the job that ran out of time. Another try would start from nothing, and end the same way."""
+    job = Job.objects.filter(state=Job.State.RUNNING, token=token).first()
+    if job:
+        error = (
+            f"It was stopped at the site's time limit of {settings.JOB_SECONDS} seconds. "
+            "Before you try again, ask the site's admin to raise JOB_SECONDS and restart the workers."
+        )
+        _give_up(job, error)
+
+
+def last_error(kind: str, target: object) -> str:
+    """Why that job was last given up. Jobs are forgotten after a month."""
+    failed = Job.objects.filter(kind=kind, target=target, state=Job.State.FAILED)
+    job = failed.order_by("pk").last()
+    return job.error if job else ""
 
 
 def postpone(job: Job, error: str) -> None:

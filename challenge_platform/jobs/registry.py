@@ -19,6 +19,8 @@ class Handler:
     priority: int
     max_tries: int
     give_up: Work | None
+    crew: str
+    one_at_a_time: bool
 
 
 handlers: dict[str, Handler] = {}
@@ -32,17 +34,20 @@ def handler(
     priority: int = 0,
     max_tries: int = MAX_TRIES,
     give_up: Work | None = None,
+    crew: str = "",
+    one_at_a_time: bool = False,
 ) -> Callable[[Work], Work]:
     """Register a kind of job.
 
     It may run twice, so it looks at its target's state first, and stores its outcome inside
     `queue.finishing(job)`. `give_up` runs in the transaction that fails the job for good.
+    `crew` is one of `crews`. With `one_at_a_time`, an owner's jobs of this kind hold one process at most.
     """
 
     def register(run: Work) -> Work:
         if kind in handlers:
             raise ValueError(f"Two handlers claim the job kind {kind}.")
-        handlers[kind] = Handler(run, lane, priority, max_tries, give_up)
+        handlers[kind] = Handler(run, lane, priority, max_tries, give_up, crew or str(lane), one_at_a_time)
         return run
 
     return register

@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from . import queue
 from .broker import nudge
-from .health import SWEEPER, beat, lanes_in_use
+from .health import SWEEPER, beat, crews_in_use
 from .models import Job
 from .outages import is_outage
 from .registry import Chore, chores
@@ -37,10 +37,10 @@ def sweep() -> None:
                 logger.warning(
                     "Job %s (%s) lost its worker", pk, job.kind, extra={"job": pk, "kind": job.kind}
                 )
-                queue.fail(job, "The worker stopped, or ran past its time or memory limit.")
+                queue.fail(job, "Its process stopped or was killed, as when the machine runs out of memory.")
     # Also when nothing waits: the answer is the pulse that shows broker and worker to be alive.
-    for lane in lanes_in_use():
-        nudge(lane)
+    for crew in crews_in_use():
+        nudge(crew)
     beat(SWEEPER)
 
 

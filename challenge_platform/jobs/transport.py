@@ -13,7 +13,7 @@ from typing import Any
 from kombu.transport import virtual
 from kombu.utils.json import dumps, loads
 
-ENOUGH = 20  # all messages of a lane say the same, so they need not pile up while its worker is away
+ENOUGH = 20  # all messages of a crew say the same, so they need not pile up while its worker is away
 
 
 class Channel(virtual.Channel):
@@ -29,6 +29,7 @@ class Channel(virtual.Channel):
 
     def _put(self, queue: str, message: Any, **_: Any) -> None:
         if self._size(queue) < ENOUGH:
+            self.folder.mkdir(mode=0o700, exist_ok=True)  # someone may have removed it
             draft = self.folder / f"{uuid.uuid4()}.draft"
             try:
                 draft.write_text(dumps(message))
@@ -48,7 +49,7 @@ class Channel(virtual.Channel):
 class Transport(virtual.Transport):
     Channel = Channel
     driver_type = driver_name = "folder"
-    polling_interval = 0.02
+    polling_interval = 0.05
 
     def drain_events(self, connection: Any, timeout: Any = None, **_: Any) -> None:
         super().drain_events(connection, timeout=0.2)  # only between two waits does a worker heed SIGTERM

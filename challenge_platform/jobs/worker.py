@@ -9,8 +9,9 @@ from contextlib import contextmanager
 from django.conf import settings
 from django.db import Error, close_old_connections, connection
 
-from . import queue
+from . import activity, queue
 from .broker import app, nudge
+from .crews import crews_of
 from .health import beat
 from .models import Job
 from .outages import is_outage
@@ -20,17 +21,24 @@ logger = logging.getLogger(__name__)
 
 
 @app.task(name="work")
-def work(lane: str) -> None:
+def work(crew: str) -> None:
     try:
-        beat(lane)
-        if job := queue.claim(lane):
-            if queue.ready(lane).exists():
-                nudge(lane)  # so one surviving message is enough to empty the queue, with every process
-            run(job)
+        beat(crew)
+        job = queue.claim(crew)
+        activity.own.show_life()
+        if job:
+            _pass_on(crew)  # so one surviving message is enough to empty the queue, with every process
+            run(job, crew)
+            _pass_on(crew)  # the owner's next job may start now
         else:
-            prepare(lane)
+            prepare(crew)
     except Error as error:  # a job that we held comes back when its lease ends
-        logger.warning("The %s worker cannot use the database: %s", lane, error)
+        logger.warning("The %s worker cannot use the database: %s", crew, error)
+
+
+def _pass_on(crew: str) -> None:
+    if queue.startable(crew).exists():
+        nudge(crew)
 
 
 def prepare(lane: str) -> None:
@@ -42,24 +50,28 @@ def prepare(lane: str) -> None:
 
 
 def run_next(lane: str, **which: object) -> bool:
-    job = queue.claim(lane, **which)
-    if job:
-        run(job)
-    return job is not None
+    """Run one of the lane's jobs in this process, whichever crew it is for."""
+    for crew in crews_of(lane):
+        job = queue.claim(crew, **which)
+        if job:
+            run(job, crew)
+            return True
+    return False
 
 
-def run(job: Job) -> None:
+def run(job: Job, crew: str) -> None:
     facts = {"job": job.pk, "kind": job.kind, "target": job.target, "try": job.tries}
     name, started = f"Job {job.pk} ({job.kind})", time.monotonic()
     try:
-        with keeping_lease(job):
+        with keeping_lease(job, crew):
             handlers[job.kind].run(job)
-        queue.finish(job)
+        if queue.is_held(job):  # it had no outcome to store
+            queue.finish(job)
         logger.info("%s is done", name, extra=facts | {"seconds": round(time.monotonic() - started, 3)})
     except queue.LeaseLost:
         logger.warning("%s passed to another worker", name, extra=facts)
     except Exception as error:
-        cause = f"{type(error).__name__}: {error}"
+        cause = _describe(error)
         if is_outage(error):
             logger.warning("%s has to wait. %s", name, cause, extra=facts)
             if not connection.in_atomic_block:
@@ -70,23 +82,34 @@ def run(job: Job) -> None:
             queue.fail(job, cause)
 
 
+def _describe(error: Exception) -> str:
+    cause = f"{type(error).__name__}: {error}"
+    if isinstance(error, MemoryError):
+        megabytes = settings.JOB_MEMORY // 2**20
+        return f"It needs more than {megabytes} MB. Ask the site's admin to raise JOB_MEMORY_MB. {cause}"
+    return cause
+
+
 @contextmanager
-def keeping_lease(job: Job) -> Iterator[None]:
+def keeping_lease(job: Job, crew: str) -> Iterator[None]:
     """Renew the lease while this process lives, so that it can be short however long the job is."""
     done = threading.Event()
 
     def keep() -> None:
         while not done.wait(settings.JOB_LEASE_SECONDS / 4):
             try:
+                activity.own.show_life()
                 queue.renew(job)
-                beat(job.lane)
+                beat(crew)
             except Error as error:
                 logger.warning("Job %s could not renew its lease: %s", job.pk, error)
             finally:
                 connection.close()
 
     threading.Thread(target=keep, daemon=True).start()
+    activity.own.begin(job)
     try:
         yield
     finally:
+        activity.own.end()
         done.set()

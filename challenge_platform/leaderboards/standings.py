@@ -7,6 +7,7 @@ from typing import Any
 from evaluation.ranking.records import Row
 
 from ..core.refusals import Conflict
+from ..jobs.crews import STANDINGS
 from ..jobs.models import Job, Lane
 from ..jobs.queue import enqueue, finishing
 from ..jobs.registry import handler
@@ -16,7 +17,7 @@ from .freezing import take_snapshot_later
 from .models import Freeze, Standings
 
 
-@handler("standings", Lane.SCORING)
+@handler("standings", Lane.SCORING, crew=STANDINGS)
 def update_standings(job: Job) -> None:
     basis = Basis.current(job.target)  # the version is read first, so the entries are at least as new
     if basis is None:

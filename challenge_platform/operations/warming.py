@@ -19,7 +19,7 @@ def read_references() -> None:
     taking = Phase.objects.exclude(reference=None).exclude(opens_at__gt=now).exclude(closes_at__lte=now)
     soonest = taking.filter(published_at=None).order_by(F("closes_at").asc(nulls_last=True), "pk")[:KEPT]
     for pk in soonest.values_list("reference", flat=True):
-        if pk not in _tried and not queue.ready(Lane.SCORING).exists():
+        if pk not in _tried and not queue.startable(Lane.SCORING).exists():
             _tried.add(pk)
             nudge(Lane.SCORING)  # while we are busy, this reaches the next idle process
             _ = evaluator_for(Reference.objects.get(pk=pk)).prepared

@@ -23,7 +23,7 @@ from gunicorn.util import close_graceful
 from gunicorn.workers.gthread import ThreadWorker
 
 from ..core.logs import route_of
-from ..files.scratch import take_own_folder
+from ..files.scratch import keep_own_folder, take_own_folder
 from ..files.services import lend_connection
 from ..jobs.broker import app as celery
 
@@ -56,6 +56,7 @@ class Application(WSGIHandler):
 
     def get_response(self, request: HttpRequest) -> HttpResponseBase:
         started = time.monotonic()
+        keep_own_folder()
         response = super().get_response(request)
         if logger.isEnabledFor(logging.INFO) and request.resolver_match:
             facts = {

@@ -11,7 +11,7 @@ from .environment import DATA_DIR, data_folder, number, required, text
 SQLITE_FILE = DATA_DIR / "site.sqlite3"
 DATABASES: dict[str, Any] = {
     "default": {
-        "ENGINE": "django.db.backends.sqlite3",
+        "ENGINE": "challenge_platform.operations.sqlite",
         "NAME": SQLITE_FILE,
         "OPTIONS": {
             # SQLite has no row locks: taking the write lock at BEGIN stands in for them.
@@ -68,14 +68,14 @@ CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_CANCEL_LONG_RUNNING_TASKS_ON_CONNECTION_LOSS = False
-CELERY_WORKER_PROC_ALIVE_TIMEOUT = 60
-CELERY_TASK_TIME_LIMIT = number("JOB_SECONDS", 1800)
 
+JOB_SECONDS = number("JOB_SECONDS", 1800)
 JOB_MEMORY = number("JOB_MEMORY_MB", 4096) * 2**20
-CELERY_WORKER_MAX_MEMORY_PER_CHILD = JOB_MEMORY // 2 // 1024  # in KiB; a process that grew so is replaced
 JOB_LEASE_SECONDS = number("JOB_LEASE_SECONDS", 30.0)
 JOB_RETRY_SECONDS = number("JOB_RETRY_SECONDS", 2.0)
 SWEEP_SECONDS = number("SWEEP_SECONDS", 5.0)
+# A sound process answers every sweep, or renews a lease. One that is silent for this long has stalled.
+STALL_SECONDS = max(60, 2 * JOB_LEASE_SECONDS, 2 * SWEEP_SECONDS)
 
 FILE_UPLOAD_TEMP_DIR = SCRATCH_DIR = data_folder("tmp")  # beside the files, so that storing is a rename
 STORAGES: dict[str, Any] = {

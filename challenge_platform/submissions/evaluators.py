@@ -2,6 +2,7 @@
 
 from collections import OrderedDict
 from contextlib import ExitStack
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import evaluation
@@ -13,16 +14,19 @@ if TYPE_CHECKING:
     from evaluation import Evaluator
 
 KEPT = 12
-_open: OrderedDict[str, tuple["Evaluator", ExitStack]] = OrderedDict()
+_open: OrderedDict[str, tuple["Evaluator", Path, ExitStack]] = OrderedDict()
 
 
 def evaluator_for(reference: Reference) -> "Evaluator":
     key = reference.file.key
+    if key in _open and not _open[key][1].exists():  # our copy was cleared away with the temporary files
+        _open.pop(key)[2].close()
     if key not in _open:
         with ExitStack() as stack:
-            evaluator = evaluation.open_reference(stack.enter_context(local_path(reference.file)))
-            _open[key] = evaluator, stack.pop_all()  # it reads cases from the file as it needs them
+            path = stack.enter_context(local_path(reference.file))
+            evaluator = evaluation.open_reference(path)
+            _open[key] = evaluator, path, stack.pop_all()  # it reads cases from the file as it needs them
         if len(_open) > KEPT:
-            _open.popitem(last=False)[1][1].close()
+            _open.popitem(last=False)[1][2].close()
     _open.move_to_end(key)
     return _open[key][0]

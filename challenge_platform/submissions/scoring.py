@@ -9,6 +9,7 @@ from evaluation.problems import Problem, Refused
 from ..challenges import boards
 from ..challenges.models import Reference
 from ..files.services import local_path
+from ..jobs.crews import CHECKS
 from ..jobs.models import Job, Lane
 from ..jobs.queue import enqueue, finishing
 from ..jobs.registry import handler
@@ -46,7 +47,7 @@ def fail_check(job: Job) -> None:
     Submission.objects.filter(pk=job.target, state=State.CHECKING).update(state=State.FAILED)
 
 
-@handler("check", Lane.SCORING, give_up=fail_check)
+@handler("check", Lane.SCORING, give_up=fail_check, crew=CHECKS, one_at_a_time=True)
 def check(job: Job) -> None:
     unchecked = Submission.objects.filter(pk=job.target, state=State.CHECKING)
     submission = unchecked.first()
@@ -85,7 +86,7 @@ def fail_scoring(job: Job) -> None:
         mail.alert_organizers(submission, job.error)
 
 
-@handler("score", Lane.SCORING, give_up=fail_scoring)
+@handler("score", Lane.SCORING, give_up=fail_scoring, one_at_a_time=True)
 def score(job: Job) -> None:
     queued = Submission.objects.filter(pk=job.target, state=State.QUEUED).first()
     if queued is None:

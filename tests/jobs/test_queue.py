@@ -104,7 +104,29 @@ def test_tries_are_bounded_with_growing_pauses(kind, wait):
         assert run_next(LANE)
     wait(10**6)
     assert not run_next(LANE)
-    assert given_up == ["MemoryError: always"]
+    advice = "It needs more than 4096 MB. Ask the site's admin to raise JOB_MEMORY_MB."
+    assert given_up == [f"{advice} MemoryError: always"]
+
+
+def test_a_job_that_ran_out_of_time_is_given_up_at_once(kind):
+    given_up = []
+    kind(give_up=lambda job: given_up.append(job.error))
+    queue.enqueue("test", 1)
+    queue.time_out(queue.claim(LANE).token)
+    assert Job.objects.values_list("state", "tries").get() == ("failed", 1)
+    assert given_up == [queue.last_error("test", 1)]
+    assert "time limit of 1800 seconds" in given_up[0]
+
+
+def test_a_job_that_passed_to_another_worker_is_not_given_up_for_the_first_ones_time(kind, wait):
+    queue.enqueue("test", 1)
+    first = queue.claim(LANE)
+    wait(31)
+    sweep()
+    wait(2)
+    second = queue.claim(LANE)
+    queue.time_out(first.token)
+    assert queue.finish(second)
 
 
 @pytest.mark.parametrize("outage", [StoreDown("refused"), OSError(errno.ENOSPC, "full")])

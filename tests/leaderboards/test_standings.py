@@ -3,6 +3,7 @@ import pytest
 from challenge_platform.challenges.boards import board_changed
 from challenge_platform.challenges.models import Phase
 from challenge_platform.jobs import queue
+from challenge_platform.jobs.crews import STANDINGS
 from challenge_platform.jobs.models import Lane
 from challenge_platform.jobs.worker import run_next
 from challenge_platform.leaderboards import entries, standings
@@ -72,7 +73,7 @@ def test_a_corrected_reference_switches_the_whole_board_at_once(phase, organizer
 def test_an_older_computation_never_replaces_a_newer_one(phase, monkeypatch):
     entered(phase, A=0.3)
     board_changed(phase)
-    slow = queue.claim(Lane.SCORING)
+    slow = queue.claim(STANDINGS)
     compute = standings._compute
 
     def overtaken(basis):

@@ -20,7 +20,7 @@ SLOW_CLIENTS = 60  # of each kind
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL], ids=lambda stop: stop.name)
 def test_serve_is_quiet_and_leaves_no_process_behind(site, stop):
-    wait_for(lambda: Pulse.objects.count() == 3, 120, "both workers and the sweeper")
+    wait_for(lambda: Pulse.objects.count() == 5, 120, "the four crews and the sweeper")
     wait_for(lambda: "first admin" in site.log())
     processes = psutil.Process(site.process.pid).children(recursive=True)
     site.process.send_signal(stop)

@@ -1,5 +1,6 @@
 import os
 import signal
+import time
 from pathlib import Path
 
 from django.db import transaction
@@ -20,14 +21,16 @@ def reach(moment):
     os.kill(os.getpid(), signal.SIGSTOP)
 
 
-def trapped_claim(lane, **which):
-    if queue.ready(lane).filter(kind="score").exists():
+def trapped_claim(crew, **which):
+    if queue.startable(crew).filter(kind="score").exists():
         reach("waiting")
-    return claim(lane, **which)
+    return claim(crew, **which)
 
 
 def trapped_score_file(submission, reference):
     reach("claimed")
+    while submission.method_name == "is slow" and not (TRAPS / "hurry").exists():
+        time.sleep(0.05)
     hoard = []
     while submission.method_name == "exhausts its memory":
         hoard.append(bytes(2**28))

@@ -1,0 +1,46 @@
+"""Which process takes which job."""
+
+from challenge_platform.jobs import queue
+from challenge_platform.jobs.crews import CHECKS, STANDINGS
+from challenge_platform.jobs.health import crews_in_use
+from challenge_platform.jobs.models import Job, Lane
+from challenge_platform.jobs.registry import handlers
+
+
+def test_every_kind_of_job_has_exactly_one_crew(db, settings):
+    settings.SMTP = {"EMAIL_HOST": "mail.example.org"}
+    for kind in handlers:
+        queue.enqueue(kind, 1)
+    taken = [job.kind for crew in crews_in_use() for job in queue.startable(crew)]
+    assert sorted(taken) == sorted(handlers)
+
+
+def test_checks_and_standings_do_not_queue_behind_scores(db):
+    # Rows as any release has written them: they name a lane, and no crew.
+    for kind in ("score", "check", "standings"):
+        Job.objects.create(kind=kind, target="1", lane="scoring")
+    assert queue.place_in_queue("check", 1) == 1
+    assert queue.claim(STANDINGS).kind == "standings"
+    assert queue.claim(CHECKS).kind == "check"
+    assert queue.claim(CHECKS) is None
+    assert queue.claim(Lane.SCORING).kind == "score"
+
+
+def test_a_team_holds_one_process_of_a_crew(db):
+    for kind, crew in (("score", Lane.SCORING), ("check", CHECKS)):
+        for target in ("a1", "a2", "a3"):
+            queue.enqueue(kind, target, owner="a")
+        first = queue.claim(crew)
+        assert queue.claim(crew) is None
+        queue.enqueue(kind, "b1", owner="b")
+        assert queue.claim(crew).target == "b1"
+        queue.finish(first)
+        assert queue.claim(crew).target == "a2"
+
+
+def test_an_entry_that_waits_for_another_try_does_not_hold_up_its_team(db):
+    for target in ("a1", "a2"):
+        queue.enqueue("score", target, owner="a")
+    queue.fail(queue.claim(Lane.SCORING), "a fault")
+    Job.objects.filter(target="a1").update(ready_at="2999-01-01T00:00Z")
+    assert queue.claim(Lane.SCORING).target == "a2"
