@@ -42,19 +42,10 @@ def setup(data_dir: Path) -> None:
 
 
 def migrate() -> None:
-    from django.core.management import call_command
-    from django.db import connection
+    from ..operations import schema
 
-    from ..jobs.models import Job
-
-    tables = set(connection.introspection.table_names())
-    others = tables - {*connection.introspection.django_table_names(), "django_migrations"}
-    if others and Job._meta.db_table not in tables:
-        raise click.ClickException(
-            f"The database “{connection.settings_dict['NAME']}” has another program's tables, such as "
-            f"{min(others)}. Nothing was changed. Point DATABASE_URL to an empty database, or unset it."
-        )
-    call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+    with refusals_as_errors():
+        schema.migrate()
 
 
 def data_dir_option() -> Callable[[Callable[..., Any]], Callable[..., Any]]:

@@ -4,41 +4,51 @@ manifest.json    written last; a folder without one is no backup
 rows.jsonl.gz    every row, from one instant
 secret_key
 files/           each file that those rows point to, under its key
+
+The manifest names the migrations that the rows fit. A restore builds the tables as of those, loads the
+rows, and then migrates as an upgrade would. So no code here knows what an older release's rows look like.
 """
 
 import gzip
 import hashlib
+import json
 import os
 import shutil
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime, time
+from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 from django.apps import apps
+from django.apps.registry import Apps
 from django.conf import settings
 from django.core import serializers
 from django.core.files import File
 from django.core.files.storage import default_storage
 from django.core.management.color import no_style
+from django.core.serializers.base import DeserializedObject
 from django.core.serializers.json import DjangoJSONEncoder
 from django.db import connection, transaction
-from django.db.migrations.loader import MigrationLoader
 from django.db.models import Model, QuerySet
 from django.utils import timezone
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from ..core.refusals import Conflict, Invalid
 from ..files import services as files
 from ..files.models import StoredFile
 from ..settings.environment import SECRET_KEY_FILE, text
+from . import schema
 from .doctor import is_migrated
 
 FORMAT = 1
 MANIFEST, ROWS, KEY = "manifest.json", "rows.jsonl.gz", "secret_key"
-# `migrate` fills the first two; the others tell of running processes.
-LEFT_OUT = ("auth.Permission", "contenttypes.ContentType", "jobs.Pulse", "files.Hold")
+# `migrate` fills the first two; the others tell of running processes. Models are named without their
+# apps here, since an older release may have kept them in others.
+LEFT_OUT = ("Permission", "ContentType", "Pulse", "Hold")
+FILE_ROWS = ".storedfile"
 
 Track = Callable[[list[StoredFile], str], Iterable[StoredFile]]  # shows progress
 
@@ -48,11 +58,22 @@ class Versioned(BaseModel):
 
 
 class Manifest(Versioned):
+    release: str = "0.1.0"  # which is the only one that did not name itself
     created_at: datetime
-    migrations: list[str]
+    migrations: list[Annotated[str, Field(pattern=r"^\w+\.\w+$")]] = Field(min_length=1)
     rows: dict[str, int]
     sha256: dict[str, str]  # of the rows and the key; the rows hold those of the files
     lost_files: list[str]  # missing or damaged on the site when the backup was made
+
+    @property
+    def file_count(self) -> int:
+        stored = sum(count for label, count in self.rows.items() if label.lower().endswith(FILE_ROWS))
+        return stored - len(self.lost_files)
+
+    @property
+    def last_migrations(self) -> list[schema.Migration]:
+        parts = [migration.split(".") for migration in self.migrations]
+        return [(app, name) for app, name in parts]
 
 
 class ExactEncoder(DjangoJSONEncoder):
@@ -61,16 +82,8 @@ class ExactEncoder(DjangoJSONEncoder):
         return o.isoformat() if isinstance(o, datetime | time) else super().default(o)
 
 
-def _models() -> list[type[Model]]:
-    return [
-        model
-        for model in apps.get_models()
-        if model._meta.managed and not model._meta.proxy and model._meta.label not in LEFT_OUT
-    ]
-
-
-def _migrations() -> list[str]:
-    return sorted(f"{app}.{name}" for app, name in MigrationLoader(None).graph.leaf_nodes())
+def _kept(models: list[type[Model]]) -> list[type[Model]]:
+    return [model for model in models if model.__name__ not in LEFT_OUT]
 
 
 def _sha256(path: Path) -> str:
@@ -100,10 +113,11 @@ def _rows_of(model: type[Model]) -> QuerySet[Any]:
 
 
 def _write_rows(path: Path) -> tuple[dict[str, int], list[StoredFile]]:
+    models = _kept(schema.with_tables(apps))
     with _one_instant(), gzip.open(path, "wt", compresslevel=3, encoding="utf-8") as stream:
-        for model in _models():
+        for model in models:
             serializers.serialize("jsonl", _rows_of(model).iterator(200), stream=stream, cls=ExactEncoder)
-        return {model._meta.label: _rows_of(model).count() for model in _models()}, list(_rows_of(StoredFile))
+        return {model._meta.label: _rows_of(model).count() for model in models}, list(_rows_of(StoredFile))
 
 
 def _copy_out(file: StoredFile, folder: Path) -> bool:
@@ -136,8 +150,9 @@ def back_up(folder: Path, track: Track = _untracked) -> Manifest:
         (folder / KEY).write_text(settings.SECRET_KEY)
         manifest = Manifest(
             format=FORMAT,
+            release=version("challenge-platform"),
             created_at=created_at,
-            migrations=_migrations(),
+            migrations=sorted(f"{app}.{name}" for app, name in schema.latest_migrations()),
             rows=counts,
             sha256={name: _sha256(folder / name) for name in (ROWS, KEY)},
             lost_files=lost,
@@ -155,16 +170,20 @@ def _read_manifest(folder: Path) -> Manifest:
     try:
         content = (folder / MANIFEST).read_bytes()
         if (found := Versioned.model_validate_json(content).format) != FORMAT:
-            raise Invalid(f"This backup has format {found}, and this version reads format {FORMAT}.")
+            raise Invalid(
+                f"This backup has format {found}, and this version reads format {FORMAT}. "
+                "Upgrade, then restore it."
+            )
         manifest = Manifest.model_validate_json(content)
     except FileNotFoundError:
         raise Invalid(f"{folder} has no {MANIFEST}: it is not a backup, or not a finished one.") from None
     except ValidationError:
         raise Invalid(f"{folder / MANIFEST} is damaged.") from None
-    if manifest.migrations != _migrations():
+    unknown = schema.unknown_among(manifest.last_migrations)
+    if unknown:
         raise Invalid(
-            "This backup comes from a version with other tables. Restore it with the version "
-            f"that the site ran on {manifest.created_at:%Y-%m-%d}, then upgrade."
+            f"This backup is newer than what is installed: it needs the migration {'.'.join(unknown[0])}. "
+            f"Install version {manifest.release} or later, with its requirements.txt, then restore it."
         )
     return manifest
 
@@ -176,19 +195,23 @@ def _require_intact(path: Path, sha256: str | None) -> None:
         raise Invalid(f"The backup is damaged: {path} does not have its SHA-256.")
 
 
-def _read_rows(folder: Path, only: type[Model] | None = None) -> Iterator[Any]:
-    start = f'{{"model": "{only._meta.label_lower}"' if only else ""
+def _read_rows(folder: Path) -> Iterator[dict[str, Any]]:
     with gzip.open(folder / ROWS, "rt", encoding="utf-8") as stream:
-        yield from serializers.deserialize("jsonl", (line for line in stream if line.startswith(start)))
+        yield from map(json.loads, stream)
+
+
+def _listed_files(folder: Path) -> Iterator[StoredFile]:
+    for row in _read_rows(folder):
+        if row["model"].endswith(FILE_ROWS):
+            fields = row["fields"]
+            yield StoredFile(key=fields["key"], size=fields["size"], sha256=fields["sha256"])
 
 
 def verify(folder: Path, track: Track = _untracked) -> tuple[Manifest, list[StoredFile]]:
     manifest = _read_manifest(folder)
     for name in (ROWS, KEY):
         _require_intact(folder / name, manifest.sha256.get(name))
-    stored = [
-        row.object for row in _read_rows(folder, StoredFile) if row.object.key not in manifest.lost_files
-    ]
+    stored = [file for file in _listed_files(folder) if file.key not in manifest.lost_files]
     for file in track(stored, "Checking hashes"):
         _require_intact(folder / "files" / file.key, file.sha256)
     return manifest, stored
@@ -208,14 +231,43 @@ def _require_empty_site() -> None:
     if connection.vendor != "sqlite" and sqlite.exists() and sqlite.stat().st_size:
         # A later command that lacked DATABASE_URL, such as a nightly backup, would work on the old rows.
         raise Conflict(f"{settings.DATA_DIR} holds an SQLite site. Restore into a new data folder.")
-    if used := [model._meta.label for model in _models() if model._base_manager.exists()]:
-        raise Conflict(
-            f"This site is not empty: it has {used[0]} rows. Restore into a new folder or database."
-        )
+    schema.require_own_database()
+    for model in _kept(schema.applied_models()):
+        if model._base_manager.exists():
+            raise Conflict(
+                f"This site is not empty: it has {model._meta.label} rows. "
+                "Restore into a new folder or database."
+            )
+
+
+def _insert(row: dict[str, Any], model: type[Model]) -> None:
+    """Django's own reader would look the model up among today's."""
+    values = {"pk": model._meta.pk.to_python(row["pk"])}
+    links = {}
+    for name, value in row["fields"].items():
+        field: Any = model._meta.get_field(name)
+        if field.many_to_many:
+            links[name] = value
+        else:
+            values[field.attname] = field.to_python(value)
+    DeserializedObject(model(**values), links).save(force_insert=True)
+
+
+def _load_rows(folder: Path, manifest: Manifest, old_apps: Apps) -> None:
+    loaded: Counter[str] = Counter()
+    for row in _read_rows(folder):
+        model = old_apps.get_model(row["model"])
+        _insert(row, model)
+        loaded[model._meta.label] += 1
+    if loaded != Counter(manifest.rows):
+        raise Invalid("The restored rows are not those that the manifest counts. Nothing was kept.")
+    with connection.cursor() as cursor:
+        for statement in connection.ops.sequence_reset_sql(no_style(), schema.with_tables(old_apps)):
+            cursor.execute(statement)
 
 
 def restore(folder: Path, track: Track = _untracked) -> Manifest:
-    """Into a migrated site that is empty and not running. If it fails, the site stays empty."""
+    """Into a site that is empty and not running. Either all rows are loaded, or none."""
     _require_empty_site()
     manifest, stored = verify(folder, track)
     secret_key = (folder / KEY).read_text()
@@ -223,14 +275,11 @@ def restore(folder: Path, track: Track = _untracked) -> Manifest:
         raise Conflict(f"SECRET_KEY differs from the backup's. Set it to the contents of {folder / KEY}.")
     for file in track(stored, "Copying files"):
         _copy_in(file, folder)
+    old_apps = schema.build_as_of(manifest.last_migrations)
     with transaction.atomic():  # foreign keys are checked at its end, so the order is free
-        for row in _read_rows(folder):
-            row.save(force_insert=True)
-        if {model._meta.label: model._base_manager.count() for model in _models()} != manifest.rows:
-            raise Invalid("The restored rows are not those that the manifest counts. Nothing was kept.")
-        with connection.cursor() as cursor:
-            for statement in connection.ops.sequence_reset_sql(no_style(), _models()):
-                cursor.execute(statement)
+        _load_rows(folder, manifest, old_apps)
         if not text("SECRET_KEY"):
             SECRET_KEY_FILE.write_text(secret_key)
+    settings.SECRET_KEY = secret_key  # a migration that signs anything must use the site's own key
+    schema.migrate()
     return manifest

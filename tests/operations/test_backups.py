@@ -125,7 +125,8 @@ def test_a_bad_backup_is_refused_and_leaves_the_site_empty(backup, entry, tmp_pa
         ("manifest.json", None, "not a finished one"),
         ("manifest.json", "{", "is damaged"),
         ("manifest.json", json.dumps({"format": 2}), "has format 2"),
-        ("manifest.json", json.dumps(manifest | {"migrations": []}), "version with other tables"),
+        ("manifest.json", json.dumps(manifest | {"migrations": []}), "is damaged"),
+        ("manifest.json", json.dumps(manifest | {"migrations": ["teams.9999_later"]}), "is newer than"),
         ("manifest.json", json.dumps(manifest | {"rows": {}}), "Nothing was kept"),
     ]
     for number, (name, content, message) in enumerate(faults):

@@ -80,7 +80,7 @@ def _track(files: list[Any], doing: str) -> Iterable[Any]:
 
 
 def _contents(manifest: "Manifest") -> str:
-    files = manifest.rows["files.StoredFile"] - len(manifest.lost_files)
+    files = manifest.file_count
     rows = sum(manifest.rows.values())
     return f"{rows:,} rows and {files:,} files from {manifest.created_at:%Y-%m-%d %H:%M:%S} UTC"
 
@@ -111,14 +111,13 @@ def backup(folder: Path) -> None:
 @site_command
 @outages_as_errors()
 def restore(folder: Path, check: bool) -> None:
-    """Fill an empty site from the backup in FOLDER, whatever database and storage it came from."""
+    """Fill an empty site from the backup in FOLDER, of this or any earlier version, database and storage."""
     from ...operations import backups
 
     if check:
         manifest, _ = backups.verify(folder, _track)
         click.echo(f"The backup is intact: {_contents(manifest)}.")
     else:
-        site.migrate()
         manifest = backups.restore(folder, _track)
         click.echo(f"Restored {_contents(manifest)}. Start the site now.")
     if manifest.lost_files:
