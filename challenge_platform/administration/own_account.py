@@ -11,6 +11,7 @@ from django.db import transaction
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
+from ..accounts import credentials
 from ..accounts.models import Mail, User
 from ..accounts.signup import PersonForm
 from ..challenges.audit import record
@@ -20,7 +21,7 @@ from ..leaderboards import rosters
 from ..submissions.models import METHOD_FIELDS, Submission
 from ..teams.membership import remove_member
 from ..uploads.services import cancel
-from .people import drop_credentials, require_another_admin
+from .people import require_another_admin
 
 EXPORT_FORMAT = 1
 
@@ -48,6 +49,7 @@ def export_account(user: User) -> dict[str, Any]:
         "two_factor": Authenticator.objects.filter(user=user).values("type", "created_at", "last_used_at"),
         "tokens": user.tokens.values("name", "created_at"),
         "organizes": user.organized.values("slug", "title"),
+        "organized_before": user.insider_of.values(of=slug),
         "teams": user.memberships.values(
             "is_captain", "approved", "joined_at", "left_at", of=slug, name=F("team__name")
         ),
@@ -89,6 +91,7 @@ def _named(row: dict[str, Any]) -> dict[str, Any]:
 def erase_account(user: User) -> None:
     """The row stays, with nothing personal in it, because the audit log and teams' entries point to it."""
     require_another_admin(user)
+    credentials.lock(user)
     for membership in user.memberships.filter(left_at=None):
         remove_member(user, membership)
     for challenge in user.organized.all():
@@ -98,7 +101,7 @@ def erase_account(user: User) -> None:
         transaction.on_commit(partial(cancel, upload))
     _own_mail(user).delete()
     EmailAddress.objects.filter(user=user).delete()
-    drop_credentials(user)
+    credentials.drop_credentials(user)
 
     user.name, user.affiliation, user.email = "Erased account", "", f"{uuid4().hex}@erased.invalid"
     user.is_active = user.is_admin = user.may_create_challenges = False

@@ -15,8 +15,6 @@ from ..core.links import absolute
 from ..core.refusals import Conflict, Refusal, require, require_reason
 from ..teams.insiders import note_departure
 
-drop_credentials = credentials.drop_credentials
-
 GROUPS = {
     "unverified": Q(unverified_email__isnull=False, is_active=True),
     "admins": Q(is_admin=True),

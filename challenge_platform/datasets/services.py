@@ -6,6 +6,7 @@ from django.http.response import HttpResponseBase
 from django.utils import timezone
 
 from ..accounts.models import User
+from ..challenges import boards
 from ..challenges.audit import record
 from ..challenges.models import Challenge, Phase, Reference
 from ..challenges.policy import reference_of, require_organizer
@@ -22,6 +23,7 @@ from .policy import why_not_download
 def _save(actor: User | None, dataset: Dataset, action: str) -> None:
     challenge = dataset.challenge
     require_organizer(actor, challenge)
+    boards.lock_challenge(challenge)  # so that two files cannot take one name at once
     if challenge.datasets.filter(group=dataset.group, file__name=dataset.file.name).exclude(pk=dataset.pk):
         raise Conflict(f"There is already a file “{dataset}”.")
     dataset.save(update_fields=["group", "description", "release_at"] if dataset.pk else None)

@@ -27,6 +27,13 @@ def _name(part: Part) -> str:
     return f"the {part._meta.model_name} “{part if isinstance(part, Phase) else part.title}”"
 
 
+def _current(part: Part) -> Part:
+    current = type(part).objects.filter(pk=part.pk).first()
+    if current is None:
+        raise Conflict(f"This {part._meta.model_name} was deleted a moment ago.")
+    return current
+
+
 def _siblings(part: Part) -> QuerySet[Any]:
     """With the part itself, once it is saved."""
     if isinstance(part, Phase):
@@ -106,7 +113,7 @@ def _check_phase_change(challenge: Challenge, phase: Phase, changed: set[str]) -
 def change(actor: User | None, part: Part, values: Values, reason: str = "") -> None:
     """Fields that `values` leaves out stay as they are."""
     challenge = begin(actor, part.challenge)
-    current: Part = type(part).objects.get(pk=part.pk)
+    current = _current(part)
     name = _name(current)
     changes = set_values(current, values)
     if "slug" in changes:
@@ -138,7 +145,7 @@ def move(actor: User | None, part: Page | Task | Phase, position: int) -> None:
 @transaction.atomic
 def delete(actor: User | None, part: Part, reason: str = "") -> None:
     challenge, name, kind = begin(actor, part.challenge), _name(part), part._meta.model_name
-    remove(type(part).objects.get(pk=part.pk), _phases_in(part), f"This {kind}")
+    remove(_current(part), _phases_in(part), f"This {kind}")
     log(actor, challenge, f"{kind}.delete", f"Deleted {name}", reason, not isinstance(part, Page))
 
 

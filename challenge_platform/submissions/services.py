@@ -42,6 +42,11 @@ def upload(user: User, phase: Phase, file: Incoming, team: Team | None = None) -
     assert team
     limit(f"uploads:{team.pk}", UPLOADS_PER_HOUR, "format checks")
     with _stored(_sized(file)) as stored, transaction.atomic():
+        # Storing takes long: the person may have left by now, and the team gone with them.
+        phase = boards.lock(phase)
+        team = membership.lock(team)
+        viewer = Viewer(user, phase.challenge, viewer.now)
+        require(why_not_upload(viewer, team, attempts_of(team, phase)))
         submission = Submission.objects.create(phase=phase, team=team, uploaded_by=user, file=stored)
         enqueue("check", submission.pk, owner=f"team:{team.pk}")
     for old in team.submissions.filter(phase=phase, confirmed_at=None)[UNCONFIRMED_KEPT:]:
