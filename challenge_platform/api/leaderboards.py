@@ -348,6 +348,7 @@ urlpatterns = [
     path(BOARD + "status/", BoardStatus.as_view(), name="leaderboard_status"),
     path(BOARD + "rule/", ChosenRule.as_view(), name="ranking_rule"),
     path(BOARD + "comparison/", ComparedRules.as_view(), name="rule_comparison"),
+    path(BOARD + "awards/", GiveAwards.as_view(), name="give_awards"),
     path(BOARD + "freeze/", Freeze.as_view(), name="freeze"),
     path(BOARD + "unfreeze/", Unfreeze.as_view(), name="unfreeze"),
     path(BOARD + "snapshot/", Snapshot.as_view(), name="snapshot"),

@@ -26,7 +26,7 @@ def update_standings(job: Job) -> None:
     try:
         board, fields = _compute(basis)
     except Conflict:  # no reference, or a rule that does not fit it: an old board would be a wrong one
-        board, fields = None, {"ranked": "", "board": None}
+        board, fields = None, {"ranked": "", "board": None, "no_better": []}
     frozen_on = basis.digest if board and basis.frozen_at else ""
     up_to_date = Freeze.objects.filter(phase=phase, state=Freeze.State.READY, basis=frozen_on)
     with finishing(job):
@@ -53,7 +53,12 @@ def _compute(basis: Basis) -> tuple[Board, dict[str, Any]]:
     else:
         rows = rank([entry for _, entry in counted], basis.rule, basis.reference.metrics).rows
     board = Board.of(basis, counted, rows)
-    return board, {"ranked": ranked, "bests": bests, "board": board.model_dump(mode="json")}
+    return board, {
+        "ranked": ranked,
+        "bests": bests,
+        "no_better": entries.no_better(basis),
+        "board": board.model_dump(mode="json"),
+    }
 
 
 def _ranked(basis: Basis, entry_ids: list[str]) -> str:

@@ -23,6 +23,7 @@ urlpatterns = [
     path(MANAGE, manage.manage, name="manage"),
     path(MANAGE + "rules/", manage.choose_rule, name="rules"),
     path(MANAGE + "rules/compare/", manage.compare, name="compare"),
+    path(MANAGE + "awards/", manage.give_awards, name="give_awards"),
     path(MANAGE + "freeze/", manage.freeze, name="freeze"),
     path(MANAGE + "unfreeze/", manage.unfreeze, name="unfreeze"),
     path(MANAGE + "retake/", manage.retake, name="retake"),

@@ -20,7 +20,7 @@ from ..teams.models import Team
 from . import mail
 from .attempts import attempts_of
 from .models import Allowance, Submission
-from .policy import why_not_retry
+from .policy import why_not_retry, why_would_not_count
 
 
 def _lock(actor: User, submission: Submission) -> Submission:
@@ -95,7 +95,14 @@ def allow(
     summary = f"Gave “{team}” {' and '.join(grants)} in {phase}"
     record(actor, phase.challenge, "team.allow", summary, reason)
     subject = f"{phase.challenge}: an exception for your team"
-    notify(team.approved_people(), subject, "submissions/mail/allowance.txt", phase=phase, grants=grants)
+    notify(
+        team.approved_people(),
+        subject,
+        "submissions/mail/allowance.txt",
+        phase=phase,
+        grants=grants,
+        would_not_count=why_would_not_count([phase]).get(phase.pk),
+    )
     return allowance
 
 

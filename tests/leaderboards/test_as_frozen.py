@@ -1,33 +1,32 @@
 """What was true at the freeze stays true: the order of entries, the people, and where the awards go."""
 
 import json
-from contextlib import contextmanager
 from datetime import timedelta
-from unittest.mock import patch
 
 import pytest
+import time_machine
 from django.apps import apps
 from django.core import serializers
 from django.utils import timezone
 
 from challenge_platform.administration import own_account
+from challenge_platform.core.refusals import Conflict, Denied, Invalid
 from challenge_platform.editing import parts
-from challenge_platform.leaderboards import freezing
+from challenge_platform.leaderboards import awards, freezing
 from challenge_platform.leaderboards.status import Status
 from challenge_platform.submissions import review
 from challenge_platform.submissions.arrivals import arrive
 from challenge_platform.submissions.models import Submission
 from challenge_platform.teams import applications, membership
 from tests.support import boards, make
-from tests.support.boards import address, entered, shown
+from tests.support.api import api, url
+from tests.support.boards import address, entered, ranks, shown
 
 GOLD = {"title": "Gold", "places": 1, "certificate": True}
 
 
-@contextmanager
 def clock_an_hour_back():
-    with patch("django.utils.timezone.now", return_value=timezone.now() - timedelta(hours=1)):
-        yield
+    return time_machine.travel(timezone.now() - timedelta(hours=1))
 
 
 def counting(phase):
@@ -203,3 +202,24 @@ def test_a_later_phase_gives_the_awards_if_none_were_frozen(phase, organizer, un
     parts.add_phase(organizer, phase.task, {"title": "Test"}, "The second round")
     parts.add_award(organizer, phase.challenge, GOLD, "A sponsor was found")
     assert giving(phase) == ["test"]
+
+
+def test_organizers_move_the_awards_with_a_public_reason(phase, organizer, signed_in):
+    phase.challenge.awards.create(**GOLD)
+    [team] = entered(phase, A=0.1)
+    boards.freeze(phase)
+    test = make.phase(phase.challenge, slug="test")
+    make.submission(test, team)
+    assert "This phase gives no awards" in signed_in(organizer).get(address(test, "manage/")).text
+    with pytest.raises(Denied):
+        awards.give_with(team.captain, test, "We won it")
+    with pytest.raises(Invalid, match="reason"):
+        awards.give_with(organizer, test, " ")
+    with pytest.raises(Conflict, match="already"):
+        awards.give_with(organizer, phase, "Once more")
+
+    moved = api(organizer).post(url(test, "leaderboard/awards/"), {"reason": "The test decides"})
+    assert moved.json()["gives_awards"]
+    boards.publish(test)
+    assert (awarded(phase), awarded(test), ranks(phase)) == ([], ["A"], [(1, "A")])
+    assert "The test decides" in shown(test)["rule_changes"][-1]["description"]

@@ -69,6 +69,7 @@ def test_an_entry_between_freeze_and_deadline_holds_up_publishing(admin, signed_
     _, b = entered(phase, A=0.3, B=0.5)
     boards.freeze(phase)
     review.allow(organizer, phase, b, "A wrong file", extra_attempts=1)
+    assert "The leaderboard is frozen" in Mail.objects.get(subject__contains="an exception").body
     late = make.submission(phase, b, error)
     with pytest.raises(Conflict, match="“B” met the deadline"):
         publishing.publish(admin, phase, reason=REASON)
@@ -78,6 +79,22 @@ def test_an_entry_between_freeze_and_deadline_holds_up_publishing(admin, signed_
     boards.publish(phase, reason=REASON)
     assert ranks(phase) == [(1, order[0]), (2, order[1])]
     assert str(late.pk) in [row["submission"] for row in shown(phase)["ranking"]]
+
+
+def test_a_late_entry_holds_up_nothing_once_it_is_known_not_to_be_the_teams_best(admin):
+    phase = open_phase(counts="best")
+    _, b = entered(phase, A=0.3, B=0.5)
+    boards.freeze(phase)
+    make.submission(phase, b, 0.9, score=False)
+    with pytest.raises(Conflict, match="“B” met the deadline"):
+        publishing.publish(admin, phase, reason=REASON)
+    make.run_jobs()
+    assert not Status(phase).no_publishing
+
+    review.void(make.organizer(phase.challenge), b.entry, "Trained on the test set")
+    assert "“B” met the deadline" in str(Status(phase).no_publishing)
+    make.run_jobs()
+    assert "“B” met the deadline" in str(Status(phase).no_publishing)
 
 
 def test_a_late_entry_that_failed_on_our_side_holds_up_publishing_until_it_is_voided(admin):

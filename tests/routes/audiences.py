@@ -71,7 +71,7 @@ CLASSES = [
         submissions: void retry
         results: cases entries picture thumbnail
         leaderboards: report report_zip rebuild_report manage rules compare freeze unfreeze retake preview
-        leaderboards: frozen_report frozen_report_zip rebuild_frozen_report
+        leaderboards: frozen_report frozen_report_zip rebuild_frozen_report give_awards
         discussion: announce edit withdraw hide_question hide_answer
         organizing: dashboard readiness try_all visibility settings delete terms organizers remove_organizer
         organizing: pages new_page page preview add_images delete_image awards new_award award tasks new_task
@@ -103,7 +103,7 @@ CLASSES = [
         api: reinstate member approve_member organizer dataset clear_findings announcement hide_question
         api: hide_answer ranking_rule freeze unfreeze publish imports phase_export trial page image award task
         api: new_phase rescore confirm void retry join apply invite renew_invitation own_member hand_over
-        api: accept_terms
+        api: accept_terms give_awards
         """,
     ),
 ]
