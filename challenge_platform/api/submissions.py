@@ -24,6 +24,7 @@ from ..submissions import policy, review, services
 from ..submissions.access import find_submission
 from ..submissions.arrivals import arrive
 from ..submissions.attempts import attempts_of
+from ..submissions.faults import fault_of
 from ..submissions.models import METHOD_FIELDS, Submission
 from ..submissions.scores import visible_results
 from ..teams.applications import organizers_team
@@ -86,9 +87,13 @@ class SubmissionSerializer(Model):
 
 class ReceiptSerializer(SubmissionSerializer):
     place_in_queue = serializers.SerializerMethodField(help_text="1 is next; null unless it is waiting.")
+    fault = serializers.SerializerMethodField(help_text="For organizers: why it is `failed`. Else empty.")
 
     class Meta(SubmissionSerializer.Meta):
-        fields = [*SubmissionSerializer.Meta.fields, "place_in_queue"]
+        fields = [*SubmissionSerializer.Meta.fields, "place_in_queue", "fault"]
+
+    def get_fault(self, submission: Submission) -> str:
+        return fault_of(self.context["view"].viewer, submission)
 
     def get_place_in_queue(self, submission: Submission) -> int | None:
         if not submission.in_progress:

@@ -9,7 +9,7 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import IO, Any
 
-from django.core.files.base import ContentFile
+from django.core.files.base import ContentFile, File
 from django.core.files.storage import FileSystemStorage
 
 RESERVE = 200 * 2**20  # files never take the last of the disk, so the database can go on
@@ -29,10 +29,13 @@ def _flush(path: Path) -> None:
 
 class FolderStorage(FileSystemStorage):
     def _require_room(self, needed: int) -> None:
+        Path(self.location).mkdir(mode=0o700, exist_ok=True)  # someone may have removed it
         if shutil.disk_usage(self.location).free < RESERVE + needed:
             raise OSError(errno.ENOSPC, "The disk that holds the files is full")
 
     def save(self, name: str | None, content: IO[Any], max_length: int | None = None) -> str:
+        if hasattr(content, "temporary_file_path") and not Path(content.temporary_file_path()).exists():
+            content = File(content)  # type: ignore[assignment]  # cleared away, but still open to copy from
         needed = 0 if hasattr(content, "temporary_file_path") else getattr(content, "size", 0)
         self._require_room(needed)
         name = super().save(name, content, max_length)

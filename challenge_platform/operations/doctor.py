@@ -1,6 +1,7 @@
 """Tries each service that a site depends on, as the site itself would use it."""
 
 import shutil
+import tempfile
 import time
 import uuid
 from collections.abc import Callable, Iterator
@@ -128,6 +129,7 @@ def _storage() -> Findings:
 
 
 def _disk() -> Findings:
+    tempfile.TemporaryFile(dir=settings.SCRATCH_DIR).close()  # every large upload begins there
     free = shutil.disk_usage(settings.DATA_DIR).free
     text = f"{filesizeformat(free)} free in {settings.DATA_DIR}"
     yield Finding("FAIL" if free < RESERVE else "note" if free < LOW_DISK else "ok", text)

@@ -102,9 +102,9 @@ def check_reference(job: Job) -> None:
             _go_on(reference)
 
 
-@handler("rescore", priority=2, give_up=give_up)
+@handler("rescore", priority=2, give_up=give_up, one_at_a_time=True)
 def rescore_next(job: Job) -> None:
-    """One entry a job, one job at a time: mail and reports get their turn in between."""
+    """One entry a job, and one job on the whole site: snapshots and reports always find a process."""
     rescoring = Reference.objects.filter(pk=job.target, state=State.RESCORING)
     reference = rescoring.first()
     if reference is None:

@@ -18,6 +18,7 @@ from ..uploads.services import finished_file
 from . import policy, review, services
 from .access import find_submission
 from .attempts import attempts_by_phase, attempts_of
+from .faults import fault_of
 from .forms import ConfirmForm, OrganizerUploadForm, UploadForm, VoidForm
 from .models import METHOD_FIELDS
 from .reminders import still_to_confirm
@@ -94,6 +95,7 @@ def submission(request: HttpRequest, viewer: Viewer, phase: Phase, submission: U
         "form": form,
         "attempts": attempts,
         "no_upload": policy.why_not_upload(viewer, entry.team, attempts),
+        "fault": fault_of(viewer, entry),
         "no_retry": policy.why_not_retry(entry, attempts),
         "no_confirm": policy.why_not_confirm(viewer, entry.team, attempts),
         "would_not_count": policy.why_would_not_count([phase]).get(phase.pk),
