@@ -35,7 +35,7 @@ class FolderStorage(FileSystemStorage):
 
     def save(self, name: str | None, content: IO[Any], max_length: int | None = None) -> str:
         if hasattr(content, "temporary_file_path") and not Path(content.temporary_file_path()).exists():
-            content = File(content)  # type: ignore[assignment]  # cleared away, but still open to copy from
+            content = File(content)  # cleared away, but still open to copy from
         needed = 0 if hasattr(content, "temporary_file_path") else getattr(content, "size", 0)
         self._require_room(needed)
         name = super().save(name, content, max_length)

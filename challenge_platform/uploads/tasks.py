@@ -23,7 +23,7 @@ def give_up(job: Job) -> None:
 @handler("join_upload", give_up=give_up)
 def join_upload(job: Job) -> None:
     """Works for a short while, and leaves the rest to a new job. Other jobs get their turn in between."""
-    seconds = min(TURN_SECONDS, settings.CELERY_TASK_TIME_LIMIT / 4)
+    seconds = min(TURN_SECONDS, settings.JOB_SECONDS / 4)
     deadline = time.monotonic() + seconds
     while take_step(job.target):
         if time.monotonic() >= deadline:
