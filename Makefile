@@ -2,13 +2,25 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint drills bench requirements
+.PHONY: demo test lowest lint drills bench requirements
 
 demo: .venv/site
 	$(BIN)/challenge-platform demo $(ARGS)
 
 test: .venv/dev
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile -m "not slow" $(ARGS)
+
+# Tests the lowest versions that pyproject.toml allows. The tests are those that lean most on libraries.
+LOWEST := .venv/lowest
+LOWEST_TESTS ?= \
+	tests/accounts tests/api/test_story.py tests/discussion tests/portal tests/files/test_services.py \
+	tests/operations/test_defaults.py tests/evaluation/formats tests/evaluation/metrics \
+	tests/evaluation/ranking/test_snapshot.py tests/evaluation/report/test_report.py
+lowest: .venv/dev
+	$(BIN)/uv venv --quiet --clear --seed --python $(BIN)/python $(LOWEST)
+	$(BIN)/uv pip compile pyproject.toml --quiet --resolution lowest-direct --python $(LOWEST) > $(LOWEST)/pins.txt
+	$(BIN)/uv pip install --quiet --python $(LOWEST) -r $(LOWEST)/pins.txt -e ".[dev]"
+	$(LOWEST)/bin/pytest -n auto --maxprocesses 4 --dist loadfile -m "not slow" $(LOWEST_TESTS) $(ARGS)
 
 drills: .venv/dev
 	$(BIN)/pytest tests/drills $(ARGS)

@@ -91,7 +91,6 @@ class BucketStorage(Storage):
         access_key: str,
         secret_key: str,
         region_name: str,
-        **_: Any,
     ) -> None:
         self.bucket_name = bucket_name
         session = boto3.Session(access_key, secret_key, region_name=region_name)

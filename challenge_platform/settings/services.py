@@ -94,9 +94,6 @@ if text("S3_BUCKET"):
             "access_key": required("S3_ACCESS_KEY", "S3_BUCKET"),
             "secret_key": required("S3_SECRET_KEY", "S3_BUCKET"),
             "region_name": text("S3_REGION", "us-east-1"),
-            # django-storages would take these from AWS_* variables, which are meant for other keys.
-            "security_token": None,
-            "session_profile": None,
         },
     }
 DOWNLOADS = text("DOWNLOADS", "web")  # who sends a file: web, proxy or store

@@ -208,7 +208,7 @@ def test_a_stack_on_another_grid_is_not_scored(tmp_path):
     task = Task(tmp_path, {"task.toml": TASK, "truth.nii": nifti(TRUTH.T, affine)})
     assert task.score(nifti(TRUTH.T, affine)).scores["rmse"] == 0
     assert "grid differs" in task.refusal(nifti(TRUTH.T, np.diag([2.0, 1, 1, 1])))
-    mirrored = nibabel.Nifti1Image(TRUTH.T, affine).slicer[:, ::-1]
+    mirrored = nibabel.Nifti1Image(TRUTH.T, affine).as_reoriented(np.array([[0, 1], [1, -1], [2, 1]]))
     assert "orientation differs" in task.refusal(through(tmp_path / "a.nii", mirrored.to_filename))
 
 
