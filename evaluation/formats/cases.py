@@ -49,7 +49,12 @@ def read_case_list(files: Files, findings: Findings) -> CaseList:
     cases.names = list(dict.fromkeys(printable(case, 200) for case, _ in rows))
 
     for column in table.columns:
-        if column != table.case_column and column not in columns.values():
+        if column == table.case_column or column in columns.values():
+            continue
+        if any(column.index in row.formulas for _, row in rows):
+            message = f"The column {column.title} was ignored: it has formulas saved without their values."
+            findings.warn(message, file.name)
+        else:
             spellings: dict[str, str] = {}  # "High" and "high" are one stratum, and so are 21 and 21.0
             cells = {case: re.sub(r"(?<=[0-9])[.,]0$", "", printable(row[column])) for case, row in rows}
             values = {

@@ -8,23 +8,25 @@ from typing import IO, Any, cast
 
 import numpy as np
 import pydicom
-from pydicom import pixels
+from pydicom import pixels, uid
 from pydicom.encaps import generate_frames
-from pydicom.uid import DeflatedExplicitVRLittleEndian
 
-from ..problems import Findings, listing, refusal
-from . import limits
+from ..problems import Findings, listing, printable, refusal
+from . import dicom_jpeg, limits
+from .blame import header_values
 from .files import File, Window, reading
 from .stored import Stored, decoded_blocks
 
 _TISSUE_2D, _CENTIMETERS = 1, 3
+_JPEG_2000 = (uid.JPEG2000Lossless, uid.JPEG2000, uid.HTJ2KLossless, uid.HTJ2KLosslessRPCL, uid.HTJ2K)
+_SYNTAXES = (*uid.UncompressedTransferSyntaxes, uid.RLELossless, *dicom_jpeg.SYNTAXES, *_JPEG_2000)
 _JPEG_FRAME_MARKERS = {*range(0xC0, 0xD0), 0xF7} - {0xC4, 0xC8, 0xCC}
 
 
 def read_header(file: File, with_pixels: bool = False) -> pydicom.Dataset:
     with reading(file.name), file.open() as stream:
         start = stream.read(2**16)
-        if DeflatedExplicitVRLittleEndian.encode() in start:  # pydicom would inflate it without bound
+        if uid.DeflatedExplicitVRLittleEndian.encode() in start:  # pydicom would inflate it without bound
             raise refusal("Deflated DICOM is not read. Save it with another transfer syntax.", file.name)
         window = Window(stream, 0, file.size if with_pixels else limits.FILE_ROOM)
         return pydicom.dcmread(cast(IO[bytes], window), stop_before_pixels=not with_pixels)
@@ -34,23 +36,73 @@ def open_dicom(file: File) -> Stored:
     header = read_header(file)
     if "Rows" not in header:
         raise refusal("This DICOM file holds no image.", file.name)
-    frames = int(header.get("NumberOfFrames") or 1)
-    colored = header.get("SamplesPerPixel", 1) > 1
+    with header_values():
+        shape = (int(header.get("NumberOfFrames") or 1), int(header.Rows), int(header.Columns))
+        colored = header.get("SamplesPerPixel", 1) > 1
+    if "SegmentSequence" in header or "SegmentationType" in header:
+        _check_segmentation(file, header, shape[0])
 
     def decode() -> Iterator[np.ndarray]:
         for index, frame in enumerate(_frames(file)):
             yield frame if colored else _rescaled(frame, header, index)
 
-    shape = (frames, header.Rows, header.Columns)
     dtype = np.dtype("u2" if colored else "f8")
     return Stored(file.name, shape, dtype, decoded_blocks(decode), channels=3 if colored else 1)
+
+
+def _check_segmentation(file: File, header: pydicom.Dataset, frames: int) -> None:
+    """A SEG's frames come in any order, a set for each segment, and without the empty slices.
+
+    Only one of a single picture, which has no place in the patient, is simply an array.
+    """
+    if frames > 1 or _in_groups(header, 0, "PlanePositionSequence"):
+        raise refusal(
+            "DICOM SEG is not read. Convert it to a label map on the grid of its image.",
+            file.name,
+            "NIfTI, MetaImage or NRRD",
+        )
+
+
+def check_slice_order(file: File) -> None:
+    """A mask's frames are read as they are stored, so their positions, if it has any, must agree."""
+    header = read_header(file)
+    with reading(file.name):
+        with header_values():
+            frames = range(len(header.get("PerFrameFunctionalGroupsSequence", [])))
+            places = [_in_groups(header, index, "PlanePositionSequence") for index in frames]
+            orientation = _in_groups(header, 0, "PlaneOrientationSequence")
+            if len(places) < 2 or not all(places) or not orientation:
+                return
+            positions = np.array([place.ImagePositionPatient for place in places], float)
+            row, column = np.array(orientation.ImageOrientationPatient, float).reshape(2, 3)
+            steps = np.diff(positions @ np.cross(row, column))
+        if steps.min() > 0 and steps.max() < 1.1 * steps.min():
+            return
+    raise refusal(
+        "The DICOM frames are not evenly spaced slices in rising order, and are never rearranged.",
+        file.name,
+        "NIfTI, MetaImage or NRRD",
+    )
+
+
+def _in_groups(header: pydicom.Dataset, index: int, keyword: str) -> Any:
+    """Enhanced files keep such a sequence in a group for the frame, or in one that all frames share."""
+    with header_values():
+        groups = [
+            *header.get("PerFrameFunctionalGroupsSequence", [])[index : index + 1],
+            *header.get("SharedFunctionalGroupsSequence", []),
+        ]
+        items = [item for group in groups for item in group.get(keyword, [])]
+    return items[0] if items else None
 
 
 def first_frame(file: File) -> np.ndarray:
     """As a viewer shows it: gray, or 8-bit RGB."""
     header = read_header(file)
     with reading(file.name):
-        frame = next(_frames(file))
+        frame = next(_frames(file), None)
+        if frame is None:
+            raise EOFError
         if header.PhotometricInterpretation == "PALETTE COLOR":
             frame = pixels.apply_color_lut(frame, header)[..., :3]
         if frame.ndim == 3:
@@ -61,20 +113,28 @@ def first_frame(file: File) -> np.ndarray:
 
 def _frames(file: File) -> Iterator[np.ndarray]:
     header = read_header(file)
-    if not header.file_meta.TransferSyntaxUID.is_compressed:
+    with header_values():
+        syntax = uid.UID(header.file_meta.TransferSyntaxUID)
+    if syntax not in _SYNTAXES:
+        wanted = "none, RLE, JPEG, JPEG-LS or JPEG 2000"
+        raise refusal("This DICOM compression is not read.", file.name, wanted, printable(syntax.name))
+    if not syntax.is_compressed:
         with file.open() as stream:
-            if header.file_meta.TransferSyntaxUID.is_little_endian:
+            if syntax.is_little_endian:
                 yield from pixels.iter_pixels(cast(Any, Window(stream, 0, file.size)))
                 return
     dataset = read_header(file, with_pixels=True)
-    if dataset.file_meta.TransferSyntaxUID.is_compressed:
+    if syntax.is_compressed:
         # A decoder allocates what the compressed frame claims, not what the DICOM header does.
-        for frame in generate_frames(
-            dataset.PixelData, number_of_frames=int(dataset.get("NumberOfFrames") or 1)
-        ):
-            if _coded_size(frame) not in (None, (dataset.Rows, dataset.Columns)):
+        with header_values():
+            count = int(dataset.get("NumberOfFrames") or 1)
+        for frame in generate_frames(dataset.PixelData, number_of_frames=count):
+            with header_values():
+                size = _coded_size(frame)
+            if size not in (None, (dataset.Rows, dataset.Columns)):
                 raise refusal("The compressed image differs in size from its header.", file.name)
-    yield from pixels.iter_pixels(dataset)
+    plugin = dicom_jpeg.NAME if syntax in dicom_jpeg.SYNTAXES else ""
+    yield from pixels.iter_pixels(dataset, decoding_plugin=plugin)
 
 
 def _coded_size(frame: bytes) -> tuple[int, int] | None:
@@ -90,19 +150,14 @@ def _coded_size(frame: bytes) -> tuple[int, int] | None:
 
 
 def _rescaled(frame: np.ndarray, header: pydicom.Dataset, index: int) -> np.ndarray:
-    """Enhanced files keep the rescale in a group for the frame, or in one that all frames share."""
-    groups = [
-        *header.get("PerFrameFunctionalGroupsSequence", [])[index : index + 1],
-        *header.get("SharedFunctionalGroupsSequence", []),
-    ]
-    rescales = [item for group in groups for item in group.get("PixelValueTransformationSequence", [])]
-    return np.asarray(pixels.apply_modality_lut(frame, rescales[0] if rescales else header), np.float64)
+    rescale = _in_groups(header, index, "PixelValueTransformationSequence")
+    return np.asarray(pixels.apply_modality_lut(frame, rescale or header), np.float64)
 
 
 def calibration(file: File, findings: Findings) -> tuple[float, float] | None:
     """Row and column spacing in mm, from the ultrasound regions or else from PixelSpacing."""
     header = read_header(file)
-    with reading(file.name):
+    with reading(file.name), header_values():
         regions = [
             region
             for region in header.get("SequenceOfUltrasoundRegions", [])

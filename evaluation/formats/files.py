@@ -16,6 +16,7 @@ from isal import igzip, isal_zlib
 
 from ..problems import BrokenReference, Refused, refusal
 from . import limits
+from .blame import is_damage
 
 # Kinds by their first bytes. Names are not trusted: the site stores files under random ones.
 SIGNATURES = {
@@ -46,21 +47,6 @@ SIGNATURES = {
 }
 _SIGNATURES = [(kind, re.compile(pattern, re.DOTALL)) for kind, pattern in SIGNATURES.items()]
 
-# Errors of the machine, which must never be blamed on a file.
-_MACHINE_FAULTS = {
-    errno.ENOSPC,
-    errno.EDQUOT,
-    errno.EIO,
-    errno.EMFILE,
-    errno.ENFILE,
-    errno.ENOMEM,
-    errno.ENOENT,
-    errno.EACCES,
-    errno.EROFS,
-    errno.EFBIG,
-    errno.ESTALE,
-}
-
 
 def kind_of(start: bytes) -> str:
     return next((kind for kind, pattern in _SIGNATURES if pattern.match(start)), "unknown")
@@ -68,16 +54,14 @@ def kind_of(start: bytes) -> str:
 
 @contextmanager
 def reading(name: str) -> Iterator[None]:
-    """Turn whatever a library raises on a damaged file into a refusal, and keep its warnings to itself."""
+    """Turn a damaged file's exception into a refusal, and keep a library's warnings to itself."""
     try:
         with warnings.catch_warnings(action="ignore"):
             yield
-    except (Refused, BrokenReference, MemoryError, ImportError, TimeoutError):
+    except (Refused, BrokenReference):
         raise
     except Exception as error:
-        is_machine = isinstance(error, OSError) and error.errno in _MACHINE_FAULTS
-        # A worker's time limit arrives as an exception, in whatever code is running.
-        if is_machine or "TimeLimit" in type(error).__name__:
+        if not is_damage(error):
             raise
         raise refusal("The file is damaged or cut short. Save or copy it again.", name) from error
 

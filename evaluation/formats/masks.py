@@ -18,7 +18,12 @@ from .stored import Stored
 def open_mask(file: File, layout: Layout | None = None) -> Stored:
     if file.kind == "jpeg":
         raise refusal("JPEG blurs a mask into gray levels. Save the original mask as PNG.", file.name)
-    return open_array(file, limits.room_for(layout.pixels) if layout else limits.CASE_BYTES)
+    stored = open_array(file, limits.room_for(layout.pixels) if layout else limits.CASE_BYTES)
+    if file.kind == "dicom" and len(stored.shape) > 2:
+        from .dicom import check_slice_order
+
+        check_slice_order(file)
+    return stored
 
 
 def read_mask(

@@ -9,9 +9,10 @@ from typing import IO
 import numpy as np
 
 from ..problems import printable, refusal
+from .blame import Damaged, header_values
 from .containers import MAX_VARIABLES, only_image
 from .files import File, inflate
-from .stored import BLOCK_BYTES, Stored, decoded_blocks
+from .stored import BLOCK_BYTES, Stored, decoded_blocks, from_bytes
 
 _FIRST_ELEMENT = 128
 _MATRIX, _COMPRESSED = 14, 15
@@ -34,10 +35,11 @@ class _Variable:
         flags = struct.unpack_from(order + "I", self._field())[0] if kind == _MATRIX else 0
         if flags & 0xFF not in _NUMERIC_CLASSES:
             return
-        self.shape = tuple(np.frombuffer(self._field(), order + "i4").tolist())
+        self.shape = tuple(from_bytes(self._field(), np.dtype(order + "i4")).tolist())
         self.name = printable(self._field().decode("latin-1"))
         kind, self.length, _ = self._tag()
-        self.dtype = np.dtype(complex if flags & _COMPLEX else order + _TYPES[kind])
+        with header_values():
+            self.dtype = np.dtype(complex if flags & _COMPLEX else order + _TYPES[kind])
 
     def _tag(self) -> tuple[int, int, int]:
         """A field's type, its length, and the room it takes. A short one shares eight bytes with its tag."""
@@ -50,7 +52,7 @@ class _Variable:
     def _field(self) -> bytes:
         _, length, room = self._tag()
         if room > 4096:
-            raise ValueError("No name or shape is this long")
+            raise Damaged("No name or shape is this long")
         return self.stream.read(room)[:length]
 
 
@@ -75,12 +77,10 @@ def open_mat(file: File) -> Stored:
 
     def decode() -> Iterator[np.ndarray]:
         if chosen.length != math.prod(chosen.shape) * chosen.dtype.itemsize:
-            raise ValueError("The shape and the length disagree")
+            raise Damaged("The shape and the length disagree")
         with variable_at(place) as variable:
             for done in range(0, chosen.length, BLOCK_BYTES):
-                yield np.frombuffer(
-                    variable.stream.read(min(BLOCK_BYTES, chosen.length - done)), chosen.dtype
-                )
+                yield from_bytes(variable.stream.read(min(BLOCK_BYTES, chosen.length - done)), chosen.dtype)
             variable.stream.read(16)  # past the padding, where zlib checks its sum
 
     return Stored(file.name, chosen.shape, chosen.dtype, decoded_blocks(decode), fortran=True)

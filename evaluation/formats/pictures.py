@@ -13,7 +13,9 @@ from PIL import Image, ImageMode
 
 from ..problems import refusal
 from . import limits
+from .blame import header_values
 from .files import File, reading
+from .png import require_every_row
 from .stored import Stored, decoded_blocks
 
 # None, the fax codes, LZW, Deflate, PackBits and Zstandard: lossless, and decoded into a buffer of known size
@@ -40,6 +42,8 @@ def as_shown(file: File) -> np.ndarray:
 
 def open_picture(file: File) -> Stored:
     image = _image(file)
+    if not image.tile:  # a header, and no pixels
+        raise EOFError
     if file.kind == "png" and ";16" in image.tile[0].args and image.mode.startswith(("RGB", "LA")):
         raise refusal("16-bit color is not read. Save it as a gray image.", file.name)
     if file.kind == "png" and image.is_animated:
@@ -49,6 +53,8 @@ def open_picture(file: File) -> Stored:
 
     def decode() -> Iterator[np.ndarray]:
         _image(file).verify()  # decoding checks none of a PNG's sums
+        if file.kind == "png":
+            require_every_row(file.read(limits.PICTURE_BYTES))
         yield _pixels(image)
 
     shape, channels = image.size[::-1], len(mode.bands)
@@ -59,6 +65,14 @@ def open_picture(file: File) -> Stored:
 def _pixels(image: Image.Image) -> np.ndarray:
     # Pillow's one-bit arrays hold 255 for True, which NumPy's logic does not expect.
     return np.asarray(image.convert("L")) & 1 if image.mode == "1" else np.asarray(image)
+
+
+def _lacks_pieces(page: Any) -> bool:
+    """Whether a strip or tile is absent, which tifffile would fill with zeros."""
+    pieces = math.prod(page.chunked)
+    offsets = page.dataoffsets[:pieces]
+    sizes = page.databytecounts[:pieces]
+    return len(offsets) < pieces or len(sizes) < pieces or 0 in offsets or 0 in sizes
 
 
 def open_tiff(file: File) -> Stored:
@@ -72,21 +86,24 @@ def open_tiff(file: File) -> Stored:
         for page in tiff.pages:
             if (page.shape, page.dtype, page.compression) != (first.shape, first.dtype, first.compression):
                 raise refusal("The pages differ in size or type.", file.name)
-            if math.prod(page.chunks) > max(4 * math.prod(page.shape), limits.FILE_ROOM):
+            with header_values():
+                has_huge_tiles = math.prod(page.chunks) > max(4 * math.prod(page.shape), limits.FILE_ROOM)
+                is_incomplete = sum(page.databytecounts) > file.size or _lacks_pieces(page)
+            if has_huge_tiles:
                 raise refusal("The image's tiles are far larger than the image.", file.name)
-            if sum(page.databytecounts) > file.size:
+            if is_incomplete:
                 raise EOFError
         if first.compression not in _TIFF_COMPRESSIONS:
             found = getattr(first.compression, "name", "another")
             raise refusal("This compression is not read.", file.name, "Deflate, LZW, PackBits or none", found)
-        if first.tags.valueof("Orientation", 1) > 1:
+        if first.tags.valueof("Orientation", 1) not in (0, 1):
             raise refusal("The header turns or mirrors the image. Save it as it should be read.", file.name)
         colored = first.axes.endswith("S") and first.shape[-1] <= 4
         shape, channels = (first.shape[:-1], first.shape[-1]) if colored else (first.shape, 1)
         dtype = np.dtype(first.dtype)
         # In one bit, white is true, and may be stored as 0. tifffile declares that but stores true as 1.
         white_is_zero = first.photometric == tifffile.PHOTOMETRIC.MINISWHITE
-        inverted = dtype.kind == "b" and white_is_zero and not first.software.startswith("tifffile")
+        inverted = dtype.kind == "b" and white_is_zero and not str(first.software).startswith("tifffile")
 
     def decode() -> Iterator[np.ndarray]:
         with file.open() as stream, tifffile.TiffFile(stream, name="image.tif", _multifile=False) as tiff:

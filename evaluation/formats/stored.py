@@ -47,7 +47,7 @@ class Stored:
             piece, filled = np.empty(min(length, left), self.dtype.newbyteorder("=")), 0
             with reading(self.name):
                 while filled < len(piece):
-                    block = block if len(block) else next(blocks)
+                    block = block if len(block) else _next_block(blocks)
                     count = min(len(block), len(piece) - filled)
                     if count == len(piece) and block.dtype == piece.dtype:
                         piece = block[:count]
@@ -89,6 +89,18 @@ class Stored:
             yield np.frombuffer(scratch.read(pixels * dtype.itemsize), dtype).reshape(columns, rows).T
 
 
+def _next_block(blocks: Iterator[np.ndarray]) -> np.ndarray:
+    for block in blocks:
+        return block
+    raise EOFError
+
+
+def from_bytes(data: bytes, dtype: np.dtype) -> np.ndarray:
+    if len(data) % dtype.itemsize:  # it ends within a value
+        raise EOFError
+    return np.frombuffer(data, dtype)
+
+
 def raw_blocks(
     open_values: Callable[[], AbstractContextManager[IO[bytes]]], dtype: np.dtype
 ) -> Callable[[int], Iterator[np.ndarray]]:
@@ -99,7 +111,7 @@ def raw_blocks(
             if start:
                 stream.seek(stream.tell() + start * dtype.itemsize)
             while data := stream.read(BLOCK_BYTES):
-                yield np.frombuffer(data, dtype)
+                yield from_bytes(data, dtype)
 
     return blocks
 

@@ -11,17 +11,22 @@ from itertools import islice
 
 from ..problems import Findings, Refused, listing, printable, refusal
 from . import limits
-from .archives import open_zip
 from .files import File, reading
 from .names import Cases, counted, fold
+from .sheets import BareFormula, read_sheets
+from .units import MM_PER_UNIT
 
 CASE_COLUMNS = ("case", "caseid", "casename", "filename", "file", "image", "imageid", "id", "name")
-LENGTH_UNITS = {"mm": 1.0, "cm": 10.0, "m": 1000.0, "um": 1e-3, "μm": 1e-3, "mm/px": 1.0, "mm/pixel": 1.0}
+LENGTH_UNITS = {"mm": 1.0, "mm/px": 1.0, "mm/pixel": 1.0} | MM_PER_UNIT
 ANGLE_UNITS = {"rad": 1.0, "radians": 1.0} | dict.fromkeys(("deg", "degrees", "°"), math.pi / 180)
 
+_OTHER_UNITS = {"px", "pixel", "pixels", "voxel", "voxels", "in", "inch", "inches"}  # named, and refused
+_UNIT_WORDS = {*LENGTH_UNITS, *ANGLE_UNITS, *_OTHER_UNITS}
 _TITLE_ROWS = 50
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—"}
-_UNIT = re.compile(r"(.*?)\s*(?:[(\[]\s*(?:in )?([^()\[\]]*?)\s*[)\]]|(?:[ _/]| in )(mm|cm|um|px|rad|deg))")
+_UNIT = re.compile(
+    r"(.*?)\s*(?:[(\[]\s*(?:in )?([^()\[\]]*?)\s*[)\]]|(?:[ _/]| in )(mm|cm|um|μm|nm|px|rad|deg))"
+)
 _NUMBER = re.compile(r"([+-]?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:e[+-]?[0-9]+)?)\s*([^\s0-9.,]*)")
 _THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2},[0-9]{3}")
 
@@ -38,8 +43,16 @@ class Column:
 class Row:
     line: int
     cells: list[str]
+    file: str = ""
+    formulas: frozenset[int] = frozenset()  # the places of those that were saved without their value
 
     def __getitem__(self, column: Column) -> str:
+        if column.index in self.formulas:
+            raise refusal(
+                f"Line {self.line}, column {column.title}: this formula was saved without its value. Save "
+                "the file from a spreadsheet program, or write the values themselves.",
+                self.file,
+            )
         return self.cells[column.index] if column.index < len(self.cells) else ""
 
 
@@ -51,14 +64,25 @@ def _column(index: int, title: str) -> Column:
 
 
 def _unit(cell: str) -> str:
-    unit = fold(cell).strip("()[]")
-    return unit if unit in LENGTH_UNITS | ANGLE_UNITS or unit == "px" else ""
+    """What a cell in the row of units names, be it a known unit or not."""
+    unit = fold(cell).strip("()[] ").removeprefix("in ")
+    return "" if unit in _MISSING else printable(unit)
+
+
+def _with_unit(column: Column, unit: str) -> Column:
+    """Other words in brackets count as an unknown unit, unless the title has named one."""
+    if unit in _UNIT_WORDS or not column.unit:
+        return replace(column, unit=unit)
+    return column
 
 
 def _holds_units(row: Row) -> bool:
     """Whether it is the row of units that some put under the header."""
     words = [cell for cell in row.cells if fold(cell) not in _MISSING]
-    return any(map(_unit, words)) and all(_unit(cell) or cell[0] in "([" for cell in words)
+    if not all(_unit(cell) in _UNIT_WORDS or cell[0] in "([" for cell in words):
+        return False
+    # Brackets alone could be a case's name, unless the first cell is empty.
+    return any(_unit(cell) in _UNIT_WORDS for cell in words) or bool(words and not row.cells[0])
 
 
 class Table:
@@ -74,9 +98,7 @@ class Table:
         self.columns = [_column(index, title) for index, title in enumerate(header.cells) if title]
         if self.rows and _holds_units(self.rows[0]):
             units = self.rows.pop(0)
-            self.columns = [
-                replace(column, unit=_unit(units[column]) or column.unit) for column in self.columns
-            ]
+            self.columns = [_with_unit(column, _unit(units[column])) for column in self.columns]
         self.case_column = self.require(*CASE_COLUMNS)
         self.rows = [row for row in self.rows if row.cells != header.cells]
         findings = Findings()
@@ -119,7 +141,9 @@ class Table:
         if text in _MISSING:
             return None
         if column.unit and column.unit not in units:
-            raise refusal(f"The unit of the column {column.title} is not known.", self.name, listing(units))
+            raise refusal(
+                f"The unit of the column {column.title} is not known.", self.name, listing(units, 8)
+            )
         parts = _NUMBER.fullmatch(text) if len(text) < 100 else None
         if not parts or parts[2] and parts[2] not in units:
             raise self.problem(row, column, "this is not a number.", "one such as 12.5")
@@ -182,12 +206,13 @@ def _rows(lines: Iterable[Sequence[object]], name: str) -> Iterator[Row]:
         if not any(cell is not None and cell != "" for cell in line):
             continue
         cells = ["" if cell is None else str(cell).strip().strip("\ufeff\u200b") for cell in line]
+        formulas = frozenset(index for index, cell in enumerate(line) if isinstance(cell, BareFormula))
         while cells and not cells[-1]:
             cells.pop()
         if len(cells) > limits.TABLE_COLUMNS:
             raise refusal("The table has too many columns.", name, f"at most {limits.TABLE_COLUMNS}")
         if cells:
-            yield Row(number, cells)
+            yield Row(number, cells, name, formulas)
 
 
 def _header(rows: Iterable[Row]) -> Row | None:
@@ -223,24 +248,11 @@ def _text_rows(file: File) -> tuple[str, list[Row]]:
 
 
 def _sheet_rows(file: File) -> list[Row]:
-    import openpyxl
-
-    file = file.unpacked(limits.TABLE_BYTES)
-    if sum(info.file_size for info in open_zip(file).infolist()) > limits.TABLE_BYTES:
-        raise refusal(
-            "The spreadsheet is too large.",
-            file.name,
-            f"at most {limits.in_words(limits.TABLE_BYTES)} unpacked",
-        )
-    book = openpyxl.load_workbook(
-        io.BytesIO(file.read(limits.TABLE_BYTES)), read_only=True, data_only=True, keep_links=False
-    )
     tables = {}
-    for sheet in book.worksheets:
-        sheet.reset_dimensions()  # some programs record a wrong size
-        rows = list(_rows(sheet.iter_rows(max_col=limits.TABLE_COLUMNS + 1, values_only=True), file.name))
+    for title, lines in read_sheets(file):
+        rows = list(_rows(lines, file.name))
         if header := _header(rows):
-            tables[sheet.title] = [row for row in rows if row.line >= header.line]
+            tables[title] = [row for row in rows if row.line >= header.line]
     if len(tables) > 1:
         raise refusal("More than one sheet lists cases. Keep one.", file.name, found=listing(tables))
     if not tables:

@@ -1,6 +1,7 @@
 """NIfTI, MetaImage and NRRD. The values are streamed here, as the libraries inflate them without bound."""
 
 import io
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import IO, Any
@@ -9,11 +10,13 @@ import numpy as np
 
 from ..problems import Refused, printable, refusal
 from . import limits
+from .blame import Damaged, header_values
 from .files import File, gunzip, inflate
 from .grids import RAS_TO_LPS, Grid
 from .stored import Stored, decoded_blocks, raw_blocks
+from .units import in_mm
 
-_MM_PER_UNIT = {"meter": 1000.0, "m": 1000.0, "cm": 10.0, "micron": 1e-3, "microns": 1e-3, "um": 1e-3}
+_NIFTI_UNITS = {0: "", 1: "m", 2: "mm", 3: "um"}
 _META_TYPES = {
     "MET_CHAR": "i1",
     "MET_UCHAR": "u1",
@@ -46,17 +49,17 @@ def open_nifti(file: File) -> Stored:
         raise _detached(file, ".nii or .nii.gz")
     offset = int(header.get_data_offset())
     if not version.sizeof_hdr <= offset <= limits.FILE_ROOM:
-        raise ValueError("The values start at an impossible place")
+        raise Damaged("The values start at an impossible place")
     if header["pixdim"][0] == 0:  # the standard reads this as 1
         header["pixdim"][0] = 1
-    header["xyzt_units"] &= 3  # the unit of length alone: nibabel raises on an unknown one of time
+    code = int(header["xyzt_units"]) & 7  # the other bits are the unit of time
+    scales, unknown = _scales([_NIFTI_UNITS.get(code, f"unit code {code}")])
     placed = header["sform_code"] or header["qform_code"]
     affine = header.get_best_affine() if placed else np.diag([*header["pixdim"][1:4], 1])
-    affine = affine[:3] * RAS_TO_LPS[:, None] * _MM_PER_UNIT.get(header.get_xyzt_units()[0], 1.0)
+    affine = affine[:3] * RAS_TO_LPS[:, None] * scales
     shape = header.get_data_shape()
-    stored = _stored(
-        file, offset, shape, header.get_data_dtype(), _grid(file, shape, affine[:, 3], affine.T[:3])
-    )
+    grid = _grid(file, shape, affine[:, 3], affine.T[:3], unknown)
+    stored = _stored(file, offset, shape, header.get_data_dtype(), grid)
     slope, intercept = header.get_slope_inter()
     if slope is not None and (slope, intercept) != (1, 0):
         unscaled = stored.blocks
@@ -68,9 +71,11 @@ def open_nifti(file: File) -> Stored:
 
 def open_metaimage(file: File) -> Stored:
     # ITK, the one library for this format, reads only from a path and follows the header's pointers.
-    lines, header = io.BytesIO(_start(file, limits.HEADER_BYTES)), {}
+    lines = io.BytesIO(_start(file, limits.HEADER_BYTES))
+    header: dict[str, str] = {}
     while "ElementDataFile" not in header:
-        key, value = lines.readline().decode("latin-1").split("=", 1)
+        with header_values():
+            key, value = _text(lines.readline()).split("=", 1)
         header[key.strip()] = value.strip()
 
     def numbers(*keys: str) -> np.ndarray | None:
@@ -85,45 +90,107 @@ def open_metaimage(file: File) -> Stored:
         raise _several_channels(file)
     if "BinaryData" in header and not is_set("BinaryData"):
         raise refusal("The values are stored as text. Save them in binary.", file.name)
-    shape = [int(length) for length in header["DimSize"].split()][:16]
     order = ">" if is_set("BinaryDataByteOrderMSB", "ElementByteOrderMSB") else "<"
-    grid = None
-    if (spacing := numbers("ElementSpacing", "ElementSize")) is not None:
+    with header_values():
+        shape = [int(length) for length in header["DimSize"].split()][:16]
+        dtype = np.dtype(order + _META_TYPES[header["ElementType"]])
+        spacing = numbers("ElementSpacing", "ElementSize")
         matrix = numbers("TransformMatrix", "Rotation", "Orientation")
-        directions = np.eye(len(shape)) if matrix is None else matrix.reshape(len(shape), -1)
         origin = numbers("Offset", "Position", "Origin")
-        grid = _grid(file, shape, np.zeros(3) if origin is None else origin, directions * spacing[:, None])
-    dtype = np.dtype(order + _META_TYPES[header["ElementType"]])
+    grid = None
+    if spacing is not None:
+        with header_values():
+            directions = np.eye(len(shape)) if matrix is None else matrix.reshape(len(shape), -1)
+            steps = directions * spacing[:, None]
+        scales, unknown = _scales([header.get("DistanceUnits", "")])
+        origin = np.zeros(3) if origin is None else origin
+        grid = _grid(file, shape, origin * scales, steps * scales, unknown)
     return _stored(file, lines.tell(), shape, dtype, grid, inflate if is_set("CompressedData") else None)
 
 
 def open_nrrd(file: File) -> Stored:
     import nrrd
 
-    lines = io.BytesIO(_start(file, limits.HEADER_BYTES))
+    start = _start(file, limits.HEADER_BYTES)
+    lines = io.BytesIO(start)
     header = nrrd.read_header(lines)
     if {"data file", "datafile"} & set(header):
         raise _detached(file, ".nrrd")
     if any(header.get(key) for key in ("line skip", "lineskip", "byte skip", "byteskip")):
         raise refusal("The header skips part of the file. Save it as a plain .nrrd.", file.name)
-    if header["encoding"] not in ("raw", "gzip", "gz"):
-        raise refusal(
-            "This NRRD encoding is not read.", file.name, "raw or gzip", printable(header["encoding"])
-        )
-    shape, grid = header["sizes"].tolist()[:16], None
-    scale = _MM_PER_UNIT.get((header.get("space units") or header.get("units") or ["mm"])[-1], 1.0)
+    with header_values():
+        encoding = header["encoding"]
+        shape = header["sizes"].tolist()[:16]
+    if encoding not in ("raw", "gzip", "gz"):
+        raise refusal("This NRRD encoding is not read.", file.name, "raw or gzip", printable(encoding))
+    text = _text(start[: lines.tell()])
+    grid = None
     if "space directions" in header:
-        steps = np.array(header["space directions"], float)
-        if any(length > 1 and np.isnan(step).all() for length, step in zip(shape, steps, strict=True)):
-            raise _several_channels(file)
-        to_lps = _NRRD_SPACES.get(header.get("space", "").lower(), 1.0) * scale
-        grid = _grid(
-            file, shape, header.get("space origin", np.zeros(steps.shape[1])) * to_lps, steps * to_lps
-        )
+        grid = _nrrd_grid_in_space(file, shape, header, text)
     elif "spacings" in header:
-        grid = _grid(file, shape, np.zeros(3), np.diag(header["spacings"]) * scale)
+        grid = _nrrd_grid_of_spacings(file, shape, header, text)
     dtype = nrrd.reader._determine_datatype(header)
-    return _stored(file, lines.tell(), shape, dtype, grid, None if header["encoding"] == "raw" else gunzip)
+    return _stored(file, lines.tell(), shape, dtype, grid, None if encoding == "raw" else gunzip)
+
+
+def _nrrd_grid_in_space(file: File, shape: list[int], header: dict[str, Any], text: str) -> Grid | None:
+    units = _nrrd_units(text, "space ?units")[:3]  # of x, y and z
+    if not units:  # some programs name them by axis here too, which says nothing unless they agree
+        by_axis = dict.fromkeys(filter(None, _nrrd_units(text, "units")))
+        units = [" and ".join(by_axis)]
+    scales, unknown = _scales(units)
+    to_lps = _NRRD_SPACES.get(header.get("space", "").lower(), np.ones(3))
+    with header_values():
+        steps = np.array(header["space directions"], float)[:, :3]
+        origin = header.get("space origin", np.zeros(3))[: steps.shape[1]]
+        factors = to_lps[: steps.shape[1]] * scales[: steps.shape[1]]
+        steps = steps * factors
+        origin = origin * factors
+        has_channels = any(
+            length > 1 and np.isnan(step).all() for length, step in zip(shape, steps, strict=True)
+        )
+    if has_channels:
+        raise _several_channels(file)
+    return _grid(file, shape, origin, steps, unknown)
+
+
+def _nrrd_grid_of_spacings(file: File, shape: list[int], header: dict[str, Any], text: str) -> Grid | None:
+    units = _nrrd_units(text, "units") or _nrrd_units(text, "space ?units") or [""]
+    if len(units) == len(shape):  # an axis of length 1 may be time, and is dropped
+        units = [unit if length > 1 else "" for unit, length in zip(units, shape, strict=True)]
+    scales, unknown = _scales(units)
+    with header_values():
+        steps = np.diag(header["spacings"] * scales)
+    return _grid(file, shape, np.zeros(3), steps, unknown)
+
+
+def _nrrd_units(text: str, field: str) -> list[str]:
+    """From the header's own text, because pynrrd drops all but ASCII and so makes m of µm."""
+    line = re.search(rf"^{field} *:(?!=)(.*)", text, re.MULTILINE | re.IGNORECASE)
+    if not line:
+        return []
+    return [word.strip('"') for word in re.findall(r'"[^"]*"|\S+', line[1])]
+
+
+def _scales(units: list[str]) -> tuple[np.ndarray, str]:
+    """The mm in each unit, and the name of one that is not known. Naming none means mm, as in ITK."""
+    scales = []
+    unknown = ""
+    for unit in units:
+        scale = in_mm(unit) if unit.strip("? ") else 1.0
+        if scale is None:
+            unknown = printable(unit)
+        scales.append(scale or 1.0)
+    if len(set(scales)) == 1:  # then it holds for any number of axes
+        scales = scales[:1]
+    return np.array(scales), unknown
+
+
+def _text(data: bytes) -> str:
+    try:
+        return data.decode()
+    except UnicodeDecodeError:
+        return data.decode("latin-1")
 
 
 def _start(file: File, size: int) -> bytes:
@@ -141,12 +208,14 @@ def _several_channels(file: File) -> Refused:
     return refusal("Each pixel holds several values. Save one value a pixel, such as a label map.", file.name)
 
 
-def _grid(file: File, shape: Sequence[int], origin: np.ndarray, steps: np.ndarray) -> Grid | None:
+def _grid(
+    file: File, shape: Sequence[int], origin: np.ndarray, steps: np.ndarray, unknown_unit: str
+) -> Grid | None:
     """Of the axes longer than 1; None if one of them is not in space."""
     axes = [axis for axis, length in enumerate(shape) if length != 1]
     if not axes or axes[-1] >= len(steps) or len(axes) > 3:
         return None
-    return Grid.checked(origin, steps[axes], file.name)
+    return Grid.checked(origin, steps[axes], file.name, unknown_unit)
 
 
 def _stored(

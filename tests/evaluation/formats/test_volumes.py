@@ -163,7 +163,9 @@ def test_an_nnu_net_data_set_and_its_predictions(tmp_path):
         *(f"images/a_{case}_000{channel}" for case in "12" for channel in "01"),
     ]
     task = Task(tmp_path, {"task.toml": TASK} | {f"{name}.nii.gz": volume for name in names})
-    assert task.format.cases == ["a_1", "a_2"] and not task.description.warnings
+    assert task.format.cases == ["a_1", "a_2"]
+    (warning,) = task.description.warnings
+    assert warning.file == "images/a_1_0001.nii.gz, images/a_2_0001.nii.gz"
     refusal = task.refusal({"a_1.nii.gz": volume, "a_2.pkl": b"?", "plans.json": "{}"})
     assert refusal.endswith("not used: a_2.pkl)")
 
