@@ -20,8 +20,12 @@ STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 def require_free_port(host: str, port: int) -> None:
+    """It binds without listening: whoever waits for the port to open must not take this for the site."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
+        with socket.socket(family) as probe:
+            probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)  # the last run's connections linger
+            probe.bind((host, port))
     except OSError as error:
         raise click.ClickException(f"Cannot listen on port {port}: {error.strerror}. Try --port.") from None
 

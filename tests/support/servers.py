@@ -25,11 +25,26 @@ def program(name, *also_in):
     return found or pytest.skip(f"not installed: {name}")
 
 
+_reservations = []
+
+
 def free_port():
-    """Below the range that outgoing connections take theirs from, so it stays free until it is used."""
+    """A port that stays free until it is used, and also while its server is stopped.
+
+    Outgoing connections take theirs from a higher range. Other tests, in any process, are kept off it by a
+    reservation: we hand out only even ports, and hold the UDP port above for as long as we run.
+    """
     while True:
-        port = 15_000 + secrets.randbelow(17_000)
-        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+        port = 15_000 + 2 * secrets.randbelow(8_500)
+        reservation = socket.socket(type=socket.SOCK_DGRAM)
+        try:
+            reservation.bind(("127.0.0.1", port + 1))
+            with socket.socket() as probe:
+                probe.bind(("127.0.0.1", port))
+        except OSError:
+            reservation.close()
+        else:
+            _reservations.append(reservation)
             return port
 
 
@@ -45,6 +60,14 @@ def wait_for(condition, seconds=60, what=""):
 def listens(port):
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def page_of(url):
+    """What a server that is starting answers, or None. An open port does not yet mean that it will."""
+    try:
+        return httpx.get(url, timeout=60, trust_env=False)
+    except httpx.TransportError:
+        return None
 
 
 def is_gone(process):
@@ -202,8 +225,10 @@ class Seaweed(Server):
         return [self.program, "server", "-s3", *(f"-{name}={value}" for name, value in options.items())]
 
     def is_ready(self):
-        assign = f"http://127.0.0.1:{self.ports['master.port']}/dir/assign"
-        return super().is_ready() and "fid" in httpx.get(assign, timeout=60).text
+        if not super().is_ready():
+            return False
+        assigned = page_of(f"http://127.0.0.1:{self.ports['master.port']}/dir/assign")
+        return assigned is not None and "fid" in assigned.text
 
     def new_bucket(self):
         """The environment of a site that keeps its files in it."""

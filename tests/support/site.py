@@ -3,10 +3,9 @@ import subprocess
 import sys
 from contextlib import suppress
 
-import httpx
 import psutil
 
-from .servers import Server
+from .servers import Server, page_of
 
 COMMAND = [sys.executable, "-m", "challenge_platform"]
 
@@ -32,7 +31,10 @@ class Site(Server):
         return [*COMMAND, *self.arguments, "--port", str(self.port)]
 
     def is_ready(self):
-        return super().is_ready() and httpx.get(f"{self.url}/healthz", timeout=60).status_code == 200
+        if not super().is_ready():
+            return False
+        health = page_of(f"{self.url}/healthz")
+        return health is not None and health.status_code == 200
 
     def child(self, *command):
         """The process that `serve` runs for `web`, `worker scoring` and so on, if it is up."""
