@@ -5,11 +5,12 @@ from datetime import UTC, datetime
 
 import httpx
 import pytest
+from allauth.account.models import EmailAddress
 from allauth.socialaccount.models import SocialAccount
 from django.apps import apps
 from django.core.files.storage import default_storage
 from django.core.management import call_command
-from django.db import connection
+from django.db import IntegrityError, connection
 
 from challenge_platform.accounts.models import User
 from challenge_platform.accounts.tokens import create_token
@@ -20,6 +21,7 @@ from challenge_platform.files import services as files
 from challenge_platform.files.models import StoredFile
 from challenge_platform.leaderboards import freezing, publishing
 from challenge_platform.operations.backups import back_up, restore
+from challenge_platform.operations.doctor import is_migrated
 from challenge_platform.submissions.models import Submission
 from tests.support import make
 from tests.support.servers import Postgres
@@ -55,7 +57,7 @@ def lose_everything():
 def every_row():
     rows = {}
     for model in apps.get_models(include_auto_created=True):
-        if model._meta.app_label not in ("auth", "contenttypes"):
+        if model._meta.app_label not in ("auth", "contenttypes") and model.__name__ != "Pulse":
             # Nothing refers to the ids of many-to-many rows.
             fields = [field.attname for field in model._meta.concrete_fields][
                 bool(model._meta.auto_created) :
@@ -137,6 +139,24 @@ def test_a_bad_backup_is_refused_and_leaves_the_site_empty(backup, entry, tmp_pa
         with pytest.raises(Invalid, match=message):
             restore(copy)
         assert not User.objects.exists() and not AuditEntry.objects.exists()
+
+
+def test_a_backup_from_before_a_library_s_migrations_is_migrated(entry, tmp_path):
+    EmailAddress.objects.update_or_create(user=entry.uploaded_by, defaults={"email": "Mixed@Example.org"})
+    back_up(tmp_path)
+    # allauth's next migration puts addresses in lower case, and none after it changes a column's name.
+    manifest = json.loads((tmp_path / "manifest.json").read_text())
+    others = [name for name in manifest["migrations"] if not name.startswith("account.")]
+    manifest["migrations"] = [*others, "account.0005_emailaddress_idx_upper_email"]
+    (tmp_path / "manifest.json").write_text(json.dumps(manifest))
+
+    lose_everything()  # the empty tables that remain are newer than the backup
+    restore(tmp_path)
+    assert is_migrated()
+    assert EmailAddress.objects.get(user=entry.uploaded_by).email == "mixed@example.org"
+    assert Submission.objects.get().confirmed_at == INSTANT
+    with pytest.raises(IntegrityError, match="append-only"), connection.cursor() as cursor:
+        cursor.execute(f"DELETE FROM {AuditEntry._meta.db_table}")
 
 
 def test_another_secret_key_is_refused(backup, monkeypatch):

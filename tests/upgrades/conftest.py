@@ -45,13 +45,12 @@ def release(request, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def new_environment(request, release, tmp_path_factory):
-    """`new_environment()` is that of a site with nothing in it yet, and with the release's plug-in."""
+def new_environment(request, tmp_path_factory):
+    """`new_environment()` is that of a site with nothing in it yet."""
 
     def new(dump=None):
         environment = {
             "DATA_DIR": str(tmp_path_factory.mktemp("data")),
-            "PYTHONPATH": str(release.plug_in),
             "WEB_PROCESSES": "1",
             "WORKER_PROCESSES": "1",
         }
@@ -84,6 +83,7 @@ def old_site(request, release, new_environment):
         environment = new_environment()
         done = run_command("restore", recorded / "backup", environment=environment)
         assert done.returncode == 0, done.stderr
+    environment["PYTHONPATH"] = str(release.plug_in)
     recording = json.loads((recorded / "recording.json").read_text())
     with Site(environment) as site:
         yield OldSite(site.url, **recording)
