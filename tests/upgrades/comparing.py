@@ -10,15 +10,20 @@ CHANGING = {"updated_at", "evaluator_version"}
 
 def in_todays_terms(answer):
     """The changes of meaning that CHANGELOG.md announces. Add to them only together with such an entry."""
-    if answer.get("failure_count") or (answer.get("penalties") and "scores_without_failures" not in answer):
-        # In 0.1.0, an entry's scores left out its failures. test_old_sites.py checks what they are now.
-        return {key: value for key, value in answer.items() if key not in ("scores", "sd")}
+    answer = dict(answer)
+    # In 0.1.0, an entry's scores left out its failures. Another test compares today's with the boards.
+    if "penalties" in answer and "scores_without_failures" not in answer:
+        answer["scores_without_failures"] = answer.pop("scores")
+        answer["sd_without_failures"] = answer.pop("sd")
+    if answer.get("failure_count"):
+        del answer["scores"]
     return answer
 
 
 def differences(old, new, place=""):
     if isinstance(old, dict) and isinstance(new, dict):
-        for key in in_todays_terms(old):
+        old = in_todays_terms(old)
+        for key in old:
             if key not in new:
                 yield f"{place}.{key} is gone from {str(new)[:200]}"
             elif key in PROSE | CHANGING:

@@ -78,6 +78,12 @@ class Person:
         assert finished["challenge"], finished
         return finished["challenge"]
 
+    def wait_for_reference(self, references):
+        """Until the newest of a phase's references is in force."""
+        wait_for(lambda: self.all_of(references)[0]["state"] in ("accepted", "refused"), 300, references)
+        newest = self.all_of(references)[0]
+        assert newest["state"] == "accepted", newest["problems"]
+
     def outcome(self, path):
         """An entry, once no worker has it any more."""
         wait_for(lambda: self.get(path)["state"] not in ("checking", "queued"), 300, path)

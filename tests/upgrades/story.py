@@ -66,14 +66,10 @@ class Story:
         started = self.organizer.call("POST", "/imports/", files={"file": ("scans.zip", scans.bundle())})
         self.organizer.imported(started)
         for name in ENTRIES:
-            self.wait_for_reference(name)
+            self.organizer.wait_for_reference(phase(name) + "references/")
         datasets = CHALLENGE + "datasets/"
         wait_for(lambda: not any(each["is_held"] for each in self.organizer.all_of(datasets)), 300)
         self.organizer.call("PATCH", CHALLENGE, json={"is_public": True})
-
-    def wait_for_reference(self, name):
-        references = phase(name) + "references/"
-        wait_for(lambda: self.organizer.all_of(references)[0]["state"] == "accepted", 300, references)
 
     def apply(self, key, name, interest=""):
         captain = self.sign_up(key)
@@ -145,7 +141,7 @@ class Story:
         self.organizer.call(
             "POST", phase(name) + "references/", files={"file": file}, data={"reason": reason}
         )
-        self.wait_for_reference(name)
+        self.organizer.wait_for_reference(phase(name) + "references/")
         self.organizer.post(phase(name) + "leaderboard/snapshot/")
         self.publish(name, correction=reason)
 

@@ -45,6 +45,23 @@ def test_everyone_gets_the_same_answers_and_files(old_site):
     assert not found, "\n".join(found)
 
 
+def test_an_entry_shows_the_scores_that_ranked_it(old_site):
+    organizer = old_site.person("organizer")
+    for name in ["heads/validation", "heads/test", "lesions/test"]:
+        ranking = old_site.served["organizer"][phase(name) + "leaderboard/"]["ranking"]
+        assert any(row["failures"] for row in ranking)
+        for row in ranking:
+            entry = f"{phase(name)}submissions/{row['submission']}/"
+            assert organizer.outcome(entry)["scores"] == pytest.approx(row["scores"])
+            assert organizer.get(entry + "result/")["scores"] == pytest.approx(row["scores"])
+
+
+def test_what_is_published_is_not_out_of_date(old_site):
+    for name, version in [("ct/test", 1), ("heads/test", 2)]:
+        status = old_site.person("organizer").get(phase(name) + "leaderboard/status/")
+        assert f"already published, as version {version}" in status["why_not_publish"]
+
+
 def test_passwords_pages_and_certificates_work(old_site):
     organizer = Person(old_site.url)
     organizer.sign_in("organizer")
@@ -91,6 +108,16 @@ def test_the_frozen_board_is_published_as_it_was_frozen(old_site, tmp_path):
     assert "Test Person Member" in certificate
 
 
+def test_a_reference_with_an_empty_case_keeps_its_rule_when_rescored(old_site):
+    organizer = old_site.person("organizer")
+    address = phase("heads/validation")
+    organizer.post(address + "rescore/", reason="After the upgrade.")
+    organizer.wait_for_reference(address + "references/")
+    for row in old_site.served["organizer"][address + "leaderboard/"]["ranking"]:
+        entry = organizer.get(f"{address}submissions/{row['submission']}/")
+        assert entry["scores"] == pytest.approx(row["scores"])
+
+
 def test_the_plug_in_scores_a_new_entry(old_site):
     team = old_site.person("three")
     file = scans.results("grades", "low mid low mid")
@@ -120,6 +147,12 @@ def test_the_release_s_client_takes_part(old_site, release, tmp_path):
     receipt = json.loads(client("submit", "scans/ct/validation", name, "--yes", "--json"))
     assert receipt["scores"]["rmse"] == pytest.approx(0.125)
 
+    # The client checks the format at home, and today's code described this reference when it rescored.
+    name, content = scans.results("heads", (8, 6, 10, 0))
+    (tmp_path / name).write_bytes(content)
+    receipt = json.loads(client("submit", "scans/heads/validation", name, "--yes", "--json"))
+    assert receipt["scores"]["dice"] == 100
+
 
 def test_the_release_s_bundle_is_imported(old_site, release):
     organizer = old_site.person("organizer")
@@ -128,6 +161,9 @@ def test_the_release_s_bundle_is_imported(old_site, release):
     assert organizer.imported(started) == "copy"
     for rest in ["pages/", "awards/", "tasks/", "datasets/"]:
         assert organizer.get(f"/challenges/copy/{rest}")["count"] == organizer.get(CHALLENGE + rest)["count"]
+    for task, phases in scans.PHASES.items():
+        for name in phases:
+            organizer.wait_for_reference(f"/challenges/copy/tasks/{task}/phases/{name}/references/")
 
 
 def test_the_release_s_publications_are_verified(release, tmp_path):
