@@ -54,7 +54,7 @@ class FolderStorage(FileSystemStorage):
         return file
 
     def begin_join(self, name: str) -> str:
-        self.save(name, ContentFile(b""))  # type: ignore[arg-type]
+        self.save(name, ContentFile(b""))
         return ""  # a folder needs no token
 
     def write_at(self, name: str, offset: int, blocks: Iterable[bytes]) -> None:
