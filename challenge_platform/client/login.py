@@ -63,5 +63,5 @@ def load() -> tuple[str, str]:
     try:
         saved = json.loads((home() / "login.json").read_bytes())
         return saved["url"], saved["token"]
-    except (FileNotFoundError, ValueError, KeyError, TypeError):
+    except (FileNotFoundError, ValueError, KeyError, TypeError, RecursionError):
         raise Failure("You are not logged in. Run: challenge-platform login URL") from None

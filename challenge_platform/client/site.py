@@ -129,6 +129,6 @@ class Site:
 def _json(response: httpx.Response) -> Json | None:
     try:
         answer = response.json()
-    except ValueError:
+    except (ValueError, RecursionError):
         return None
     return answer if isinstance(answer, dict) else None
