@@ -1,6 +1,7 @@
 """The database's tables, as of today's migrations or of those that an older release had."""
 
 from collections.abc import Iterable
+from typing import Any
 
 from django.apps.registry import Apps
 from django.conf import settings
@@ -39,9 +40,10 @@ def applied_models() -> list[type[Model]]:
 
 
 def require_own_database() -> None:
+    cache: dict[str, Any] = settings.CACHES["default"]
     others = set(connection.introspection.table_names())
     others -= set(connection.introspection.django_table_names())
-    others -= {"django_migrations", settings.CACHES["default"]["LOCATION"]}
+    others -= {"django_migrations", cache["LOCATION"]}
     # A site's own database may have other tables too: those that a later migration renames, for one.
     if others and not any(model.__name__ == "Job" for model in applied_models()):
         raise Conflict(
