@@ -29,6 +29,8 @@ def is_available(syntax: str) -> bool:
 
 def decode_frame(frame: bytes, runner: Any) -> bytes:
     """The samples as they are stored. pydicom converts the colors and corrects the sign."""
+    if _END_OF_IMAGE not in frame:  # CharLS takes seconds to find that out
+        raise EOFError
     if runner.transfer_syntax in uid.JPEGLSTransferSyntaxes:
         samples = imagecodecs.jpegls_decode(frame)
     else:
@@ -42,8 +44,6 @@ def decode_frame(frame: bytes, runner: Any) -> bytes:
 def _whole_jpeg(frame: bytes, is_color: bool) -> np.ndarray:
     """libjpeg makes up the rows that a frame lacks. Only such a frame changes when its data is lengthened."""
     data, end, _ = frame.rpartition(_END_OF_IMAGE)
-    if not end:
-        raise EOFError
     space = "RGB" if is_color else None  # the same space on both sides converts nothing
     samples = imagecodecs.jpeg8_decode(frame, colorspace=space, outcolorspace=space)
     lengthened = data.rstrip(b"\xff") + bytes(range(85, 200)) + end
