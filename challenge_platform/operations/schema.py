@@ -40,7 +40,7 @@ def applied_models() -> list[type[Model]]:
 
 
 def require_own_database() -> None:
-    cache: dict[str, Any] = settings.CACHES["default"]
+    cache: Any = settings.CACHES["default"]  # no migration makes its table
     others = set(connection.introspection.table_names())
     others -= set(connection.introspection.django_table_names())
     others -= {"django_migrations", cache["LOCATION"]}
