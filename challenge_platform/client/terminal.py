@@ -84,7 +84,7 @@ def instant(text: str | None) -> str:
 def state(submission: Json) -> str:
     place = submission.get("place_in_queue")
     words = STATES.get(submission["state"]) or str(submission["state"])
-    if submission["why_not_counted"]:
+    if submission.get("why_not_counted"):
         words += " (it missed the freeze)"
     return f"{words}, number {place} in the queue" if place else words
 
@@ -128,7 +128,7 @@ def standing(team: Json | None, phases: list[Json]) -> None:
             phase["attempts"]["used"],
             attempts_left(phase["attempts"]),
             phase["attempts"]["why_not_submit"]
-            or phase["attempts"]["why_not_counted"]
+            or phase["attempts"].get("why_not_counted")
             or "Open for your entry.",
         )
         for phase in phases

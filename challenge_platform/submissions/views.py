@@ -64,6 +64,7 @@ def phase(request: HttpRequest, viewer: Viewer, phase: Phase) -> HttpResponse:
         "no_format": policy.why_not_get_format(viewer, attempts),
         "unconfirmed": still_to_confirm(viewer, phase=phase),
         "page": page,
+        "not_counted": policy.why_not_counted(phase, list(page)),
         "metrics": metrics,
         "scores": {pk: formatted(result, metrics) for pk, result in results.items()},
     }

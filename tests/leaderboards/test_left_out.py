@@ -132,6 +132,7 @@ def test_a_team_is_told_of_the_freeze_before_it_confirms_and_on_its_receipt(blin
     services.confirm(team.captain, upload)
     make.run_jobs()
     assert (marked(team.entry), marked(upload)) == ([False] * 2, [True] * 2)
+    assert browser.get(blind.get_absolute_url()).text.count("Missed the freeze") == 1
     mails = Mail.objects.filter(body__contains="came after the leaderboard was frozen")
     assert [str(upload.pk) in mail.body for mail in mails] == [True] * 2
 

@@ -202,7 +202,7 @@ def submit(
             terminal.tell(f"Warning: {warning}")
         if not no_check:
             terminal.tell(f"{path.name} is well formed.")
-        if rules["attempts"]["why_not_counted"]:
+        if rules["attempts"].get("why_not_counted"):  # a site of 0.1.0 does not say
             terminal.tell(f"Warning: {rules['attempts']['why_not_counted']}")
         if dry_run:
             return _print_json({"state": "checked", "warnings": warnings}) if as_json else None
@@ -215,7 +215,7 @@ def submit(
     terminal.tell(
         f"Received on {terminal.instant(submission['confirmed_at'])}, SHA-256 {submission['sha256']}"
     )
-    if submission["why_not_counted"]:
+    if submission.get("why_not_counted"):
         terminal.tell(f"Warning: {submission['why_not_counted']}")
     if not no_wait:
         with terminal.waiting() as update:
