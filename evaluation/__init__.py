@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from .evaluators import check, open_reference, read_format, write_example
     from .evaluators.base import Evaluator, Options
-    from .formats.identity import identifying_headers
     from .problems import BrokenReference, Problem, Refused
+    from .search.steps import identifying_headers
 
 __all__ = [
     "BrokenReference",
@@ -32,7 +32,7 @@ _MODULES = {
     "Problem": "problems",
     "Refused": "problems",
     "check": "evaluators",
-    "identifying_headers": "formats.identity",
+    "identifying_headers": "search.steps",
     "open_reference": "evaluators",
     "read_format": "evaluators",
     "write_example": "evaluators",

@@ -55,7 +55,11 @@ def against_nginx(folder: Path, size: int) -> None:
     path.unlink()
     challenge = make.challenge()
     dataset = Dataset.objects.create(
-        challenge=challenge, file=stored, release_at=challenge.created_at, privacy_findings=[]
+        challenge=challenge,
+        file=stored,
+        release_at=challenge.created_at,
+        privacy_findings=[],
+        is_searching=False,
     )
     token = f"Authorization: Token {create_token(make.team(challenge).captain, 'benchmark')}"
 

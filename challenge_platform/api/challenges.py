@@ -88,7 +88,7 @@ class OneChallenge(Endpoint):
         """Change a challenge, or make it public"""
         editing.change_challenge(self.user, self.challenge, values, reason)
         if is_public is not None:
-            editing.set_public(self.user, self.challenge, is_public)
+            editing.set_public(self.user, self.challenge, is_public, reason)
         return self.challenge
 
     @operation(Who.ORGANIZERS)

@@ -19,6 +19,17 @@ from .shapes import Model, PersonSerializer, ReasonSerializer
 SETTINGS = [*LABELS[Dataset]]
 
 
+class SearchSerializer(serializers.Serializer[Any]):
+    percent = serializers.IntegerField()
+    files_done = serializers.IntegerField()
+
+
+class ClearingSerializer(ReasonSerializer):
+    seen = serializers.IntegerField(
+        required=False, help_text="How many findings you have read. It is refused if there are more by now."
+    )
+
+
 class DatasetSerializer(Model):
     name = serializers.CharField(source="file.name")
     size = serializers.IntegerField(source="file.size")
@@ -33,10 +44,12 @@ class DatasetSerializer(Model):
         required=False,
         help_text="For organizers: identifying headers, or copies of a truth. Null until it is scanned.",
     )
+    search = SearchSerializer(required=False, help_text="For organizers, while it is being searched.")
 
     class Meta:
         model = Dataset
-        fields = ["id", "name", "size", *SETTINGS, "sha256", "url", "why_not", "is_held", "privacy_findings"]
+        fields = ["id", "name", "size", *SETTINGS, "sha256", "url", "why_not"]
+        fields += ["is_held", "privacy_findings", "search"]
 
     @classmethod
     def load(cls, view: Endpoint, rows: list[Any]) -> None:
@@ -47,6 +60,8 @@ class DatasetSerializer(Model):
                 row.sha256, row.url = row.file.sha256, absolute("api:download", view.challenge.slug, row.pk)
             if view.viewer.is_organizer:
                 row.held, row.findings = row.is_held, row.privacy_findings
+                if row.is_searching:
+                    row.search = row.progress
 
 
 class DatasetSettingsSerializer(Model):
@@ -102,10 +117,10 @@ class OneDataset(DatasetEndpoint):
 
 
 class ClearFindings(DatasetEndpoint):
-    @operation(Who.ORGANIZERS, takes=ReasonSerializer)
-    def post(self, id: int, reason: str) -> None:
+    @operation(Who.ORGANIZERS, takes=ClearingSerializer)
+    def post(self, id: int, reason: str, seen: int | None = None) -> None:
         """Release a dataset in spite of its privacy findings"""
-        services.clear_findings(self.user, self.find(id), reason)
+        services.clear_findings(self.user, self.find(id), reason, seen)
 
 
 class DatasetFile(DatasetEndpoint):

@@ -2,8 +2,10 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
+from evaluation.search.records import Progress
+
 from ..accounts.models import User
-from ..challenges.models import Challenge
+from ..challenges.models import Challenge, Reference
 from ..files.models import StoredFile
 
 
@@ -16,6 +18,12 @@ class Dataset(models.Model):
     announced = models.BooleanField(default=False, editable=False)
     privacy_findings = models.JSONField(null=True, editable=False, help_text="Null until it is scanned.")
     privacy_cleared = models.BooleanField(default=False, editable=False)
+    is_searching = models.BooleanField(default=True, editable=False)
+    was_out = models.BooleanField(
+        default=False, editable=False, help_text="Released before this search began."
+    )
+    search_progress = models.JSONField(default=dict, editable=False)
+    searched_for = models.JSONField(default=list, editable=False, help_text="The truths of that progress.")
 
     class Meta:
         ordering = ["pk"]
@@ -28,8 +36,32 @@ class Dataset(models.Model):
 
     @property
     def is_held(self) -> bool:
-        """Kept from teams until it is scanned, and until an organizer has cleared what the scan found."""
-        return self.privacy_findings != [] and not self.privacy_cleared
+        """Kept from teams until it is searched, and until an organizer has cleared what was found.
+
+        A file that teams already have stays available while it is searched for a new reference's truth.
+        """
+        return self.has_open_findings or (self.is_searching and not self.was_out)
+
+    @property
+    def has_open_findings(self) -> bool:
+        return bool(self.privacy_findings) and not self.privacy_cleared
+
+    @property
+    def progress(self) -> Progress:
+        """Of the search under way, or else of the last."""
+        progress = Progress.model_validate(self.search_progress)
+        return Progress() if self.is_searching and progress.is_done else progress
+
+
+class ReferenceSearch(models.Model):
+    """The fingerprints of a reference's truth, and the search of its files for identifying headers."""
+
+    reference = models.OneToOneField(Reference, models.CASCADE, related_name="search")
+    fingerprints = models.JSONField(default=dict, help_text="As secret as the truth.")
+    progress = models.JSONField(default=dict)
+    steps = models.PositiveIntegerField(default=0)
+    is_done = models.BooleanField(default=False)
+    has_failed = models.BooleanField(default=False)
 
 
 class Download(models.Model):

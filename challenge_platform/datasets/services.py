@@ -18,6 +18,7 @@ from ..jobs.queue import enqueue
 from ..teams.policy import Viewer, why_not_see_truth
 from .models import Dataset, Download
 from .policy import why_not_download
+from .reference_search import unsearched_references
 
 
 def _save(actor: User | None, dataset: Dataset, action: str) -> None:
@@ -28,7 +29,7 @@ def _save(actor: User | None, dataset: Dataset, action: str) -> None:
         raise Conflict(f"There is already a file “{dataset}”.")
     dataset.save(update_fields=["group", "description", "release_at"] if dataset.pk else None)
     put_off = challenge.datasets.filter(pk=dataset.pk).exclude(release_at__lte=timezone.now())
-    put_off.update(announced=False)
+    put_off.update(announced=False, was_out=False)
     release = f"released on {in_utc(dataset.release_at)}" if dataset.release_at else "with no release date"
     record(actor, challenge, action, f"Set the dataset “{dataset}”, {release}")
 
@@ -59,11 +60,16 @@ def change_dataset(
 
 
 @transaction.atomic
-def clear_findings(actor: User | None, dataset: Dataset, reason: str) -> None:
-    """Let a file out although its headers look identifying."""
+def clear_findings(actor: User | None, dataset: Dataset, reason: str, seen: int | None = None) -> None:
+    """Let a file out in spite of its findings. `seen` is how many the organizer was shown."""
     require_organizer(actor, dataset.challenge)
-    if not dataset.privacy_findings:
+    current = Dataset.objects.select_for_update().get(pk=dataset.pk)
+    if current.is_searching:
+        raise Conflict("The file is still being searched. Read what is found, and clear it then.")
+    if not current.privacy_findings:
         raise Conflict("Nothing has been found in this file.")
+    if seen not in (None, len(current.privacy_findings)):
+        raise Conflict("More has been found in the meantime. Read it, and clear the file then.")
     dataset.privacy_cleared = True
     dataset.save(update_fields=["privacy_cleared"])
     record(
@@ -76,6 +82,8 @@ def clear_reference(actor: User | None, phase: Phase, reason: str) -> None:
     """Let a reference into the public release although its headers look identifying."""
     require_organizer(actor, phase.challenge)
     reference = reference_of(phase)
+    if unsearched_references().filter(pk=reference.pk).exists():
+        raise Conflict("The reference is still being searched. Read what is found, and clear it then.")
     if not Reference.objects.filter(pk=reference.pk, is_held=True).update(is_held=False):
         raise Conflict("This reference is not held back.")
     summary = f"Cleared the reference of {phase} for release ({reference.file.sha256})"

@@ -3,46 +3,36 @@ from datetime import timedelta
 from django.db import transaction
 from django.utils import timezone
 
-import evaluation
-
 from ..accounts.mail import notify
 from ..accounts.models import User
 from ..challenges.models import Challenge
-from ..files.services import local_path
-from ..jobs.models import Job
-from ..jobs.queue import finishing
+from ..jobs.models import UNFINISHED, Job
+from ..jobs.queue import enqueue
 from ..jobs.registry import chore, handler
 from ..teams.models import Team
-from .leaks import leaks
+from . import dataset_search, reference_search
 from .models import Dataset
 
-
-def _add_findings(job: Job, findings: list[str]) -> None:
-    """A file that was cleared is held again, but only for what is new."""
-    if (dataset := Dataset.objects.select_for_update().filter(pk=job.target).first()) is None:
-        return
-    known = dataset.privacy_findings or []
-    new = [finding for finding in findings if finding not in known]
-    dataset.privacy_findings, dataset.privacy_cleared = new + known, dataset.privacy_cleared and not new
-    dataset.save(update_fields=["privacy_findings", "privacy_cleared"])
-    if new:
-        subject = f"{dataset.challenge}: a dataset is held back"
-        notify(dataset.challenge.organizers.all(), subject, "datasets/mail/held.txt", dataset=dataset)
+# A long search goes behind all other work, as it always has a next step waiting.
+handler("scan_dataset", priority=3, max_tries=3, give_up=dataset_search.give_up)(dataset_search.take_step)
+handler("search_reference", priority=3, max_tries=3, give_up=reference_search.give_up)(
+    reference_search.take_step
+)
+handler("warn_of_exposure")(reference_search.warn_of_exposure)
 
 
-def note_failed_scan(job: Job) -> None:
-    _add_findings(job, ["The file could not be searched for identifying headers or the truth. Check it."])
-
-
-@handler("scan_dataset", priority=1, max_tries=3, give_up=note_failed_scan)
-def scan_dataset(job: Job) -> None:
-    if dataset := Dataset.objects.filter(pk=job.target).first():
-        with local_path(dataset.file) as path:
-            findings = leaks(dataset, path)
-            if dataset.privacy_findings is None:  # otherwise a new reference has asked for this scan
-                findings += map(str, evaluation.identifying_headers(path, dataset.file.name))
-        with finishing(job):
-            _add_findings(job, findings)
+@chore(every=timedelta(minutes=1))
+def resume_searches() -> None:
+    """For what has no job: files that an earlier release stored, or that waited for a deleted reference."""
+    unsearched = {
+        "search_reference": reference_search.unsearched_references(),
+        "scan_dataset": Dataset.objects.filter(is_searching=True),
+    }
+    for kind, rows in unsearched.items():
+        busy = set(Job.objects.filter(kind=kind, state__in=UNFINISHED).values_list("target", flat=True))
+        for pk in rows.values_list("pk", flat=True):
+            if str(pk) not in busy:
+                enqueue(kind, pk)
 
 
 @chore(every=timedelta(minutes=1))

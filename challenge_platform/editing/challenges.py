@@ -11,6 +11,7 @@ from ..challenges.audit import record
 from ..challenges.models import Challenge, Terms
 from ..challenges.policy import Person, require_organizer
 from ..core.refusals import Conflict, Denied, Invalid, Refusal, require
+from ..datasets.blindness import exposures
 from ..teams.insiders import note_departure
 from .changes import begin, log, save_changes, set_values
 from .parts import last_deadline, remove
@@ -63,15 +64,21 @@ def change_challenge(actor: User | None, challenge: Challenge, values: Values, r
 
 
 @transaction.atomic
-def set_public(actor: User | None, challenge: Challenge, is_public: bool = True) -> None:
+def set_public(actor: User | None, challenge: Challenge, is_public: bool = True, reason: str = "") -> None:
     """Open a draft to everyone, or take it back while no team has submitted."""
     current = begin(actor, challenge)
     if current.is_public != is_public:
         if not is_public and current.phases().exclude(first_submitted_at=None, published_at=None).exists():
             raise Conflict("Teams have submitted or a ranking is published, so the challenge stays public.")
+        exposed = " ".join(map(str, exposures(current))) if is_public else ""
+        if exposed and not reason.strip():
+            raise Conflict(f"{exposed} Change that, or give a reason to go public all the same.")
         Challenge.objects.filter(pk=challenge.pk).update(is_public=is_public)
         action, summary = ("public", "public") if is_public else ("draft", "a draft again")
-        record(actor, challenge, f"challenge.{action}", f"Made the challenge {summary}")
+        remark = f". {exposed}" if exposed else ""
+        record(
+            actor, challenge, f"challenge.{action}", f"Made the challenge {summary}{remark}", reason.strip()
+        )
     challenge.is_public = is_public
 
 

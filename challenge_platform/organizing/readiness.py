@@ -18,6 +18,8 @@ from evaluation.ranking.rule import Rule
 from ..challenges.models import Challenge, Reference
 from ..core.markdown import to_html
 from ..core.windows import in_utc
+from ..datasets.blindness import exposures
+from ..datasets.reference_search import unsearched_references
 from ..submissions.models import Submission
 from .overview import phase_setups, references_in_force
 from .trials import latest_trials
@@ -80,6 +82,8 @@ class _Survey:
         in_force = references_in_force(challenge)
         self.in_force = {reference.phase_id: reference for reference in in_force.select_related("file")}
         self.datasets = list(challenge.datasets.select_related("file"))
+        unsearched = unsearched_references().filter(phase__task__challenge=challenge)
+        self.unsearched = set(unsearched.values_list("pk", flat=True))
 
     def url(self, route: str, *args: object) -> str:
         return reverse(f"organizing:{route}", args=[self.challenge.slug, *args])
@@ -134,9 +138,11 @@ class _Survey:
         end = max(filter(None, deadlines)) if deadlines and all(deadlines) else None
         for dataset in self.datasets:
             url = self.url("dataset", dataset.pk)
-            if dataset.privacy_findings is None:
-                yield Finding("warning", f"“{dataset}” is being searched.", url, True)
-            elif dataset.is_held:
+            if dataset.is_searching:
+                yield Finding(
+                    "warning", f"“{dataset}” is being searched: {dataset.progress.percent}%.", url, True
+                )
+            if dataset.privacy_findings and not dataset.privacy_cleared:
                 yield Finding("problem", f"“{dataset}” is held back. {dataset.privacy_findings[0]}", url)
             if dataset.release_at is None:
                 yield Finding("warning", f"“{dataset}” has no release date, so teams never get it.", url)
@@ -144,7 +150,10 @@ class _Survey:
                 yield Finding("warning", f"“{dataset}” is released only after the last deadline.", url)
         for setup in self.setups:
             reference, challenge = self.in_force.get(setup.phase.pk), setup.phase.challenge
-            if reference and reference.is_held and challenge.public_data_at:
+            if reference and reference.pk in self.unsearched:
+                text = f"The reference of “{setup.phase}” is being searched."
+                yield Finding("warning", text, setup.reference_url, True)
+            elif reference and reference.is_held and challenge.public_data_at:
                 text = f"The reference of “{setup.phase}” may identify patients, and will not be public."
                 yield Finding("warning", text, challenge.get_absolute_url() + "data/")
 
@@ -165,10 +174,7 @@ class _Survey:
                     yield Finding("warning", text, later.url)
 
     def blindness(self) -> Iterator[Finding]:
-        hashes = {key: reference.file.sha256 for key, reference in self.in_force.items()}
-        probed = {
-            hashes.get(setup.phase.pk): setup.phase for setup in self.setups if not setup.phase.is_blind
-        }
+        exposed = exposures(self.challenge)
         for setups in self.by_task:
             for setup in setups:
                 phase = setup.phase
@@ -176,9 +182,9 @@ class _Survey:
                 if is_test and not setup.phase.is_blind:
                     text = f"“{phase}” is not blind: teams learn scores before the ranking is published."
                     yield Finding("warning", text, setup.url)
-                elif setup.phase.is_blind and phase.pk in hashes and (twin := probed.get(hashes[phase.pk])):
-                    text = f"“{phase}” has the same reference as “{twin}”, which shows its scores."
-                    yield Finding("problem", text, setup.reference_url)
+                for exposure in exposed:
+                    if exposure.blind == phase:
+                        yield Finding("problem", str(exposure), setup.reference_url)
 
     def trials(self) -> Iterator[Finding]:
         trials = latest_trials(setup.phase for setup in self.setups)

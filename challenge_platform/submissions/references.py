@@ -14,8 +14,9 @@ from ..challenges.audit import record
 from ..challenges.models import Phase, Reference
 from ..challenges.policy import reference_of, require_organizer
 from ..core.refusals import Conflict, require_reason
+from ..datasets.dataset_search import search_again
 from ..files.models import StoredFile
-from ..files.services import local_path, scratch_folder, store_path
+from ..files.services import scratch_folder, store_path
 from ..jobs.models import Job
 from ..jobs.queue import enqueue, finishing
 from ..jobs.registry import handler
@@ -38,8 +39,7 @@ def add_reference(actor: User | None, phase: Phase, file: StoredFile, reason: st
     reference = phase.references.create(file=file, reason=reason)
     record(actor, phase.challenge, "reference.add", f"Sent a reference for {phase} ({file.sha256})", reason)
     enqueue("check_reference", reference.pk)
-    for dataset in phase.challenge.datasets.all():  # one of them may hold this truth
-        enqueue("scan_dataset", dataset.pk)
+    search_again(phase.challenge)
     return reference
 
 
@@ -63,6 +63,7 @@ def _refuse(reference_id: object, problems: list[Problem]) -> None:
     reference = on_the_way.first()
     if reference and on_the_way.update(state=State.REFUSED, problems=as_json(problems)):
         phase = reference.phase
+        search_again(phase.challenge)  # the datasets have been waiting for this reference
         subject = f"{phase.challenge}: a reference was not accepted"
         template = "submissions/mail/reference.txt"
         notify(phase.challenge.organizers.all(), subject, template, phase=phase, problems=problems)
@@ -83,12 +84,6 @@ def check_reference(job: Job) -> None:
     except Refused as refused:
         with finishing(job):
             return _refuse(reference.pk, refused.problems)
-    with local_path(reference.file) as path:  # a reference becomes public in the end, with its images
-        findings = evaluation.identifying_headers(path, reference.file.name)
-    description.warnings += findings
-    cleared = Phase.objects.filter(
-        pk=reference.phase_id, reference__file=reference.file, reference__is_held=False
-    )
     with scratch_folder() as folder:
         example = store_path(evaluation.write_example(description.format, folder))
     with finishing(job):
@@ -97,8 +92,9 @@ def check_reference(job: Job) -> None:
             state=State.RESCORING,
             described=description.model_dump(mode="json"),
             example=example,
-            is_held=bool(findings) and not cleared.exists(),
+            is_held=True,  # until it has been searched
         ):
+            enqueue("search_reference", reference.pk)
             _go_on(reference)
 
 

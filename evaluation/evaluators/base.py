@@ -1,19 +1,21 @@
 """What every evaluator provides, built in or installed."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, ClassVar
 
+import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
 from ..formats import limits
 from ..formats.archives import Files, open_files
-from ..formats.names import natural_key
+from ..formats.names import Cases, natural_key
 from ..metrics.statistics import summarize, summarize_by_key
 from ..problems import Problem, blaming_reference, listing
 from ..results import CaseValues, Description, Format, Metric, Result
+from ..search import truth
 from ..views import View
 
 Name = Annotated[str, Field(min_length=1, max_length=80)]
@@ -76,6 +78,23 @@ class Evaluator(ABC):
     def pixels(cls, format: Format) -> int:
         """How many values a submission holds, which sets how far it may unpack."""
         return 0
+
+    def find_truth_files(self) -> Files:
+        """Those that teams must not get. By default, all but task.toml, cases.csv and the folder images."""
+        shared = {
+            self.files.named("task", (".toml",)),
+            self.files.table("cases"),
+            *self.files.under("images"),
+        }
+        return Files(file for file in self.files if file not in shared)
+
+    def iter_truth_arrays(self) -> Iterator[tuple[str, np.ndarray]]:
+        """Each case with each array of its truth, in a fixed order. By default, those in the truth files."""
+        return truth.arrays_by_case(self.find_truth_files(), Cases(self.prepared.format.cases))
+
+    def iter_truth_values(self) -> Iterator[tuple[str, str, object]]:
+        """Case, quantity and value of each label or number. By default, the cells of the truth's tables."""
+        return truth.values_by_case(self.find_truth_files(), Cases(self.prepared.format.cases))
 
     @cached_property
     def prepared(self) -> Description:

@@ -175,6 +175,12 @@ class Reconstruction(Evaluator):
         worst = max(windows, key=lambda case: window.rmse if (window := windows[case]) else -1)
         return self.result(cases, worst_roi=self._roi(worst, windows[worst]), warnings=findings.warnings)
 
+    def find_truth_files(self) -> Files:
+        return self._truth
+
+    def iter_truth_arrays(self) -> Iterator[tuple[str, np.ndarray]]:
+        return read_images(self._truth, self._stack, Findings())
+
     def _copied(self, case: str) -> np.ndarray:
         start, dtype = self._places[case]
         self._copy.seek(start)

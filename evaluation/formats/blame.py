@@ -12,6 +12,7 @@ _DECODERS = (
         "gzip",
         "igzip_lib",
         "isal",
+        "scipy.io",
         "struct",
         "tarfile",
         "zipfile",

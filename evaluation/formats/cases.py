@@ -35,7 +35,7 @@ def read_case_list(files: Files, findings: Findings) -> CaseList:
         raise refusal(
             "The number of cases is out of range.", file.name, f"1 to {limits.CASES:,}", str(len(table.rows))
         )
-    columns = {axis: column for axis, names in _SPACING_COLUMNS.items() if (column := table.column(*names))}
+    columns = spacing_columns(table)
     rows = []
     for row in table.rows:
         if case := stem(row[table.case_column]):
@@ -69,6 +69,12 @@ def read_case_list(files: Files, findings: Findings) -> CaseList:
             elif values:
                 cases.strata[column.title] = values
     return cases
+
+
+def spacing_columns(table: Table) -> dict[str, Column]:
+    """By their axis."""
+    found = {axis: table.column(*names) for axis, names in _SPACING_COLUMNS.items()}
+    return {axis: column for axis, column in found.items() if column}
 
 
 def _spacing(table: Table, row: Row, columns: dict[str, Column]) -> tuple[float, ...]:

@@ -2,9 +2,13 @@ from datetime import UTC, datetime
 
 import pytest
 
+from challenge_platform.accounts.models import Mail
+from challenge_platform.core.refusals import Conflict
 from challenge_platform.editing import parts
+from challenge_platform.editing.challenges import set_public
 from challenge_platform.files.services import open_stored
 from challenge_platform.organizing.readiness import readiness
+from challenge_platform.submissions.references import add_reference
 from tests.support import make
 
 MAY, JUNE, JULY = (datetime(2100, month, 1, tzinfo=UTC) for month in (5, 6, 7))
@@ -97,3 +101,27 @@ def test_a_blind_truth_that_teams_can_reach_is_a_problem(ready):
     assert level == "problem" and "has the same reference" in detail
     level, detail = open_points(ready)["data"]
     assert level == "problem" and "“all.zip” is held back. It holds the truth of" in detail
+
+
+def share_two_cases(desk):
+    files = {"task.toml": 'kind = "reconstruction"\nmetrics = ["mae"]', "truth.npy": make.npy(make.TRUTH[1:])}
+    add_reference(None, desk.validation, make.stored(make.zipped(files)))
+    make.run_jobs()
+
+
+def test_shared_cases_under_other_metrics_go_public_only_with_a_reason(ready):
+    set_public(None, ready.challenge, False)
+    share_two_cases(ready)
+    level, detail = open_points(ready)["blindness"]
+    assert level == "problem" and "shares the truth of 2 cases" in detail
+    with pytest.raises(Conflict, match="shares the truth of 2 cases"):
+        set_public(None, ready.challenge)
+    ready.post("visibility/", {"public": "yes", "reason": "A rehearsal"})
+    entry = ready.challenge.audit_log.first()
+    assert entry.reason == "A rehearsal" and "shares the truth" in entry.summary
+
+
+def test_the_organizers_of_a_public_challenge_are_told_of_shared_cases(ready):
+    share_two_cases(ready)
+    assert "shares the truth of 2 cases" in Mail.objects.get(subject__contains="not blind").body
+    assert "A test is not blind" in ready.get("").text

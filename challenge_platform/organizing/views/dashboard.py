@@ -10,6 +10,7 @@ from django.views.decorators.http import require_POST, require_safe
 
 from ...core.refusals import Refusal
 from ...core.views import reporting
+from ...datasets.blindness import exposures
 from ...discussion.questions import unanswered, visible_questions
 from ...editing.challenges import set_public
 from ...jobs.health import LaneHealth, lane_health, lanes_in_use
@@ -53,7 +54,8 @@ def dashboard(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         "late_members": late_members(challenge).count(),
         "phases": [(setup, counts[setup.phase.pk], boards[setup.phase.pk]) for setup in setups],
         "entries": sum(counts.values(), Counter()),
-        "held": [dataset for dataset in datasets if dataset.is_held and dataset.privacy_findings],
+        "held": [dataset for dataset in datasets if dataset.has_open_findings],
+        "exposures": exposures(challenge),
         "lanes": lanes,
         "is_stalled": _is_stalled(lanes),
         "downloads": challenge.downloads.select_related("user")[:RECENT],
@@ -70,6 +72,7 @@ def ready(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         "checks": checks,
         "problems": sum(finding.level == "problem" for check in checks for finding in check.findings),
         "is_working": any(finding.is_working for check in checks for finding in check.findings),
+        "exposures": exposures(viewer.challenge),
         "can_try": viewer.challenge.phases().exclude(reference=None).exists(),
         "is_stalled": _is_stalled([lane_health(lane) for lane in lanes_in_use()]),
     }
@@ -96,5 +99,5 @@ def visibility(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     is_public = request.POST.get("public") == "yes"
     done = "The challenge is public. Teams can apply now." if is_public else "The challenge is a draft again."
     with reporting(request, done):
-        set_public(actor(viewer), viewer.challenge, is_public)
+        set_public(actor(viewer), viewer.challenge, is_public, request.POST.get("reason", "")[:1000])
     return back(viewer, "dashboard")

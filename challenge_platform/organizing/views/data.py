@@ -38,7 +38,7 @@ def datasets(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     if saved(request, form, add, "Added the dataset."):
         return back(viewer, "datasets")
     page = paginate(request, challenge.datasets.select_related("file"))
-    is_working = any(dataset.privacy_findings is None for dataset in page)
+    is_working = any(dataset.is_searching for dataset in page)
     return render(request, "organizing/datasets.html", {"form": form, "page": page, "is_working": is_working})
 
 
@@ -61,8 +61,12 @@ def dataset(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
 @require_POST
 @organizer_view
 def clear_dataset(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
+    reason = request.POST.get("reason", "")[:1000]
+    seen = request.POST.get("seen", "")[:9]
     with reporting(request, "Teams get the file from its release time on."):
-        services.clear_findings(actor(viewer), _dataset(viewer, pk), request.POST.get("reason", "")[:1000])
+        services.clear_findings(
+            actor(viewer), _dataset(viewer, pk), reason, int(seen) if seen.isdecimal() else None
+        )
     return back(viewer, "dataset", pk)
 
 

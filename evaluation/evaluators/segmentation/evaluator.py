@@ -1,16 +1,21 @@
 """Scoring a segmentation submission against every rater."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
+
+import numpy as np
 
 from ...formats import limits
 from ...formats.archives import Files
 from ...formats.arrays import Layout
-from ...formats.names import counted
+from ...formats.files import File
+from ...formats.names import Cases, counted
 from ...metrics.statistics import summarize_by_key
 from ...problems import BrokenReference, Findings, Problem, blaming_reference
 from ...results import CaseValues, Description, Format, Result, Variability
+from ...search.truth import arrays_by_case
 from ...views import SegmentationView
 from ..base import Evaluator
 from . import observers
@@ -106,6 +111,22 @@ class Segmentation(Evaluator):
         if case is None:
             raise BrokenReference(*findings.problems)
         return case
+
+    def find_truth_files(self) -> Files:
+        tables = [self.files.table("ellipses"), self.files.table("measurements")]
+        return Files([*self.files.under("masks"), *filter(None, tables)])
+
+    def iter_truth_arrays(self) -> Iterator[tuple[str, np.ndarray]]:
+        for name in self._index.cases.names:
+            delineations = self._case(name).delineations
+            for delineation in delineations:
+                yield name, delineation.mask(self.options)
+            if self.options.outlines or any(delineation.ellipse for delineation in delineations):
+                # They were filled, and a copy may show them as they were drawn.
+                sources = [source for repeats in self._index.sources[name].values() for source in repeats]
+                drawn = Files(source for source in sources if isinstance(source, File))
+                for _, outline in arrays_by_case(drawn, Cases([name])):
+                    yield name, outline
 
     @classmethod
     def pixels(cls, format: Format) -> int:

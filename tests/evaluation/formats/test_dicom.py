@@ -3,7 +3,6 @@ import csv
 import numpy as np
 import pytest
 
-from evaluation import identifying_headers
 from tests.evaluation.files import (
     SHAPE,
     Task,
@@ -12,9 +11,7 @@ from tests.evaluation.files import (
     encoded,
     reference_refusal,
     said,
-    zipped,
 )
-from tests.evaluation.formats.test_archives import tarred
 
 PIXELS = np.zeros(SHAPE, np.uint8)
 
@@ -102,39 +99,3 @@ def test_real_scanners(tmp_path, real_data):
             task = Task(path, reference | {"cases.csv": "case,pixel_mm\na,1"})
         image = task.evaluator.view("a").image
         assert image.shape in (shape, (*shape, 3)) and image.std() > 5
-
-
-NAMED = dicom(
-    PIXELS, PatientName="Test^Patient", PatientBirthDate="19800131", InstitutionName="Test Hospital"
-)
-CLEANED = dicom(PIXELS, PatientName="Anonymous^", PatientID="000", PatientBirthDate="")
-
-
-def search(tmp_path, data, **options):
-    (tmp_path / "upload").write_bytes(data)
-    return said(identifying_headers(tmp_path / "upload", "data", **options))
-
-
-@pytest.mark.parametrize("pack", [zipped, tarred])
-def test_identifying_headers_are_named_but_not_repeated(tmp_path, pack):
-    found = search(tmp_path, pack({"a/IM1": NAMED, "b.dcm": NAMED, "c.dcm": CLEANED, "notes.txt": "text"}))
-    for header in ("PatientName", "PatientBirthDate", "InstitutionName"):
-        assert f"a/IM1, b.dcm: The header {header}" in found
-    assert "burned into the pixels" in found
-    assert "c.dcm" not in found and "Test" not in found and "1980" not in found
-
-
-def test_clean_headers_leave_only_the_caveat(tmp_path):
-    assert search(tmp_path, CLEANED).startswith("data: Only headers were searched")
-    assert "text is burned" in search(tmp_path, dicom(PIXELS, BurnedInAnnotation="YES"))
-    declared = dicom(PIXELS, BurnedInAnnotation="NO")
-    assert search(tmp_path, declared) == ""
-    assert "Only headers" in search(tmp_path, zipped({"a.dcm": CLEANED, "b.dcm": declared}))
-    assert search(tmp_path, zipped({"a.png": encoded(blob())})) == search(tmp_path, b"text") == ""
-
-
-def test_what_was_not_searched_is_said(tmp_path):
-    assert "Only the first 0 files" in search(tmp_path, zipped({"a.dcm": NAMED}), seconds=-1)
-    assert "stopped after 0 files" in search(tmp_path, zipped({"a.dcm": NAMED})[:-30])
-    found = search(tmp_path, zipped({"inner.zip": zipped({"a.dcm": NAMED}), "b.dcm": b"broken"}))
-    assert "inner.zip: An archive inside" in found and "b.dcm: The file could not be read" in found

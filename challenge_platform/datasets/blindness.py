@@ -1,0 +1,63 @@
+"""Blind phases whose cases teams can probe in another phase."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import permutations
+
+from evaluation.search.overlap import shared_cases
+from evaluation.search.records import Fingerprints
+
+from ..challenges.models import Challenge, Phase, Reference
+from .models import ReferenceSearch
+
+
+@dataclass(frozen=True)
+class Exposure:
+    blind: Phase
+    shown: Phase
+    count: int | None  # of the cases that they share; None if the references are one file
+    reference_ids: tuple[int, int]
+
+    def __str__(self) -> str:
+        if self.count is None:
+            return f"“{self.blind}” has the same reference as “{self.shown}”, which shows its scores."
+        cases = f"{self.count:,} case{'s' * (self.count > 1)}"
+        return f"“{self.blind}” shares the truth of {cases} with “{self.shown}”, which shows its scores."
+
+
+def exposures(challenge: Challenge) -> list[Exposure]:
+    """Among the references that are in force or on their way. It loads no NumPy."""
+    ended = (Reference.State.REFUSED, Reference.State.REPLACED)
+    references = Reference.objects.filter(phase__task__challenge=challenge).exclude(state__in=ended)
+    references = references.select_related("file", "phase__task__challenge", "search").order_by("pk")
+    references = references.defer("described", "search__fingerprints", "search__progress")
+    found: dict[tuple[int, int], Exposure] = {}
+    for mine, theirs in permutations(references, 2):
+        if not _is_secret(mine.phase) or _is_secret(theirs.phase):
+            continue
+        count = None if mine.file.sha256 == theirs.file.sha256 else _count_shared(mine, theirs)
+        if count != 0:
+            ids = (mine.pk, theirs.pk)
+            found[mine.phase_id, theirs.phase_id] = Exposure(mine.phase, theirs.phase, count, ids)
+    return list(found.values())
+
+
+def _is_secret(phase: Phase) -> bool:
+    return phase.is_blind and phase.published_at is None
+
+
+def _count_shared(mine: Reference, theirs: Reference) -> int:
+    if not all(hasattr(one, "search") and one.search.is_done for one in (mine, theirs)):
+        return 0
+    return _compare(mine.file.key, theirs.file.key)
+
+
+@lru_cache(maxsize=1024)
+def _compare(my_key: str, their_key: str) -> int:
+    """By the keys of the stored files, whose bytes never change."""
+    return len(shared_cases(_fingerprints(my_key), _fingerprints(their_key)))
+
+
+def _fingerprints(key: str) -> Fingerprints:
+    searches = ReferenceSearch.objects.filter(reference__file__key=key, is_done=True).order_by("has_failed")
+    return Fingerprints.model_validate(searches[0].fingerprints)

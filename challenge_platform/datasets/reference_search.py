@@ -1,0 +1,132 @@
+"""A reference's search: its truth is fingerprinted, and its files searched for identifying headers."""
+
+from django.db.models import QuerySet
+
+import evaluation
+from evaluation.formats.files import File
+from evaluation.problems import BrokenReference, Problem, Refused
+from evaluation.search.clock import Clock
+from evaluation.search.records import Finding, Fingerprints, Progress
+
+from ..accounts.mail import notify
+from ..challenges import boards
+from ..challenges.models import Reference
+from ..files.seeking import opener
+from ..files.services import local_path
+from ..jobs.models import Job
+from ..jobs.queue import enqueue, finishing
+from .blindness import exposures
+from .models import ReferenceSearch
+
+STEP_SECONDS = 10.0
+NOT_SEARCHED = "The server failed while searching it, so check it yourself."
+
+
+def unsearched_references() -> QuerySet[Reference]:
+    checked = Reference.objects.filter(described__isnull=False).exclude(state=Reference.State.REFUSED)
+    return checked.exclude(search__is_done=True)
+
+
+def take_step(job: Job) -> None:
+    reference = unsearched_references().filter(pk=job.target).defer("described").first()
+    if reference is None:
+        return
+    search, _ = ReferenceSearch.objects.get_or_create(reference=reference)
+    same_file = ReferenceSearch.objects.filter(reference__file=reference.file, is_done=True, has_failed=False)
+    start = same_file.first() or search
+    prints = Fingerprints.model_validate(start.fingerprints)
+    progress = Progress.model_validate(start.progress)
+    has_failed = search.has_failed
+    if not prints.is_done:
+        has_failed = not _take_fingerprints(reference, prints)
+    if prints.is_done and not progress.is_done:
+        _search_headers(reference, progress)
+    findings = _findings(progress) if progress.is_done else None
+    values = {"fingerprints": prints.model_dump(mode="json"), "progress": progress.model_dump(mode="json")}
+    with finishing(job):
+        boards.lock(reference.phase)
+        # Two jobs may have taken the same step. The first to end goes on.
+        unchanged = ReferenceSearch.objects.filter(pk=search.pk, steps=search.steps, is_done=False)
+        if not unchanged.update(steps=search.steps + 1, has_failed=has_failed, **values):
+            return
+        if findings is None:
+            enqueue("search_reference", reference.pk)
+        else:
+            _finish(reference.pk, findings)
+
+
+def give_up(job: Job) -> None:
+    reference = unsearched_references().filter(pk=job.target).first()
+    if reference:
+        boards.lock(reference.phase)
+        ReferenceSearch.objects.update_or_create(reference=reference, defaults={"has_failed": True})
+        _finish(reference.pk, [Finding(message=NOT_SEARCHED, topics=(NOT_SEARCHED,))])
+
+
+def _take_fingerprints(reference: Reference, prints: Fingerprints) -> bool:
+    """False if the reference cannot be read any more, as when its kind is no longer installed."""
+    from evaluation.search.truth import take_fingerprints
+
+    clock = Clock(STEP_SECONDS)
+    with local_path(reference.file) as path:
+        try:
+            evaluator = evaluation.open_reference(path)
+            evaluator.in_force = True
+            take_fingerprints(evaluator, prints, clock)
+        except (Refused, BrokenReference):
+            prints.is_done = True
+            return False
+    return True
+
+
+def _search_headers(reference: Reference, progress: Progress) -> None:
+    from evaluation.search.copies import Truths
+    from evaluation.search.steps import search
+
+    file = reference.file
+    with opener(file) as open_file:
+        search(File(file.name, file.size, open_file), Truths({}), progress, Clock(STEP_SECONDS))
+
+
+def _findings(progress: Progress) -> list[Finding]:
+    from evaluation.search.steps import header_findings
+
+    return header_findings(progress)
+
+
+def _finish(reference_id: int, findings: list[Finding]) -> None:
+    """A reference becomes public in the end, with its images. It is held back for what nobody has cleared."""
+    reference = Reference.objects.get(pk=reference_id)
+    challenge = reference.phase.challenge
+    released = reference.phase.references.filter(file=reference.file, is_held=False)
+    cleared = "\n".join(_as_text(its) for its in released.values_list("described__warnings", flat=True))
+    is_held = any(not finding.is_in(cleared) for finding in findings)
+
+    described = reference.described or {}
+    shown = _as_text(described.get("warnings"))
+    new = [Problem(message=one.message, file=one.file) for one in findings if not one.is_in(shown)]
+    described["warnings"] = described.get("warnings", []) + [problem.model_dump() for problem in new]
+    Reference.objects.filter(pk=reference.pk).update(described=described, is_held=is_held)
+    ReferenceSearch.objects.filter(reference=reference).update(is_done=True)
+
+    for dataset in challenge.datasets.filter(is_searching=True):
+        enqueue("scan_dataset", dataset.pk)
+    enqueue("warn_of_exposure", reference.pk)
+
+
+def _as_text(warnings: list[dict[str, str]] | None) -> str:
+    return "\n".join(str(Problem.model_validate(warning)) for warning in warnings or [])
+
+
+def warn_of_exposure(job: Job) -> None:
+    """A draft's organizers hear of it when they go public."""
+    reference = Reference.objects.filter(pk=job.target, phase__task__challenge__is_public=True).first()
+    if reference is None:
+        return
+    challenge = reference.phase.challenge
+    found = [exposure for exposure in exposures(challenge) if reference.pk in exposure.reference_ids]
+    with finishing(job):
+        if found:
+            subject = f"{challenge}: a test is not blind"
+            template = "datasets/mail/exposed.txt"
+            notify(challenge.organizers.all(), subject, template, challenge=challenge, exposures=found)
