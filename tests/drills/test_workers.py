@@ -2,7 +2,6 @@ import pytest
 
 from challenge_platform.accounts.models import Mail
 from challenge_platform.jobs.models import Job
-from challenge_platform.submissions.models import Submission
 from tests.support import make
 from tests.support.servers import kill_tree, wait_for
 
@@ -78,4 +77,4 @@ def test_the_drill_fails_without_the_sweeper(begin):
         night.trap("claimed").kill()
     with pytest.raises(AssertionError, match="every submission to be settled"):
         night.audit(patience=20)
-    assert Submission.objects.filter(state="queued").count() == 1
+    assert Job.objects.filter(kind="score", state="running").count() == 1
