@@ -80,7 +80,7 @@ class _KeptOpen(File):
 
 
 def _spool() -> Any:
-    return tempfile.SpooledTemporaryFile(IN_MEMORY, dir=settings.FILE_UPLOAD_TEMP_DIR)
+    return tempfile.SpooledTemporaryFile(IN_MEMORY, dir=str(settings.FILE_UPLOAD_TEMP_DIR))
 
 
 class BucketStorage(Storage):

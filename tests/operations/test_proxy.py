@@ -62,7 +62,14 @@ class StoreFront(Server):
     def prepare(self):
         self.environment = {"HOME": str(self.folder), "PATH": os.environ["PATH"]}
         options = "\n".join([*OFFLINE, "admin off", "auto_https disable_redirects"])
-        site = f"bind {self.host}\nreverse_proxy {self.store_url}"
+        lines = [
+            f"bind {self.host}",
+            # SeaweedFS forgives a port in Host that was not signed. Other stores need not.
+            f"@unsigned not vars {{http.request.hostport}} {self.host}",
+            'respond @unsigned "SignatureDoesNotMatch" 403',
+            f"reverse_proxy {self.store_url}",
+        ]
+        site = "\n".join(lines)
         (self.folder / "Caddyfile").write_text(f"{{\n{options}\n}}\nhttps://{self.host} {{\n{site}\n}}\n")
 
     def command(self):
