@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from ..formats.names import fold, stem, tokens
+from ..problems import printable
 from .records import Columns
 
 AGREEMENT = 0.9  # beyond chance, where 1 is a perfect copy
@@ -17,7 +18,7 @@ Rows = Sequence[Sequence[str]]
 
 def plain_value(cell: str) -> str:
     """One spelling. A number keeps four digits, which survive rounding and single precision."""
-    text = fold(cell).strip()
+    text = printable(fold(cell).strip(), 200)
     try:
         number = float(text.replace(",", "."))
     except ValueError:

@@ -3,6 +3,7 @@
 import codecs
 import csv
 import io
+import re
 from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import islice
@@ -14,6 +15,7 @@ from .rows import Rows
 from .walk import is_workbook
 
 PIECE_BYTES = limits.TABLE_BYTES
+_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1f]")
 _UTF_16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
@@ -32,7 +34,7 @@ def _texts(file: File, start: int) -> Iterator[list[Rows]]:
         with reading(file.name):
             head = stream.read(512)
             mark = head[:2] if head.startswith(_UTF_16) else b""
-            if b"\x00" in head and not mark:
+            if len(_CONTROL.findall(head)) > 8 and not mark:  # no text has so many
                 return
             stream.seek(start * PIECE_BYTES)
         while True:

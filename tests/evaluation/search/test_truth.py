@@ -176,6 +176,7 @@ def test_a_table_that_holds_the_rows(found, tmp_path, monkeypatch):
     assert found(prints, {"all.xlsx": xlsx([["n", "Diagnosis", "Picture"], *training, *rows])}) == set(CASES)
     assert found(prints, csv(rows, ";").encode("utf-16")) == set(CASES)
     assert found(prints, gzip.compress(csv(rows[:40], "\t").encode())) == set(CASES[20:])
+    assert found(prints, b"\x00\n" + csv(rows).encode()) == set(CASES)
     harmless = {
         "example.csv": csv((case, "benign") for case in CASES),
         "spacing.csv": csv((case, AGES[case] / 99) for case in CASES),
@@ -217,3 +218,13 @@ def test_the_cases_that_two_references_share(tmp_path):
     test = labelled("label", LABELS.items())
     assert shared_cases(test, labelled("class", list(LABELS.items())[:40])) == set(CASES[:40])
     assert not shared_cases(test, labelled("other", zip(CASES[::-1], LABELS.values(), strict=True)))
+
+
+def test_real_heads_and_nodules(found, real_data):
+    heads = fingerprints(open_reference(real_data / "hc18/reference"))
+    inputs = [*(real_data / "hc18/reference/images").glob("*"), real_data / "hc18/reference/cases.csv"]
+    assert found(heads, {path.name: path.read_bytes() for path in inputs[-6:]}) is None
+    assert len(found(heads, (real_data / "hc18/reference/measurements.csv").read_bytes())) == 51
+    # A fourth radiologist's outlines of the same nodules are no copies.
+    nodules = fingerprints(open_reference(real_data / "lidc/reference"))
+    assert found(nodules, (real_data / "lidc/submission.zip").read_bytes()) is None
