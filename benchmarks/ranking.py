@@ -16,6 +16,7 @@ from evaluation.ranking import wilcoxon
 from evaluation.ranking.order import rank
 from evaluation.ranking.records import Contender
 from evaluation.ranking.rule import SCHEMES, Rule
+from evaluation.ranking.scoring import Scoring
 from evaluation.results import Description, Format, Metric
 
 CASES = [f"case{number}" for number in range(100)]
@@ -67,7 +68,7 @@ def main(sizes: list[int]) -> None:
     for teams in sizes:
         entries = field(teams)
         for name, rule in RULES.items():
-            ranking = partial(rank, entries, rule.resolve(DESCRIPTION), METRICS)
+            ranking = partial(rank, entries, rule.resolve(DESCRIPTION), Scoring.of(DESCRIPTION))
             live, frozen = seconds(ranking), seconds(partial(ranking, uncertainty=True))
             print(f"{teams:>5}  {name:<26}{live:>8.3f}{frozen:>18.3f}", flush=True)
 

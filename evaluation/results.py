@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict
 from .problems import Problem
 
 CaseValues = dict[str, dict[str, float]]  # case -> metric -> value
+Observations = dict[str, list[float | None]]  # name -> a number for each case, in the format's order
 
 
 class Record(BaseModel):
@@ -18,11 +19,24 @@ class Metric(Record):
     label: str
     unit: str = ""
     higher_is_better: bool
-    over_cases: Literal["mean", "max"] = "mean"  # how per-case values become the score
+    # How per-case values become the score. A metric of the whole "set" has none, and has a reducer instead.
+    over_cases: Literal["mean", "max", "set"] = "mean"
+
+    @property
+    def part(self) -> str:
+        """The label, class or region that it is limited to: "WT" for the key `dice:WT`."""
+        return self.key.partition(":")[2]
+
+    @property
+    def is_per_case(self) -> bool:
+        return self.over_cases != "set"
+
+    def of_part(self, name: str) -> "Metric":
+        return self.model_copy(update={"key": f"{self.key}:{name}", "label": f"{self.label} of {name}"})
 
 
 class Summary(Record):
-    mean: float | None  # None without cases
+    mean: float | None  # or the value of a metric of the whole set; None without cases
     sd: float | None  # n - 1; None below two cases
     n: int
 
@@ -47,7 +61,7 @@ class Roi(Record):
 
 
 class Result(Record):
-    """One submission's scores. It holds none of the reference's own values."""
+    """One submission's scores. Where `Description.is_secret`, its cases and observations tell the truth."""
 
     kind: str
     evaluator_version: str
@@ -57,6 +71,7 @@ class Result(Record):
     scores_without_failures: dict[str, float | None] = {}  # None if every case failed
     sd_without_failures: dict[str, float | None] = {}
     cases: CaseValues  # without the failures
+    observations: Observations = {}  # what reducers read; also per-case metrics that `cases` lacks
     failures: list[str] = []
     penalties: CaseValues = {}  # the worst values, which each failure takes in a ranking
     # These three describe the cases that did not fail.
@@ -71,6 +86,18 @@ class Result(Record):
     def ranked_cases(self) -> CaseValues:
         """Every case, with the failures at their worst values."""
         return self.cases | self.penalties
+
+    def with_cases(self, description: "Description") -> "Result":
+        """With `cases` made from the observations, for an evaluator that keeps its per-case values there."""
+        keys = [metric.key for metric in description.metrics if metric.key in self.observations]
+        if self.cases or not self.observations:
+            return self
+        cases: CaseValues = {case: {} for case in description.format.cases}
+        for key in keys:
+            for own, value in zip(cases.values(), self.observations[key], strict=True):
+                if value is not None:
+                    own[key] = value
+        return self.model_copy(update={"cases": cases})
 
 
 class Format(Record):
@@ -97,6 +124,13 @@ class Description(Record):
     metrics: list[Metric]
     rank_by: str
     tie_breakers: list[str] = []
+    rule: dict[str, Any] = {}  # a protocol's settings of the ranking rule, which go before the two above
+    statistical_ties: bool = False  # the default, where one mean ranks
+    can_fail: bool = False  # whether a case can be a failure
+    is_secret: bool = False  # whether a result's per-case values tell the truth
+    # For the bootstrap: a number for each case, or empty.
+    patients: list[int] = []  # a patient's cases are resampled together
+    classes: list[int] = []  # each class is resampled within itself
     raters: dict[str, int] = {}  # rater -> repeats
     spacing: dict[str, list[float]] = {}  # case -> mm along each axis
     strata: dict[str, dict[str, str]] = {}  # column -> case -> value

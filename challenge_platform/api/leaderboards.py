@@ -311,6 +311,15 @@ class VersionFile(Endpoint):
         return download(self.request._request, publication.file)
 
 
+class VersionObservations(Endpoint):
+    @operation(Who.ANYONE, sends_file=True)
+    def get(self, version: int) -> HttpResponseBase:
+        """Download the observations behind a publication that holds no per-case values
+        For organizers only, until the challenge's data is made public. 409 while they are being gathered.
+        """
+        return download(self.request._request, reports.observations_file(self.viewer, self.phase, version))
+
+
 class VersionReport(Endpoint):
     @operation(Who.ANYONE, sends_file=True)
     def get(self, version: int) -> HttpResponseBase:
@@ -357,6 +366,7 @@ urlpatterns = [
     path(BOARD + "versions/", Versions.as_view(), name="publications"),
     path(VERSION, Version.as_view(), name="publication"),
     path(VERSION + "download/", VersionFile.as_view(), name="publication_file"),
+    path(VERSION + "observations/", VersionObservations.as_view(), name="publication_observations"),
     path(VERSION + "report/", VersionReport.as_view(), name="publication_report"),
     path(CHALLENGE + "overall/", Overall.as_view(), name="overall"),
 ]

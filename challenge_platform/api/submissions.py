@@ -19,7 +19,7 @@ from ..core.links import absolute
 from ..core.refusals import require
 from ..files.responses import download
 from ..jobs.queue import place_in_queue
-from ..results.policy import result_of
+from ..results.policy import record_for
 from ..submissions import policy, review, services
 from ..submissions.access import find_submission
 from ..submissions.arrivals import arrive
@@ -222,7 +222,7 @@ class Result(SubmissionEndpoint):
     @operation(Who.SIGNED_IN, gives=results.Result)
     def get(self, id: UUID) -> results.Result:
         """Read a submission's result, case by case"""
-        return result_of(self.viewer, self.find(id)).record
+        return record_for(self.viewer, self.find(id))
 
 
 class File(SubmissionEndpoint):

@@ -11,7 +11,7 @@ from ..challenges.models import Challenge, Phase, Reference
 from ..editing.validation import LABELS, release_fault
 from ..files.models import StoredFile
 from ..files.services import checked_blocks
-from .folders import FORMAT, MANIFEST
+from .folders import FORMAT, MANIFEST, exported_folder
 
 
 def copy_into(archive: zipfile.ZipFile, name: str, file: StoredFile) -> str:
@@ -35,7 +35,7 @@ def _phase_table(archive: zipfile.ZipFile, phase: Phase) -> dict[str, Any]:
         table["closes_at"] = min(phase.published_at, release)
     dropped = (Reference.State.REFUSED, Reference.State.REPLACED)
     if reference := phase.references.exclude(state__in=dropped).defer("described").order_by("pk").last():
-        name = f"references/{phase.task.slug}/{phase.slug}/{reference.file.name}"
+        name = f"{exported_folder(phase.task.slug, phase.slug)}/{reference.file.name}"
         table["reference"] = copy_into(archive, name, reference.file)
     return table
 

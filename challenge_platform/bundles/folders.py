@@ -102,3 +102,12 @@ def zip_folder(folder: Path, target: Path) -> None:
             member.file_size = path.stat().st_size
             with path.open("rb") as source, archive.open(member, "w") as copy:
                 shutil.copyfileobj(source, copy, BLOCK)
+
+
+def exported_folder(task: str, phase: str) -> str:
+    return f"references/{task}/{phase}"
+
+
+def was_exported(reference: Path, task: str, phase: str) -> bool:
+    """Whether a reference lies as an export leaves it, and so was in force on the site that it comes from."""
+    return reference.match(f"{exported_folder(task, phase)}/*.*")

@@ -17,7 +17,7 @@ from ..editing.validation import Values
 from ..files.models import StoredFile
 from ..files.services import discard, scratch_folder, store_path
 from ..submissions.references import add_reference
-from .folders import opened, zip_folder
+from .folders import opened, was_exported, zip_folder
 from .reading import Plan, read
 
 
@@ -90,7 +90,8 @@ def create(actor: User | None, bundle: Staged) -> Challenge:
         for values, reference in phases:
             phase = parts.add_phase(actor, task, values)
             if reference:
-                add_reference(actor, phase, files[reference])
+                carried_over = was_exported(reference, task.slug, phase.slug)
+                add_reference(actor, phase, files[reference], carried_over=carried_over)
     for values, path in plan.datasets:
         add_dataset(actor, challenge, files[path], **values)
     return challenge

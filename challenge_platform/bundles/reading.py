@@ -24,7 +24,7 @@ from ..editing.challenges import slug_fault
 from ..editing.images import MAX_IMAGES, image_fault, image_name
 from ..editing.validation import LABELS, MOST, Values
 from ..files.services import plain_name
-from .folders import FORMAT, MANIFEST, BadBundle, leads_outside
+from .folders import FORMAT, MANIFEST, BadBundle, leads_outside, was_exported
 
 MAX_TEXT_SIZE = 2**20
 MAX_DATASETS = 2000
@@ -177,7 +177,7 @@ class _Reader:
         for where, table in self.tables("tasks", top.get("tasks", []), MOST[Task]):
             task = self.values(where, Task(), table, "phases")
             tables = self.tables(f"{where}phases", table.get("phases", []), MOST[Phase])
-            phases = [self.phase(place, phase, plan) for place, phase in tables]
+            phases = [self.phase(place, phase, plan, task["slug"]) for place, phase in tables]
             self.each_once(f"{where}phases", (values["slug"] for values, _ in phases))
             plan.tasks.append((task, phases))
         for where, table in self.tables("datasets", top.get("datasets", []), MAX_DATASETS):
@@ -192,7 +192,7 @@ class _Reader:
         self.each_once("datasets", (name.lstrip("/") for name in names))
         return plan
 
-    def phase(self, where: str, table: Table, plan: Plan) -> tuple[Table, Path | None]:
+    def phase(self, where: str, table: Table, plan: Plan, task: str) -> tuple[Table, Path | None]:
         values = self.values(where, Phase(), table, "reference")
         if values["closes_at"] or "closes_at" not in table:  # or else it has been noted
             release = plan.challenge["public_data_at"]
@@ -204,7 +204,9 @@ class _Reader:
         path = self.path(f"{where}reference", table["reference"], may_be_folder=True)
         if path and self.check_references:
             try:
-                Rule.model_validate(values["rule"]).resolve(evaluation.open_reference(path).describe())
+                evaluator = evaluation.open_reference(path)
+                evaluator.in_force = was_exported(path, task, values["slug"])
+                Rule.model_validate(values["rule"]).resolve(evaluator.describe())
             except Refused as refused:
                 for problem in refused.problems:
                     inside = f"{table['reference']}/{problem.file}".rstrip("/")

@@ -1,3 +1,4 @@
+import secrets
 from functools import cached_property
 
 from django.db import models
@@ -147,10 +148,13 @@ class Phase(models.Model):
     board_closes_at = models.DateTimeField(null=True, blank=True)
     board_audience = models.CharField(max_length=10, choices=Audience, default=Audience.ORGANIZERS)
     own_scores = models.CharField(max_length=20, choices=OwnScores, default=OwnScores.AT_PUBLICATION)
+    per_case_values = models.BooleanField(default=True)
     rule = models.JSONField(default=dict, blank=True, help_text="An `evaluation.ranking.rule.Rule`.")
 
     # Services change these with `update` while teams submit: save a phase only with `update_fields`.
     reference = models.ForeignKey("Reference", models.SET_NULL, null=True, editable=False, related_name="+")
+    # Draws the resamples where per-case values are secret: known resamples would let anyone solve for them.
+    secret_seed = models.CharField(max_length=64, default=secrets.token_hex, editable=False)
     board_version = models.PositiveIntegerField(default=0, editable=False)
     first_submitted_at = models.DateTimeField(null=True, editable=False)
     published_at = models.DateTimeField(null=True, editable=False)
@@ -198,6 +202,11 @@ class Phase(models.Model):
         hidden_board = self.board_audience == self.Audience.ORGANIZERS
         return hidden_board and self.own_scores == self.OwnScores.AT_PUBLICATION
 
+    @property
+    def is_sealed(self) -> bool:
+        """Until the reference is public, teams and the public get rounded scores and no per-case values."""
+        return not self.per_case_values or bool(self.reference and self.reference.is_secret)
+
     def awards(self) -> "models.QuerySet[Award]":
         return self.challenge.awards.all() if self in self.task.award_phases() else Award.objects.none()
 
@@ -219,6 +228,9 @@ class Reference(models.Model):
     problems = models.JSONField(default=list)
     described = models.JSONField(null=True)
     is_held = models.BooleanField(default=False, help_text="Not made public: it may identify someone.")
+    carried_over = models.BooleanField(
+        default=False, help_text="Its file was in force before, here or elsewhere."
+    )
     example = models.ForeignKey(StoredFile, models.PROTECT, null=True, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
 
@@ -234,6 +246,24 @@ class Reference(models.Model):
     @cached_property
     def metrics(self) -> list[Metric]:
         return [Metric.model_validate(metric) for metric in self.described["metrics"]]  # type: ignore[index]
+
+    @property
+    def was_accepted(self) -> bool:
+        """Here or elsewhere, so it keeps the rules that it was accepted under."""
+        return self.carried_over or self.described is not None
+
+    @property
+    def is_secret(self) -> bool:
+        return self.described["is_secret"]  # type: ignore[index]
+
+    @property
+    def can_fail(self) -> bool:
+        return self.described["can_fail"]  # type: ignore[index]
+
+    @property
+    def overall_metrics(self) -> list[Metric]:
+        """Without those of a single label or class."""
+        return [metric for metric in self.metrics if not metric.part]
 
     @property
     def headline_metrics(self) -> list[Metric]:

@@ -113,7 +113,7 @@ def outcome(submission: Json, why_no_scores: str | None, already_told: list[str]
     rows = ((key, numbers.significant(value)) for key, value in submission["scores"].items())
     table(["Metric", "Score"], rows, numeric=["Score"])
     if failures := submission["failure_count"]:
-        show(f"Failed cases, left out here but counted in the ranking: {failures}")
+        show(f"Failed cases, which count with the worst values: {failures}")
 
 
 def standing(team: Json | None, phases: list[Json]) -> None:

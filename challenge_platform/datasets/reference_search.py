@@ -71,6 +71,7 @@ def _take_fingerprints(reference: Reference, prints: Fingerprints) -> bool:
     with local_path(reference.file) as path:
         try:
             evaluator = evaluation.open_reference(path)
+            evaluator.in_force = reference.was_accepted
             evaluator.in_force = True
             take_fingerprints(evaluator, prints, clock)
         except (Refused, BrokenReference):

@@ -17,7 +17,7 @@ from .validation import LABELS, InvalidFields, Values, fill
 RULES = {
     *("time_zone", "public_data_at", "places", "certificate"),
     *("opens_at", "closes_at", "max_submissions", "max_per_day", "note_required", "counts"),
-    *("board_opens_at", "board_closes_at", "board_audience", "own_scores"),
+    *("board_opens_at", "board_closes_at", "board_audience", "own_scores", "per_case_values"),
 }
 QUOTED_LENGTH = 200
 

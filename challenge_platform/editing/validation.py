@@ -49,6 +49,7 @@ LABELS: dict[type[models.Model], dict[str, str]] = {
         "board_opens_at": "leaderboard shown from",
         "board_closes_at": "leaderboard hidden from",
         "own_scores": "teams see their own scores",
+        "per_case_values": "teams and the public see per-case values",
         "rule": "ranking rule",
     },
     Dataset: {"group": "group", "description": "description", "release_at": "release"},

@@ -5,7 +5,7 @@ import logging
 import re
 import tempfile
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 from pathlib import Path, PureWindowsPath
@@ -73,6 +73,14 @@ def store(content: "IO[bytes] | File[Any]", name: str) -> StoredFile:
 def store_path(path: Path, name: str = "") -> StoredFile:
     with path.open("rb") as content:
         return store(content, name or path.name)
+
+
+def store_blocks(blocks: Iterable[bytes], name: str) -> StoredFile:
+    """For content that is too large to hold in memory."""
+    with scratch_folder() as folder:
+        with (folder / "file").open("wb") as file:
+            file.writelines(blocks)
+        return store_path(folder / "file", name)
 
 
 def open_stored(file: StoredFile) -> "File[Any]":

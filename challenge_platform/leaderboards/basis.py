@@ -6,7 +6,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from django.db.models import QuerySet
 
@@ -21,6 +21,9 @@ from ..submissions.arrivals import EARLIEST_FIRST, Arrival
 from ..submissions.models import Result, Submission
 from ..teams.models import Team
 from .models import Freeze
+
+if TYPE_CHECKING:
+    from evaluation.ranking.scoring import Scoring
 
 
 def digest(*parts: object) -> str:
@@ -78,6 +81,18 @@ class Basis:
     @property
     def reference(self) -> Reference:
         return reference_of(self.phase)
+
+    @property
+    def secret_seed(self) -> str:
+        """Empty unless the board is sealed."""
+        return self.phase.secret_seed if self.phase.is_sealed else ""
+
+    @cached_property
+    def scoring(self) -> "Scoring":
+        """For workers: it needs NumPy."""
+        from evaluation.ranking.scoring import Scoring
+
+        return Scoring.of(self.reference.description, self.secret_seed)
 
     @cached_property
     def rule(self) -> ResolvedRule:
@@ -142,7 +157,8 @@ class Basis:
     def digest(self) -> str:
         """Changes with anything that could change a score, a rank or an award."""
         rules = self.rule, self.phase.counts, self.reference.pk, self.awards
-        return digest(self.frozen_at, self._entrants, *rules)
+        sealing = ["sealed"] if self.phase.is_sealed else []
+        return digest(self.frozen_at, self._entrants, *rules, *sealing)
 
     @cached_property
     def context(self) -> str:

@@ -12,12 +12,7 @@ from evaluation.ranking.rule import ResolvedRule
 from evaluation.ranking.snapshot import Award, Disqualified, Entry, RuleChange, Snapshot
 from evaluation.results import Metric, Record
 
-from ..challenges.models import Reference
 from .basis import Basis, Entrant
-
-
-def can_fail(reference: Reference) -> bool:
-    return reference.format.kind == "segmentation"
 
 
 class Place(Row):
@@ -46,6 +41,7 @@ class Board(Record):
     metrics: list[Metric]
     cases: int
     can_fail: bool
+    is_sealed: bool = False
     places: list[Place]
     disqualified: list[Disqualified] = []
     rule_changes: list[RuleChange] = []
@@ -68,7 +64,7 @@ class Board(Record):
                     team_id=team.pk,
                     team=team.name,
                     method=entry.method.name,
-                    failures=len(entry.failures),
+                    failures=entry.failure_count,
                     submissions=len(team.results),
                     confirmed_at=entry.confirmed_at,
                     affiliations=entry.affiliations,
@@ -82,7 +78,8 @@ class Board(Record):
             counts=basis.phase.counts,
             metrics=basis.reference.metrics,
             cases=len(basis.reference.format.cases),
-            can_fail=can_fail(basis.reference) or any(place.failures for place in places),
+            can_fail=basis.reference.can_fail or any(place.failures for place in places),
+            is_sealed=basis.phase.is_sealed,
             places=places,
             disqualified=snapshot.disqualified if snapshot else [],
             rule_changes=snapshot.rule_changes if snapshot else [],
@@ -98,7 +95,9 @@ class Board(Record):
 
     @property
     def statement(self) -> str:
-        return wording.statement(self.rule, self.metrics, failures=self.can_fail, counts=self.counts)
+        return wording.statement(
+            self.rule, self.metrics, failures=self.can_fail, counts=self.counts, sealed=self.is_sealed
+        )
 
 
 ROW_FIELDS = Row.model_fields.keys() - {"frequencies"}  # those are long, and only the report draws them

@@ -1,15 +1,17 @@
 """Each team's entry that counts, with its per-case values. For workers: it needs NumPy."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from uuid import UUID
 
 from django.db.models import QuerySet
+from pydantic import PrivateAttr
 
 from evaluation.ranking.order import best_entry
+from evaluation.ranking.records import Contender
 from evaluation.ranking.rule import ResolvedRule
+from evaluation.ranking.scoring import Scoring
 from evaluation.ranking.snapshot import Entry, Method
-from evaluation.results import Metric
 
 from ..challenges.models import Phase, Reference
 from ..submissions.models import Result
@@ -18,11 +20,43 @@ from .models import Standings
 
 Counted = list[tuple[Entrant, Entry]]  # earliest first
 
+KEPT_VALUES = 5000  # an entry with more is read again each time, so that memory does not grow with the teams
+
+
+class StoredEntry(Entry):
+    """Ranks by its stored scores, and reads its cases only when a ranking needs them."""
+
+    _result: Result = PrivateAttr()
+    _kept: list[Contender] = PrivateAttr(default_factory=list)  # a list, so that copies share it
+
+    @property
+    def known_scores(self) -> Mapping[str, float | None]:
+        return self._result.scores
+
+    @property
+    def failure_count(self) -> int:
+        return self._result.failure_count
+
+    def loaded(self) -> Contender:
+        if self._kept:
+            return self._kept[0]
+        record = Result.objects.select_related("observations").get(pk=self._result.pk).whole_record()
+        loaded = Contender.model_construct(
+            id=self.id,
+            cases=record.ranked_cases(),
+            observations=record.observations,
+            failures=record.failures,
+        )
+        values = sum(map(len, loaded.cases.values())) + sum(map(len, loaded.observations.values()))
+        if values <= KEPT_VALUES:
+            self._kept.append(loaded)
+        return loaded
+
 
 def read(results: Iterable[int]) -> dict[int, Entry]:
     """By result, and as yet without their team."""
-    entries = {}
-    for result in Result.objects.filter(pk__in=results).select_related("submission__file").iterator(100):
+    entries: dict[int, Entry] = {}
+    for result in Result.objects.filter(pk__in=results).select_related("submission__file").defer("data"):
         sent = result.submission
         method = Method(
             name=sent.method_name,
@@ -31,14 +65,11 @@ def read(results: Iterable[int]) -> dict[int, Entry]:
             software=sent.software,
             hardware=sent.hardware,
         )
-        entries[result.pk] = Entry.of(
-            str(sent.pk),
-            result.record,
-            team="",
-            method=method,
-            confirmed_at=sent.confirmed_at,
-            sha256=sent.file.sha256,
+        entry = StoredEntry(
+            id=str(sent.pk), team="", method=method, confirmed_at=sent.confirmed_at, sha256=sent.file.sha256
         )
+        entry._result = result
+        entries[result.pk] = entry
     return entries
 
 
@@ -46,8 +77,8 @@ def results_of(entries: Iterable[Entry], reference: Reference) -> QuerySet[Resul
     return reference.results.filter(submission__in=[UUID(entry.id) for entry in entries])
 
 
-def best_of(team: Entrant, entries: dict[int, Entry], rule: ResolvedRule, metrics: list[Metric]) -> int:
-    best = best_entry([entries[pk] for pk in team.results], rule, metrics)
+def best_of(team: Entrant, entries: dict[int, Entry], rule: ResolvedRule, scoring: Scoring) -> int:
+    best = best_entry([entries[pk] for pk in team.results], rule, scoring)
     return next(pk for pk in team.results if entries[pk] is best)
 
 
@@ -72,7 +103,7 @@ def counted(basis: Basis) -> tuple[Counted, dict[str, int]]:
             if len(team.results) > 1:
                 key = digest(rule, team.results)
                 picks[team.pk] = bests[key] = known.get(key) or best_of(
-                    team, read(team.results), basis.rule, basis.reference.metrics
+                    team, read(team.results), basis.rule, basis.scoring
                 )
 
     memory, wanted = _in_memory(basis.reference.file.key, basis.reference.pk), set(picks.values())
@@ -92,6 +123,6 @@ def no_better(basis: Basis) -> list[str]:
         late = [result for result in team.results if result not in basis.arrivals]
         if late:
             own = read(team.results)
-            if best_of(team, own, basis.rule, basis.reference.metrics) not in late:
+            if best_of(team, own, basis.rule, basis.scoring) not in late:
                 found += [own[result].id for result in late]
     return found

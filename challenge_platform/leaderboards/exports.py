@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Self
+from typing import Literal, Self
 
 from pydantic import BaseModel, Field
 
@@ -42,7 +42,9 @@ class Standing(BaseModel):
     team_id: int
     baseline: bool
     score: float | None = Field(description="What the rule orders by.")
-    scores: dict[str, float] = Field(description="Over all cases, with failed ones at their worst values.")
+    scores: dict[str, float | None] = Field(
+        description="Over all cases, with failed ones at their worst values."
+    )
     failures: int
     rank_interval: list[int] | None = Field(description="The ends of the 95% interval, once computed.")
     tie_note: str
@@ -72,6 +74,11 @@ class Standing(BaseModel):
         )
 
 
+class ShownMetric(Metric):
+    # A metric of the whole set has none. Clients of 0.1.0 would refuse a third value.
+    over_cases: Literal["mean", "max", "set"] = Field("mean", exclude_if=lambda value: value == "set")
+
+
 class Leaderboard(BaseModel):
     state: State
     frozen_at: datetime | None
@@ -79,7 +86,7 @@ class Leaderboard(BaseModel):
     updated_at: datetime | None = None
     rule: ResolvedRule | None = None
     statement: str = Field("", description="The rule in plain words.")
-    metrics: list[Metric] = []
+    metrics: list[ShownMetric] = []
     ranking: list[Standing] = Field([], description="Best first.")
     disqualified: list[Disqualified] = Field([], description="Listed once the board is frozen.")
     rule_changes: list[RuleChange] = Field([], description="Listed once the board is frozen.")
@@ -90,7 +97,8 @@ class Leaderboard(BaseModel):
     ) -> Self:
         document = cls(state=state, frozen_at=frozen_at, publication=published)
         if board:
-            document.updated_at, document.metrics = board.updated_at, board.metrics
+            document.updated_at = board.updated_at
+            document.metrics = [ShownMetric(**dict(metric)) for metric in board.metrics]
             document.rule, document.statement = board.rule, board.statement
             document.ranking = [Standing.of(place, board) for place in board.places]
             document.disqualified, document.rule_changes = board.disqualified, board.rule_changes

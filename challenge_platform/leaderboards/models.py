@@ -41,6 +41,8 @@ class Freeze(models.Model):
     state = models.CharField(max_length=10, choices=State, default=State.WAITING)
     error = models.TextField(blank=True)
     snapshot = models.ForeignKey(StoredFile, models.PROTECT, null=True, related_name="+")
+    # The snapshot as it enters a publication's hash, so that publishing need not parse it.
+    canonical = models.ForeignKey(StoredFile, models.PROTECT, null=True, related_name="+")
     reference = models.ForeignKey(Reference, models.CASCADE, null=True, related_name="+")
     basis = models.CharField(max_length=64, blank=True, help_text="The snapshot's `Basis.digest`.")
     context = models.CharField(max_length=64, blank=True, help_text="The snapshot's `Basis.context`.")
@@ -98,6 +100,8 @@ class Report(models.Model):
     publication = models.OneToOneField(Publication, models.PROTECT, null=True, related_name="report")
     html = models.ForeignKey(StoredFile, models.PROTECT, null=True, related_name="+")
     zip = models.ForeignKey(StoredFile, models.PROTECT, null=True, related_name="+")
+    # What a sealed publication's scores follow from.
+    observations = models.ForeignKey(StoredFile, models.PROTECT, null=True, related_name="+")
     error = models.TextField(blank=True)
 
     @property

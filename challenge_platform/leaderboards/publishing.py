@@ -1,6 +1,7 @@
 """An admin publishes a frozen snapshot, and each team is told."""
 
-import io
+import json
+from collections.abc import Iterable
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -16,7 +17,7 @@ from ..challenges.models import AuditEntry, Phase
 from ..challenges.policy import require_admin
 from ..core.links import absolute
 from ..core.refusals import Conflict, Invalid, Refusal, require
-from ..files.services import open_stored, store
+from ..files.services import checked_blocks, store_blocks
 from ..jobs.models import Job
 from ..jobs.queue import enqueue, finishing
 from ..jobs.registry import handler
@@ -109,14 +110,15 @@ def _publish(admin: User, phase: Phase, correction: str, previewed: str | None, 
         raise Invalid(f"The reason may have up to {LONGEST_CORRECTION:,} characters.")
     early = _ending_early(phase, reason)
 
-    with open_stored(frozen.snapshot) as content:
-        taken = snapshot.Snapshot.model_validate_json(content.read())
-    if early:
-        taken.rule_changes.append(as_published(early))
-    document = snapshot.Publication.of(
-        taken, version=version, published_at=timezone.now(), correction=correction if version > 1 else ""
+    heading = snapshot.Heading(
+        version=version,
+        published_at=timezone.now(),
+        correction=correction if version > 1 else "",
+        ended_early=as_published(early) if early else None,
     )
-    file = store(io.BytesIO(document.model_dump_json().encode()), f"{'-'.join(phase.slugs)}-v{version}.json")
+    content_hash = heading.content_hash_with(_canonical_blocks(frozen))
+    blocks = heading.file_with(content_hash, checked_blocks(frozen.snapshot))
+    file = store_blocks(blocks, f"{'-'.join(phase.slugs)}-v{version}.json")
 
     with transaction.atomic():
         phase = boards.lock(phase)
@@ -126,27 +128,36 @@ def _publish(admin: User, phase: Phase, correction: str, previewed: str | None, 
             raise Conflict("A deadline was extended a moment ago. Look at the preview again.")
         if versions(phase).count() >= version:
             raise Conflict("Another version was published a moment ago.")
-        board = frozen.board | taken.model_dump(mode="json", include={"rule_changes"})
+        board = frozen.board
+        if heading.ended_early:
+            board["rule_changes"].append(heading.ended_early.model_dump(mode="json"))
         publication = phase.publications.create(
             version=version,
-            published_at=document.published_at,
+            published_at=heading.published_at,
             published_by=admin,
-            correction=document.correction,
+            correction=heading.correction,
             frozen_at=frozen.frozen_at,
             reference_id=frozen.reference_id,
             basis=frozen.basis,
-            content_hash=document.content_hash,
+            content_hash=content_hash,
             file=file,
             board=board,
         )
-        Phase.objects.filter(pk=phase.pk, published_at=None).update(published_at=document.published_at)
+        Phase.objects.filter(pk=phase.pk, published_at=None).update(published_at=heading.published_at)
         if early:
             record(admin, phase.challenge, "board.early", early.summary, early.reason, changes_rules=True)
-        summary = f"Published version {version} of the ranking of {phase} ({document.content_hash})"
-        record(admin, phase.challenge, "board.publish", summary, document.correction)
+        summary = f"Published version {version} of the ranking of {phase} ({content_hash})"
+        record(admin, phase.challenge, "board.publish", summary, heading.correction)
         enqueue("mail_ranks", f"{publication.pk}:0")
         enqueue("report", Report.objects.create(publication=publication).pk)
     return publication
+
+
+def _canonical_blocks(frozen: Freeze) -> Iterable[bytes]:
+    if frozen.canonical:
+        return checked_blocks(frozen.canonical)
+    assert frozen.snapshot  # taken by 0.1.0, which stored no canonical form
+    return [snapshot.canonical(json.loads(b"".join(checked_blocks(frozen.snapshot))))]
 
 
 def _publishable(phase: Phase, previewed: str | None) -> Freeze:

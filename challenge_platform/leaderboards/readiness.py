@@ -15,6 +15,7 @@ from ..core.windows import in_utc
 from ..submissions.arrivals import EARLIEST_FIRST
 from ..submissions.models import Submission
 from ..submissions.references import ON_THE_WAY
+from ..submissions.scoring import is_being_scored_anew
 from ..teams.models import Team
 from .basis import contending
 from .models import Freeze, Standings
@@ -108,6 +109,8 @@ class Readiness:
             waits.append(f"{_count(unscored)} of {teams} {pluralize(unscored, 'is,are')} not yet scored.")
         if self.phase.references.filter(state__in=ON_THE_WAY).exists():
             waits.append("The entries are being scored again, against a new reference.")
+        if is_being_scored_anew(self.phase):
+            waits.append("Earlier entries are being scored again, by a new version of the evaluator.")
         return waits
 
     @cached_property

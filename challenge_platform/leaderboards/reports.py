@@ -13,7 +13,7 @@ from ..challenges.models import Phase
 from ..challenges.policy import require_organizer
 from ..core.refusals import Conflict, Refusal, require
 from ..files.models import StoredFile
-from ..files.services import local_path, open_stored, store
+from ..files.services import local_path, open_stored, store, store_blocks
 from ..jobs.models import Job
 from ..jobs.queue import enqueue, finishing
 from ..jobs.registry import handler
@@ -38,17 +38,31 @@ def why_not_see_report(viewer: Viewer, phase: Phase, version: int | None) -> Ref
     return why_not_see_truth(viewer, scored_with.first() if viewer.data_is_public else None)
 
 
-def report_files(viewer: Viewer, phase: Phase, version: int | None) -> tuple[StoredFile, StoredFile]:
-    """The page and the zip: of a published version or, for organizers, of the frozen snapshot."""
+def _built(viewer: Viewer, phase: Phase, version: int | None) -> Report:
     require(why_not_see_report(viewer, phase, version))
     if version is None and not viewer.is_organizer:
         raise Http404("There is no such report.")
     report = _find(phase, version)
-    if not (report.html and report.zip):
-        raise Conflict(
-            "The report could not be built." if report.error else "The report is still being built."
-        )
+    if report.error and not report.zip:
+        raise Conflict("The report could not be built.")
+    if not report.zip:
+        raise Conflict("The report is still being built.")
+    return report
+
+
+def report_files(viewer: Viewer, phase: Phase, version: int | None) -> tuple[StoredFile, StoredFile]:
+    """The page and the zip: of a published version or, for organizers, of the frozen snapshot."""
+    report = _built(viewer, phase, version)
+    assert report.html and report.zip
     return report.html, report.zip
+
+
+def observations_file(viewer: Viewer, phase: Phase, version: int) -> StoredFile:
+    """What a sealed publication's scores follow from. It tells the truth, as the report does."""
+    observations = _built(viewer, phase, version).observations
+    if observations is None:
+        raise Http404("This publication holds its per-case values itself.")
+    return observations
 
 
 @transaction.atomic
@@ -67,10 +81,12 @@ def give_up(job: Job) -> None:
 
 @handler("report", priority=1, max_tries=3, give_up=give_up)
 def build(job: Job) -> None:
+    from evaluation.ranking import revealed
+    from evaluation.ranking.scoring import Scoring
     from evaluation.report.build import build_report
     from evaluation.views import View
 
-    from .entries import results_of
+    from . import entries
 
     unbuilt = Report.objects.filter(pk=job.target, zip=None)
     report = unbuilt.select_related("freeze", "publication").first()
@@ -86,8 +102,12 @@ def build(job: Job) -> None:
         source = snapshot.Publication.model_validate_json(_content(origin.file))
         frozen, name = source.snapshot, f"{name}-v{origin.version}"
 
-    records, files = {}, {}
-    for result in results_of(frozen.entries, reference).select_related("submission__file").iterator(100):
+    results = entries.results_of(frozen.entries, reference)
+    observed = {entry.id: entry for entry in entries.read(results.values_list("pk", flat=True)).values()}
+    secret_seed = origin.phase.secret_seed if frozen.is_sealed else ""
+    records = {}
+    files = {}
+    for result in results.select_related("submission__file").iterator(100):
         records[str(result.submission_id)] = result.record
         files[str(result.submission_id)] = result.submission.file
 
@@ -95,11 +115,17 @@ def build(job: Job) -> None:
         with local_path(files[entry]) as path:
             return evaluator_for(reference).view(case, path)
 
-    built = build_report(source, reference.description, records, view)
+    built = build_report(source, reference.description, records, view, observed, secret_seed)
+    observations = None
+    if report.publication:
+        built.files["publication.json"] = _content(report.publication.file)
+    if report.publication and frozen.is_sealed:
+        lines = revealed.lines(Scoring.of(reference.description, secret_seed), observed.values())
+        observations = store_blocks(lines, f"{name}-observations.jsonl")
     html = store(io.BytesIO(built.html.encode()), f"{name}-report.html")
     archive = store(io.BytesIO(built.zip), f"{name}-report.zip")
     with finishing(job):
-        unbuilt.update(html=html, zip=archive, error="")
+        unbuilt.update(html=html, zip=archive, observations=observations, error="")
 
 
 def _content(file: StoredFile | None) -> bytes:

@@ -21,7 +21,6 @@ from ..jobs.models import Job
 from ..jobs.queue import enqueue, finishing
 from ..jobs.registry import handler
 from .basis import Basis, Entrant, rule_of
-from .board import can_fail
 from .models import Comparison, Freeze
 
 
@@ -114,7 +113,7 @@ def _compare(basis: Basis) -> ComparedRules:
             team = team._replace(results=team.results[-1:])
         own = entries.read(team.results)
         for rule, picked in zip(rules, picks, strict=True):
-            picked.append((team, own[entries.best_of(team, own, rule, metrics)]))
+            picked.append((team, own[entries.best_of(team, own, rule, basis.scoring)]))
     alike = defaultdict(list)
     for k, picked in enumerate(picks):
         alike[tuple(entry.id for _, entry in picked)].append(k)
@@ -122,7 +121,9 @@ def _compare(basis: Basis) -> ComparedRules:
     ranks: dict[int, list[int]] = {}
     for ids, group in alike.items():
         field = [entry for _, entry in picks[group[0]]]
-        for k, by_id in zip(group, order.compare(field, [rules[k] for k in group], metrics), strict=True):
+        for k, by_id in zip(
+            group, order.compare(field, [rules[k] for k in group], basis.scoring), strict=True
+        ):
             ranks[k] = [by_id[id] for id in ids]
 
     present = sorted(range(len(teams)), key=ranks[0].__getitem__)
@@ -131,7 +132,9 @@ def _compare(basis: Basis) -> ComparedRules:
         rules=[
             Alternative(
                 name=wording.short_name(rule, metrics),
-                statement=wording.statement(rule, metrics, failures=can_fail(basis.reference)),
+                statement=wording.statement(
+                    rule, metrics, failures=basis.reference.can_fail, sealed=basis.phase.is_sealed
+                ),
                 rule=rule,
                 ranks=[ranks[k][i] for i in present],
                 moved=sum(new != old for new, old in zip(ranks[k], ranks[0], strict=True)),

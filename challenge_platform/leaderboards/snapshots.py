@@ -6,7 +6,6 @@ from datetime import timedelta
 
 from django.db import transaction
 from django.db.models import Count, Exists, OuterRef, Q
-from django.db.models.fields.json import KT
 
 from evaluation.ranking.snapshot import Participation, Snapshot
 
@@ -88,11 +87,12 @@ def _take(basis: Basis) -> dict[str, object]:
         entry.commercial = bool(entry.disclosure)
 
     results = entries.results_of([entry for _, entry in counted], reference)
-    versions = results.values_list(KT("data__evaluator_version"), flat=True)
+    versions = results.values_list("evaluator_version", flat=True)
     snapshot = Snapshot.freeze(
         reference.description,
         basis.rule.as_rule(),
         [entry for _, entry in counted],
+        basis.secret_seed,
         **basis.titles,
         counts=basis.phase.counts,
         frozen_at=basis.frozen_at,
@@ -105,6 +105,7 @@ def _take(basis: Basis) -> dict[str, object]:
     )
     return {
         "snapshot": store(io.BytesIO(snapshot.model_dump_json().encode()), "snapshot.json"),
+        "canonical": store(io.BytesIO(snapshot.canonical()), "canonical.json"),
         "reference": reference,
         "basis": basis.digest,
         "context": basis.context,

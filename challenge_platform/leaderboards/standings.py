@@ -51,7 +51,7 @@ def _compute(basis: Basis) -> tuple[Board, dict[str, Any]]:
     if same:  # as after an entry that did not beat its team's best
         rows = Board.model_validate(same).places
     else:
-        rows = rank([entry for _, entry in counted], basis.rule, basis.reference.metrics).rows
+        rows = rank([entry for _, entry in counted], basis.rule, basis.scoring).rows
     board = Board.of(basis, counted, rows)
     return board, {
         "ranked": ranked,
@@ -62,7 +62,7 @@ def _compute(basis: Basis) -> tuple[Board, dict[str, Any]]:
 
 
 def _ranked(basis: Basis, entry_ids: list[str]) -> str:
-    return digest(basis.rule, basis.reference.pk, entry_ids)
+    return digest(basis.rule, basis.reference.pk, basis.phase.is_sealed, entry_ids)
 
 
 @handler("rank_intervals", priority=3)
@@ -79,7 +79,7 @@ def add_intervals(job: Job) -> None:
         return  # the standings are about to change, and will ask again
     try:
         counted = [entry for _, entry in entries.counted(basis)[0]]
-        ranking = rank(counted, basis.rule, basis.reference.metrics, uncertainty=True)
+        ranking = rank(counted, basis.rule, basis.scoring, uncertainty=True)
     except Conflict:
         return
     intervals = {row.id: row.interval for row in ranking.rows}

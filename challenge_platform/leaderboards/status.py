@@ -9,7 +9,6 @@ from evaluation.ranking.rule import ResolvedRule
 from ..challenges.models import Phase
 from ..core.refusals import Conflict, Refusal
 from .basis import rule_of
-from .board import can_fail
 from .freezing import find_freeze, why_not_freeze
 from .models import Freeze, Publication
 from .publishing import OutOfDate, deadline_to_come, versions, why_not_publish
@@ -84,5 +83,9 @@ class Status:
         if not (self.rule and reference):
             return str(self._rule)
         return wording.statement(
-            self.rule, reference.metrics, failures=can_fail(reference), counts=self.phase.counts
+            self.rule,
+            reference.metrics,
+            failures=reference.can_fail,
+            counts=self.phase.counts,
+            sealed=self.phase.is_sealed,
         )

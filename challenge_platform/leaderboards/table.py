@@ -46,8 +46,7 @@ class Table:
     def _score_columns(self) -> list[Column]:
         """What the rule orders by comes first, then its tie-breakers."""
         rule, metrics = self.board.rule, {metric.key: metric for metric in self.board.metrics}
-        keys = dict.fromkeys([*rule.metrics, *rule.tie_breakers, *metrics])
-        columns = [self._metric_column(metrics[key]) for key in keys]
+        columns = [self._metric_column(metric) for metric in rule.shown(self.board.metrics)]
         if not rule.score_is_a_value:  # or the score is that first column
             first = metrics[rule.metrics[0]]
             higher = first.higher_is_better if rule.in_metric_units else rule.scheme == "significant_wins"

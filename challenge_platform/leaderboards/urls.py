@@ -17,6 +17,7 @@ urlpatterns = [
     path(VERSION + "ranking.csv", public.export, {"kind": "csv"}, name="version_csv"),
     path(VERSION + "ranking.json", public.export, {"kind": "json"}, name="version_json"),
     path(VERSION + "publication.json", public.publication_file, name="download"),
+    path(VERSION + "observations.jsonl", public.observations, name="observations"),
     path(VERSION + "report/", public.report, name="report"),
     path(VERSION + "report.zip", public.report_zip, name="report_zip"),
     path(VERSION + "report/rebuild/", manage.rebuild_report, name="rebuild_report"),

@@ -171,6 +171,8 @@ class PhaseForm(ItemForm):
         "note_required": "Each entry comes with a PDF that describes the method.",
         "board_audience": "",
         "own_scores": "",
+        "per_case_values": "Without it, they get only rounded scores until the reference is public. "
+        "Values that would tell the truth, as of a classification, are kept back either way.",
         "board_opens_at": "Empty: from the start.",
         "board_closes_at": "Empty: never.",
     }

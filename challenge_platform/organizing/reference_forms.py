@@ -71,6 +71,16 @@ class ArrangeForm(CorrectionForm):
         help_text="If a mask holds several, their names and values, as in: liver = 1, tumor = 2",
     )
     metrics = forms.MultipleChoiceField(widget=forms.CheckboxSelectMultiple, required=False)
+    empty = forms.TypedChoiceField(
+        label="Where no rater drew a structure",
+        required=False,
+        empty_value=None,
+        choices={
+            "": "Not chosen: fine unless a case is wholly empty",
+            "perfect": "A blank result gets the best value, and any other the worst",
+            "skip": "Leave it out of the means, and count false alarms apart",
+        },
+    )
     nsd_tolerance_mm = forms.FloatField(label="Tolerance of Surface Dice, in mm", required=False, min_value=0)
     measurements = forms.CharField(
         required=False,

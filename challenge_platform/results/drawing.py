@@ -6,6 +6,7 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
+from evaluation import secrecy
 from evaluation.report import figures, pictures
 from evaluation.results import Metric
 from evaluation.results import Result as Record
@@ -44,7 +45,8 @@ def _view(picture: Picture, case: str, submission: Submission | None) -> View:
 
 
 def _record(picture: Picture) -> Record:
-    return Result.objects.get(reference=picture.reference, submission=picture.submission).record
+    stored = Result.objects.get(reference=picture.reference, submission=picture.submission)
+    return stored.whole_record().with_cases(picture.reference.description)
 
 
 def _metric(picture: Picture, key: str) -> Metric:
@@ -71,12 +73,15 @@ def case(picture: Picture, case: str, slice_index: int | None, slice_of: str | N
 
 
 def distribution(picture: Picture, metric: str) -> bytes:
-    values = [case[metric] for case in _record(picture).cases.values()]
+    values = [case[metric] for case in _record(picture).cases.values() if metric in case]
     return _small(figures.distributions(_metric(picture, metric), {"Cases": values}))
 
 
-def strata(picture: Picture, metric: str, column: str) -> bytes:
-    summaries = {"This entry": _record(picture).strata[column]}
+def strata(picture: Picture, metric: str, column: str, sealed: bool = False) -> bytes:
+    record = _record(picture)
+    if sealed:
+        record = secrecy.without_cases(record, picture.reference.description)
+    summaries = {"This entry": record.strata[column]}
     return _small(figures.strata([_metric(picture, metric)], column, summaries))
 
 
@@ -92,9 +97,15 @@ def agreement(picture: Picture, measurement: str) -> bytes:
     return figures.render(figures.bland_altman(panels), "png")
 
 
-def progress(picture: Picture, metric: str, results: list[int]) -> bytes:
-    scored = Result.objects.filter(pk__in=results).values_list("submission__confirmed_at", "scores")
-    scores = [(confirmed_at, own[metric]) for confirmed_at, own in scored if confirmed_at]
+def progress(picture: Picture, metric: str, results: list[int], sealed: bool = False) -> bytes:
+    scores = []
+    for confirmed_at, own in Result.objects.filter(pk__in=results).values_list(
+        "submission__confirmed_at", "scores"
+    ):
+        if confirmed_at and own[metric] is not None:
+            scores.append((confirmed_at, secrecy.rounded(own[metric]) if sealed else own[metric]))
+    if not scores:
+        raise NoPicture("No entry has a value for this metric.")
     return _small(figures.progress(_metric(picture, metric), scores))
 
 

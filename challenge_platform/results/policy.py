@@ -4,13 +4,15 @@ from functools import lru_cache
 
 from django.db.models import Q, QuerySet
 
+from evaluation import results, secrecy
+
 from ..challenges.models import Phase, Reference
 from ..challenges.policy import reference_of
 from ..core.refusals import Conflict, Denied, Refusal, require
 from ..leaderboards.board import Board
 from ..leaderboards.models import Publication
 from ..submissions.models import Result, Submission
-from ..submissions.policy import visible_submissions, why_not_see_scores
+from ..submissions.policy import visible_submissions, why_not_see_cases, why_not_see_scores
 from ..teams.policy import Viewer, why_not_see_truth
 
 
@@ -23,10 +25,25 @@ def result_of(viewer: Viewer, submission: Submission) -> Result:
     return result
 
 
+def record_for(viewer: Viewer, submission: Submission) -> results.Result:
+    """As much of a submission's result as this person may know."""
+    phase = submission.phase
+    stored = result_of(viewer, submission)
+    description = reference_of(phase).description
+    if why_not_see_cases(viewer, phase):
+        return secrecy.without_cases(stored.record, description)
+    record = stored.whole_record().with_cases(description)
+    return secrecy.without_experts(record) if why_not_see_agreement_plot(viewer, phase) else record
+
+
 def why_not_see_agreement_plot(viewer: Viewer, phase: Phase) -> Refusal | None:
-    if phase.published_at or not why_not_see_truth(viewer, phase.reference_id):
+    if (phase.published_at and not phase.is_sealed) or not why_not_see_truth(viewer, phase.reference_id):
         return None
-    return Denied("The plots show the experts' own values, so they appear once the ranking is published.")
+    when = "the reference is public" if phase.is_sealed else "the ranking is published"
+    return Denied(
+        f"The plots, and figures of fewer than {secrecy.FEWEST_FOR_AGREEMENT} cases, tell the experts' own "
+        f"values, so they appear once {when}."
+    )
 
 
 def viewable_reference(viewer: Viewer, phase: Phase) -> Reference:

@@ -1,5 +1,6 @@
 """A result's numbers, ordered and formatted."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -7,6 +8,8 @@ from evaluation.report import numbers
 from evaluation.report.names import in_order
 from evaluation.report.spreadsheet import csv_bytes
 from evaluation.results import Metric, Result, Summary
+
+NO_SUMMARY = Summary(mean=None, sd=None, n=0)
 
 
 @dataclass
@@ -17,7 +20,9 @@ class Line:
     failed: bool = False
 
 
-def badness(metric: Metric, value: float) -> float:
+def badness(metric: Metric, value: float | None) -> float:
+    if value is None:  # nothing to get wrong
+        return -math.inf
     return -value if metric.higher_is_better else value
 
 
@@ -25,7 +30,7 @@ def worst_first(result: Result, metric: Metric) -> list[str]:
     """Every case, the failures first."""
     cases = in_order(result.cases)
     return in_order(result.failures) + sorted(
-        cases, key=lambda c: -badness(metric, result.cases[c][metric.key])
+        cases, key=lambda c: -badness(metric, result.cases[c].get(metric.key))
     )
 
 
@@ -42,16 +47,15 @@ def case_lines(result: Result, metrics: list[Metric], cases: Sequence[str]) -> l
 def summary_lines(groups: Mapping[str, Mapping[str, Summary]], metrics: list[Metric]) -> list[Line]:
     """Mean ± SD for each rater, label or stratum."""
     names = in_order(groups)
-    columns = [
-        numbers.mean_sd_column(
-            [(groups[name][metric.key].mean, groups[name][metric.key].sd) for name in names]
-        )
-        for metric in metrics
-    ]
-    return [
-        Line(name, cells, groups[name][metrics[0].key].n)
-        for name, *cells in zip(names, *columns, strict=True)
-    ]
+    columns = []
+    for metric in metrics:
+        summaries = [groups[name].get(metric.key, NO_SUMMARY) for name in names]
+        if metric.is_per_case:
+            columns.append(numbers.mean_sd_column([(summary.mean, summary.sd) for summary in summaries]))
+        else:
+            columns.append(numbers.column([summary.mean for summary in summaries], numbers.FIGURES))
+    sizes = [max((summary.n for summary in groups[name].values()), default=0) for name in names]
+    return [Line(name, cells, size) for name, size, *cells in zip(names, sizes, *columns, strict=True)]
 
 
 def experts_of(result: Result, measurement: str) -> list[str]:
@@ -76,7 +80,8 @@ def agreement_lines(result: Result, measurement: str) -> list[Line]:
 
 def cases_csv(result: Result, metrics: list[Metric]) -> bytes:
     """Every digit, with the method's own measurements."""
-    keys, values = [metric.key for metric in metrics], result.ranked_cases()
+    keys = [metric.key for metric in metrics if metric.is_per_case]
+    values = result.ranked_cases()
     measured = sorted({name for own in result.measurements.values() for name in own})
     rows: list[list[object]] = [["case", "failed", *keys, *(f"{name}_mm" for name in measured)]]
     for case in in_order(values):

@@ -29,4 +29,6 @@ def evaluator_for(reference: Reference) -> "Evaluator":
         if len(_open) > KEPT:
             _open.popitem(last=False)[1][2].close()
     _open.move_to_end(key)
-    return _open[key][0]
+    evaluator = _open[key][0]
+    evaluator.in_force = reference.was_accepted
+    return evaluator

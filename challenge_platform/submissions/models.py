@@ -5,13 +5,17 @@ from django.db import models
 from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
+from pydantic import TypeAdapter
 
 from evaluation import results
 
 from ..accounts.models import User
 from ..challenges.models import Phase, Reference
 from ..files.models import StoredFile
+from ..files.services import open_stored
 from ..teams.models import Team
+
+OBSERVATIONS = TypeAdapter(results.Observations)
 
 
 class Submission(models.Model):
@@ -100,8 +104,10 @@ class Result(models.Model):
     reference = models.ForeignKey(Reference, models.CASCADE, related_name="results")
     scores = models.JSONField(help_text="A copy from `data`, so that lists need not load every case.")
     failure_count = models.PositiveIntegerField()
+    evaluator_version = models.TextField(default="")
     created_at = models.DateTimeField(default=timezone.now)
-    data = models.JSONField()
+    data = models.JSONField(help_text="An `evaluation.results.Result`, without its observations.")
+    observations = models.ForeignKey(StoredFile, models.PROTECT, null=True, related_name="+")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["submission", "reference"], name="one_result")]
@@ -109,6 +115,13 @@ class Result(models.Model):
     @cached_property
     def record(self) -> results.Result:
         return results.Result.model_validate(self.data)
+
+    def whole_record(self) -> results.Result:
+        """With its observations, which can be megabytes."""
+        if self.observations is None:
+            return self.record
+        with open_stored(self.observations) as content:
+            return self.record.model_copy(update={"observations": OBSERVATIONS.validate_json(content.read())})
 
 
 class Allowance(models.Model):

@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from ..challenges.models import Phase
 from ..core.refusals import Conflict, Denied, Refusal
 from ..teams.models import Team
-from ..teams.policy import Viewer, why_not_approved, why_not_participate
+from ..teams.policy import Viewer, why_not_approved, why_not_participate, why_not_see_truth
 from .arrivals import came_after, freezes
 from .attempts import Attempts
 from .models import Submission
@@ -102,6 +102,13 @@ def why_not_see_scores(viewer: Viewer, phase: Phase) -> Refusal | None:
     if teams_see_own_scores(phase) or viewer.is_organizer:
         return None
     return Denied("This phase is blind: you will see your scores when the ranking is published.")
+
+
+def why_not_see_cases(viewer: Viewer, phase: Phase) -> Refusal | None:
+    """Per-case values, small subgroups and unrounded scores, of the scores that the viewer may see."""
+    if phase.is_sealed and why_not_see_truth(viewer, phase.reference_id):
+        return Denied("Values of single cases stay with the organizers until the reference is public.")
+    return None
 
 
 def why_not_see_board(viewer: Viewer, phase: Phase) -> Refusal | None:

@@ -23,20 +23,25 @@ from ..jobs.registry import handler
 from ..teams.models import Team
 from .evaluators import evaluator_for
 from .models import Submission
-from .scoring import as_json, score_file, store_result
+from .scoring import as_json, score_file
 
 State = Reference.State
 ON_THE_WAY = (State.CHECKING, State.RESCORING)
 
 
 @transaction.atomic
-def add_reference(actor: User | None, phase: Phase, file: StoredFile, reason: str = "") -> Reference:
-    """Once teams have submitted, this is a correction and needs a reason."""
+def add_reference(
+    actor: User | None, phase: Phase, file: StoredFile, reason: str = "", carried_over: bool = False
+) -> Reference:
+    """Once teams have submitted, this is a correction and needs a reason.
+
+    A file that is `carried_over` from where it was in force keeps the rules that it was accepted under.
+    """
     require_organizer(actor, phase.challenge)
     if boards.lock(phase).first_submitted_at:
         reason = require_reason(reason)
     phase.references.filter(state__in=ON_THE_WAY).update(state=State.REPLACED)
-    reference = phase.references.create(file=file, reason=reason)
+    reference = phase.references.create(file=file, reason=reason, carried_over=carried_over)
     record(actor, phase.challenge, "reference.add", f"Sent a reference for {phase} ({file.sha256})", reason)
     enqueue("check_reference", reference.pk)
     search_again(phase.challenge)
@@ -50,7 +55,7 @@ def rescore(actor: User, phase: Phase, reason: str) -> Reference:
     file = reference_of(boards.lock(phase)).file
     if phase.references.filter(state__in=ON_THE_WAY).exclude(file=file).exists():
         raise Conflict("A corrected reference is on its way, and every entry is scored again against that.")
-    return add_reference(actor, phase, file, reason)
+    return add_reference(actor, phase, file, reason, carried_over=True)
 
 
 def not_yet_rescored(reference: Reference) -> QuerySet[Submission]:
@@ -115,7 +120,7 @@ def rescore_next(job: Job) -> None:
                 return _refuse(reference.pk, [misfit, *outcome.problems])
             submission.delete()
         elif submission and outcome and not isinstance(outcome, Refused):
-            store_result(submission, reference, outcome)
+            outcome.save()
         if rescoring.exists():
             _go_on(reference)
 
@@ -132,6 +137,8 @@ def _misfits_with_rule(reference_id: int) -> list[Problem]:
     try:
         Rule.model_validate(reference.phase.rule).resolve(reference.description)
     except Refused as refused:
+        if not all(problem.found for problem in refused.problems):
+            return refused.problems
         lacking = listing(dict.fromkeys(problem.found for problem in refused.problems))
         advice = "Keep that among the metrics, or first choose another rule."
         return [Problem(message=f"The ranking rule uses {lacking}, which this reference lacks. {advice}")]

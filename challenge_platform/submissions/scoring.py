@@ -1,21 +1,23 @@
 """The jobs that check and score a submission."""
 
+import io
 from typing import Any
 
 import evaluation
-from evaluation import results
 from evaluation.problems import Problem, Refused
 
 from ..challenges import boards
-from ..challenges.models import Reference
-from ..files.services import local_path
+from ..challenges.audit import record
+from ..challenges.models import Phase, Reference
+from ..files.services import local_path, store
 from ..jobs.crews import CHECKS
-from ..jobs.models import Job, Lane
+from ..jobs.models import UNFINISHED, Job, Lane
 from ..jobs.queue import enqueue, finishing
 from ..jobs.registry import handler
 from . import mail
 from .evaluators import evaluator_for
-from .models import Result, Submission
+from .models import OBSERVATIONS, Result, Submission
+from .policy import why_not_counted
 
 State = Submission.State
 
@@ -24,22 +26,25 @@ def as_json(problems: list[Problem]) -> list[dict[str, Any]]:
     return [problem.model_dump() | {"text": str(problem)} for problem in problems]
 
 
-def score_file(submission: Submission, reference: Reference) -> results.Result | Refused:
+def score_file(submission: Submission, reference: Reference) -> Result | Refused:
+    """The result is not yet saved. Call it outside a transaction."""
     evaluator = evaluator_for(reference)  # outside the `try`: a bad reference is not the team's fault
     with local_path(submission.file) as path:
         try:
-            return evaluator.score(path, submission.file.name)
+            scored = evaluator.score(path, submission.file.name)
         except Refused as refused:
             return refused
-
-
-def store_result(submission: Submission, reference: Reference, result: results.Result) -> None:
-    Result.objects.create(
+    observations = None
+    if scored.observations:
+        observations = store(io.BytesIO(OBSERVATIONS.dump_json(scored.observations)), "observations.json")
+    return Result(
         submission=submission,
         reference=reference,
-        scores=result.scores,
-        failure_count=len(result.failures),
-        data=result.model_dump(mode="json"),
+        scores=scored.scores,
+        failure_count=len(scored.failures),
+        evaluator_version=scored.evaluator_version,
+        data=scored.model_dump(mode="json", exclude={"observations"}),
+        observations=observations,
     )
 
 
@@ -103,5 +108,43 @@ def score(job: Job) -> None:
         elif isinstance(outcome, Refused):
             _settle(submission, State.REFUSED, outcome.problems)
         else:
-            store_result(submission, reference, outcome)
-            _settle(submission, State.SCORED, outcome.warnings)
+            outcome.save()
+            _settle(submission, State.SCORED, outcome.record.warnings)
+            if not why_not_counted(submission.phase, [submission]):
+                _bring_up_to_date(outcome)
+
+
+def _bring_up_to_date(new: Result) -> None:
+    """No board may set an entry against others that an earlier version of the evaluator scored."""
+    scored = new.reference.results.filter(submission__state=State.SCORED)
+    for old in scored.exclude(evaluator_version=new.evaluator_version).values_list("pk", flat=True):
+        enqueue("score_anew", old, _owner(new.submission.phase))
+
+
+def _owner(phase: Phase) -> str:
+    return f"anew:{phase.pk}"
+
+
+def is_being_scored_anew(phase: Phase) -> bool:
+    return Job.objects.filter(kind="score_anew", owner=_owner(phase), state__in=UNFINISHED).exists()
+
+
+@handler("score_anew", priority=2, one_at_a_time=True)
+def score_anew(job: Job) -> None:
+    """Replace a result if today's evaluator gives it other scores."""
+    unpublished = Result.objects.filter(pk=job.target, submission__phase__published_at=None)
+    old = unpublished.first()
+    if old is None:
+        return
+    new = score_file(old.submission, old.reference)
+    with finishing(job):
+        phase = boards.lock(old.submission.phase)
+        # A file that only a stricter reader refuses keeps the scores that it had.
+        if isinstance(new, Refused) or old.scores.items() <= new.scores.items():
+            unpublished.update(evaluator_version=evaluator_for(old.reference).version)
+        elif unpublished.delete()[0]:
+            new.save()
+            summary = f"Scored an entry of “{old.submission.team}” in {phase} again"
+            reason = "A new version of the evaluator, which scored a later entry, gives it other scores."
+            record(None, phase.challenge, "submission.rescore", summary, reason, changes_rules=True)
+            boards.board_changed(phase)

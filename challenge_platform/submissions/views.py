@@ -104,7 +104,7 @@ def submission(request: HttpRequest, viewer: Viewer, phase: Phase, submission: U
         "no_scores": policy.why_not_see_scores(viewer, phase),
         "place": place_in_queue("score" if entry.confirmed_at else "check", entry.pk),
         "result": result,
-        "scores": formatted(result, phase.reference.metrics) if result and phase.reference else [],
+        "scores": formatted(result, phase.reference.overall_metrics) if result and phase.reference else [],
         "void_form": VoidForm(),
     }
     return render(request, "submissions/submission.html", context)

@@ -7,16 +7,20 @@ from pathlib import Path
 from typing import Annotated, Any, ClassVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 from pydantic import BaseModel, ConfigDict, Field
 
 from ..formats import limits
 from ..formats.archives import Files, open_files
-from ..formats.names import Cases, natural_key
-from ..metrics.statistics import summarize, summarize_by_key
+from ..formats.cases import read_patients
+from ..formats.names import Cases
 from ..problems import Problem, blaming_reference, listing
+from ..reducers import Reducer
+from ..reducers.columns import StoredColumns
 from ..results import CaseValues, Description, Format, Metric, Result
 from ..search import truth
 from ..views import View
+from .summaries import Summarizer
 
 Name = Annotated[str, Field(min_length=1, max_length=80)]
 
@@ -71,6 +75,11 @@ class Evaluator(ABC):
     def write_example(cls, format: Format, folder: Path) -> Path:
         """Write one file that passes the check."""
 
+    @classmethod
+    def reducers(cls, options: Any) -> Mapping[str, Reducer]:
+        """For each metric of the whole set, by key. Ranking and `verify` have only the format's options."""
+        return {}
+
     def case_view(self, case: str, submission: Files | None) -> View | None:
         return None
 
@@ -101,7 +110,13 @@ class Evaluator(ABC):
         description = self.prepare()
         for metric in description.metrics:
             metric.label = self.options.metric_names.get(metric.key, metric.label)
+        description.patients = description.patients or read_patients(self.files, description.format.cases)
         return description
+
+    @cached_property
+    def _summarizer(self) -> Summarizer:
+        options = self.Options.model_validate(self.prepared.format.options)
+        return Summarizer(self.prepared, self.reducers(options))
 
     def describe(self) -> Description:
         """The reference as its organizers see it, or `Refused` with all of its problems."""
@@ -127,46 +142,55 @@ class Evaluator(ABC):
         options = self.options.model_dump(mode="json")
         return Format(kind=self.kind, options=options, cases=list(cases), details=details)
 
-    def result(self, cases: CaseValues, **more: Any) -> Result:
-        """For `evaluate`: the result, with its scores and strata worked out from each case's values."""
-        description = self.prepared
-        keys = [metric.key for metric in description.metrics]
-        penalties = more.pop("penalties", {})
-        scores, sd = _over_cases(cases | penalties, description.metrics)
-        scores_without_failures, sd_without_failures = _over_cases(cases, description.metrics)
+    def result(
+        self,
+        cases: CaseValues | None = None,
+        *,
+        observations: Mapping[str, ArrayLike] | None = None,
+        penalties: CaseValues | None = None,
+        **more: Any,
+    ) -> Result:
+        """For `evaluate`: the result, with its scores and strata worked out.
+
+        `cases` has each case's value of each metric. `observations` has columns in the order of the format's
+        cases, with NaN for no value: those that reducers read, and per-case metrics under their keys.
+        `penalties` has the failed cases, with their worst values.
+        """
+        names = self.prepared.format.cases
+        cases = cases or {}
+        penalties = penalties or {}
+        numbers = {name: _plain(column) for name, column in (observations or {}).items()}
+        columns = StoredColumns(names, cases | penalties, numbers)
+
+        scores, sd = self._summarizer.scores(columns, np.ones(len(names), bool))
+        self._check_complete(cases | penalties, scores)
+        sound = np.array([name not in penalties for name in names])
+        without_failures = self._summarizer.scores(columns, sound) if penalties else (scores, sd)
         more.setdefault("failures", list(penalties))
-        strata = {
-            column: {
-                value: summarize_by_key((cases[case] for case in cases if of_case.get(case) == value), keys)
-                for value in sorted(set(of_case.values()), key=natural_key)
-            }
-            for column, of_case in description.strata.items()
-        }
         return Result(
             kind=self.kind,
             evaluator_version=self.version,
-            options=description.format.options,
+            options=self.prepared.format.options,
             scores=scores,
             sd=sd,
-            scores_without_failures=scores_without_failures,
-            sd_without_failures=sd_without_failures,
-            penalties=penalties,
+            scores_without_failures=without_failures[0],
+            sd_without_failures=without_failures[1],
             cases=cases,
-            strata=strata,
+            observations=numbers,
+            penalties=penalties,
+            strata=self._summarizer.strata(columns, sound),
             **more,
         )
 
+    def _check_complete(self, cases: CaseValues, scores: Mapping[str, float | None]) -> None:
+        """An entry that lacks a case or a score could win by it, so that is the evaluator's fault."""
+        if cases and cases.keys() != set(self.prepared.format.cases):
+            raise ValueError(f"The {self.kind} evaluator scored other cases than the reference's.")
+        for metric in self.prepared.metrics:
+            if scores[metric.key] is None and not metric.part:
+                raise ValueError(f"The {self.kind} evaluator gave no value for {metric.key}.")
 
-Numbers = dict[str, float | None]
 
-
-def _over_cases(cases: CaseValues, metrics: Sequence[Metric]) -> tuple[Numbers, Numbers]:
-    """Each metric's score and SD, over the cases that have a value for it."""
-    scores: Numbers = {}
-    sds: Numbers = {}
-    for metric in metrics:
-        values = [own[metric.key] for own in cases.values() if metric.key in own]
-        summary = summarize(values)
-        scores[metric.key] = summary.mean if metric.over_cases == "mean" else max(values, default=None)
-        sds[metric.key] = summary.sd if metric.over_cases == "mean" else None
-    return scores, sds
+def _plain(column: ArrayLike) -> list[float | None]:
+    values = np.asarray(column, dtype=float)
+    return np.where(np.isnan(values), None, values).tolist()  # type: ignore[call-overload]

@@ -32,6 +32,7 @@ METRICS = {
         Metric(key="ssim", label="SSIM", higher_is_better=True),
     )
 }
+CASES_FOR_STATISTICAL_TIES = 10
 SMALLEST_RANGE = 1 / limits.PIXEL_VALUE
 
 
@@ -143,7 +144,8 @@ class Reconstruction(Evaluator):
                 for key in options.metrics
             ],
             rank_by=rank_by,
-            tie_breakers=[key for key in options.metrics if key == "worst_roi_rmse" != rank_by],
+            tie_breakers=["worst_roi_rmse"] if "worst_roi_rmse" in set(options.metrics) - {rank_by} else [],
+            statistical_ties=len(self._stack.cases) >= CASES_FOR_STATISTICAL_TIES,
             spacing={case: list(spacing) for case, spacing in self._cases.spacing.items()},
             strata=self._cases.strata,
             warnings=findings.warnings,

@@ -1,13 +1,14 @@
-"""A reference's cases.csv: the cases, their spacing and their strata."""
+"""A reference's cases.csv: the cases, their spacing, their patients and their strata."""
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from ..problems import Findings, printable, refusal
 from . import limits
 from .archives import Files
-from .names import check_case_names, stem
+from .names import check_case_names, fold, stem
 from .tables import Column, Row, Table
 
 _SPACING_COLUMNS = {
@@ -16,6 +17,7 @@ _SPACING_COLUMNS = {
     "row": ("row_mm", "row_spacing"),
     "column": ("column_mm", "col_mm", "column_spacing"),
 }
+PATIENT_COLUMNS = ("patient", "patient_id")
 
 
 @dataclass
@@ -49,7 +51,7 @@ def read_case_list(files: Files, findings: Findings) -> CaseList:
     cases.names = list(dict.fromkeys(printable(case, 200) for case, _ in rows))
 
     for column in table.columns:
-        if column == table.case_column or column in columns.values():
+        if column in (table.case_column, table.column(*PATIENT_COLUMNS), *columns.values()):
             continue
         if any(column.index in row.formulas for _, row in rows):
             message = f"The column {column.title} was ignored: it has formulas saved without their values."
@@ -75,6 +77,24 @@ def spacing_columns(table: Table) -> dict[str, Column]:
     """By their axis."""
     found = {axis: table.column(*names) for axis, names in _SPACING_COLUMNS.items()}
     return {axis: column for axis, column in found.items() if column}
+
+
+def read_patients(files: Files, cases: Sequence[str]) -> list[int]:
+    """A number for each case's patient. Empty unless cases.csv gives some patient several cases."""
+    file = files.table("cases")
+    if file is None:
+        return []
+    table = Table(file)
+    column = table.column(*PATIENT_COLUMNS)
+    if column is None:
+        return []
+    patient_of = {printable(stem(row[table.case_column]), 200): fold(row[column]) for row in table.rows}
+    numbers: dict[str | int, int] = {}
+    patients = []
+    for index, case in enumerate(cases):
+        patient = patient_of.get(case) or index  # a case without one stands alone
+        patients.append(numbers.setdefault(patient, len(numbers)))
+    return patients if len(numbers) < len(cases) else []
 
 
 def _spacing(table: Table, row: Row, columns: dict[str, Column]) -> tuple[float, ...]:

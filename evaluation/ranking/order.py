@@ -6,12 +6,13 @@ from typing import TypeVar
 
 import numpy as np
 
-from evaluation.results import Metric
+from evaluation.problems import refusal
 
-from . import samples
+from .field import Field, Observed
 from .records import Contender, Ranking, Row
 from .rule import ResolvedRule
-from .schemes import Field
+from .scoring import Scoring
+from .sealing import Published, Rounded
 from .stability import add_uncertainty
 from .ties import Judge, Places
 
@@ -19,38 +20,40 @@ C = TypeVar("C", bound=Contender)
 
 
 def rank(
-    entries: Sequence[Contender], rule: ResolvedRule, metrics: Sequence[Metric], *, uncertainty: bool = False
+    entries: Sequence[Contender], rule: ResolvedRule, scoring: Scoring, *, uncertainty: bool = False
 ) -> Ranking:
     """Entries with equal scores keep the order given, so give the earliest first. Baselines move nobody."""
     ranking = Ranking(rows=[])
-    if ranked := [entry for entry in entries if not entry.baseline]:
-        judge = Judge(Field(ranked, metrics), rule)
-        places = judge.places(samples.every_case_once(len(judge.field.cases)))
+    ranked = [entry for entry in entries if not entry.baseline]
+    if ranked:
+        judge = Judge(_field(ranked, scoring, rule), rule)
+        places = judge.places(resampled=False)
         order = np.lexsort((places.scores[0], places.ranks[0])).tolist()
         ranking.rows = _ranked_rows(ranked, judge, places, order)
         if uncertainty:
             ranking.uncertainty = add_uncertainty(judge, ranking.rows, order)
-    if baselines := [entry for entry in entries if entry.baseline]:
-        _insert_baselines(ranking.rows, baselines, rule, Field(baselines, metrics))
+    baselines = [entry for entry in entries if entry.baseline]
+    if baselines:
+        _insert_baselines(ranking.rows, rule, _field(baselines, scoring, rule))
     return ranking
 
 
 def compare(
-    entries: Sequence[Contender], rules: Sequence[ResolvedRule], metrics: Sequence[Metric]
+    entries: Sequence[Contender], rules: Sequence[ResolvedRule], scoring: Scoring
 ) -> list[dict[str, int]]:
-    """Each entry's rank under each rule, by id. Baselines are left out."""
+    """Each entry's rank under each rule, by id. The rules share one seed. Baselines are left out."""
     ranked = [entry for entry in entries if not entry.baseline]
     if not ranked:
         return [{} for _ in rules]
-    field = Field(ranked, metrics)
-    weights = samples.every_case_once(len(field.cases))
-    ids = [entry.id for entry in ranked]
-    return [
-        dict(zip(ids, Judge(field, rule).places(weights).ranks[0].tolist(), strict=True)) for rule in rules
-    ]
+    field = _field(ranked, scoring, rules[0])
+    outcomes = []
+    for rule in rules:
+        ranks = Judge(field, rule).places(resampled=False).ranks[0].tolist()
+        outcomes.append({entry.id: rank for entry, rank in zip(ranked, ranks, strict=True)})
+    return outcomes
 
 
-def best_entry(entries: Sequence[C], rule: ResolvedRule, metrics: Sequence[Metric]) -> C:
+def best_entry(entries: Sequence[C], rule: ResolvedRule, scoring: Scoring) -> C:
     """The best of one team's entries, or the first of equals.
 
     Other teams play no part, so their entries never change which one counts: the schemes that compare entries
@@ -60,13 +63,21 @@ def best_entry(entries: Sequence[C], rule: ResolvedRule, metrics: Sequence[Metri
         return entries[0]
     scheme = "median" if rule.scheme == "median" else "mean"
     own = rule.model_copy(update={"scheme": scheme, "ties": "exact", "tolerance": None})
-    field = Field(entries, metrics)
-    return entries[int(Judge(field, own).places(samples.every_case_once(len(field.cases))).ranks.argmin())]
+    places = Judge(_field(entries, scoring, own), own).places(resampled=False)
+    return entries[int(places.ranks.argmin())]
 
 
-def _values(field: Field) -> list[dict[str, float]]:
-    weights = samples.every_case_once(len(field.cases))
-    columns = [(field.over_cases(key, weights)[0] * field.sign(key) + 0.0).tolist() for key in field.metrics]
+def _field(entries: Sequence[Contender], scoring: Scoring, rule: ResolvedRule) -> Field:
+    if all(entry.sealed for entry in entries):
+        return Published(entries, scoring)
+    if not scoring.cases:
+        raise refusal("There are no cases to rank by")
+    observed = Observed(entries, scoring, rule.seed)
+    return Rounded(observed) if scoring.secret_seed else observed
+
+
+def _values(field: Field) -> list[dict[str, float | None]]:
+    columns = [field.values(key) for key in field.metrics]
     return [dict(zip(field.metrics, values, strict=True)) for values in zip(*columns, strict=True)]
 
 
@@ -93,17 +104,16 @@ def _ranked_rows(entries: list[Contender], judge: Judge, places: Places, order: 
     return list(rows.values())
 
 
-def _insert_baselines(rows: list[Row], baselines: list[Contender], rule: ResolvedRule, field: Field) -> None:
-    scores: Sequence[float | None] = [None] * len(baselines)
+def _insert_baselines(rows: list[Row], rule: ResolvedRule, field: Field) -> None:
+    scores: Sequence[float | None] = [None] * len(field.entries)
     if rule.in_metric_units:
-        scores = field.shown(rule, field.scores(rule, samples.every_case_once(len(field.cases)))[0])
+        scores = field.shown(rule, field.scores(rule, resampled=False)[0])
     key = rule.metrics[0]
 
     def loss(row: Row) -> float:
-        return field.sign(key) * (
-            row.score if rule.in_metric_units and row.score is not None else row.values[key]
-        )
+        value = row.score if rule.in_metric_units else row.values[key]
+        return field.sign(key) * (value or 0)
 
-    for entry, score, values in zip(baselines, scores, _values(field), strict=True):
+    for entry, score, values in zip(field.entries, scores, _values(field), strict=True):
         baseline = Row(id=entry.id, rank=None, score=score, values=values)
         rows.insert(sum(loss(row) <= loss(baseline) for row in rows), baseline)

@@ -1,11 +1,12 @@
 """The ranking rule, as an organizer writes it and as it applies to one reference."""
 
+from collections.abc import Sequence
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from evaluation.problems import Problem, Refused
-from evaluation.results import Description, Record
+from evaluation.problems import Problem, Refused, listing, refusal
+from evaluation.results import Description, Metric, Record
 
 Scheme = Literal["mean", "median", "mean_rank", "significant_wins"]
 Ties = Literal["exact", "tolerance", "statistical"]
@@ -25,7 +26,6 @@ TIES: dict[Ties, str] = {
     "statistical": "Statistical ties",
 }
 DEFAULT_TOLERANCE = 0.01
-CASES_FOR_STATISTICAL_TIES = 10
 
 
 class ResolvedRule(Record, frozen=True):
@@ -53,6 +53,12 @@ class ResolvedRule(Record, frozen=True):
     def score_is_a_value(self) -> bool:
         """Whether `Row.score` only repeats one of `Row.values`, so that a table needs no column for it."""
         return len(self.metrics) == 1 and self.scheme == "mean"
+
+    def shown(self, metrics: Sequence[Metric]) -> list[Metric]:
+        """A board's columns: what ranks, the tie-breakers, and the rest but for single labels'."""
+        by_key = {metric.key: metric for metric in metrics}
+        whole = [metric.key for metric in metrics if not metric.part]
+        return [by_key[key] for key in dict.fromkeys(self.metrics + self.tie_breakers + whole)]
 
     def as_rule(self) -> "Rule":
         return Rule.model_validate(self.model_dump())
@@ -82,19 +88,32 @@ class Rule(Record, frozen=True):
         return self
 
     def resolve(self, description: Description) -> ResolvedRule:
-        """Fill in the defaults. Raises `Refused` if the rule names a metric that the task lacks."""
-        known = [metric.key for metric in description.metrics]
-        if unknown := [key for key in (self.metrics or []) + (self.tie_breakers or []) if key not in known]:
+        """Fill in the defaults. Raises `Refused` if the rule does not fit the task's metrics."""
+        known = {metric.key: metric for metric in description.metrics}
+        unknown = [key for key in (self.metrics or []) + (self.tie_breakers or []) if key not in known]
+        if unknown:
             message = "The ranking rule names a metric that this task does not have"
-            expected = f"one of {', '.join(known)}"
+            expected = f"one of {listing(known)}"
             raise Refused(*(Problem(message=message, expected=expected, found=key) for key in unknown))
 
-        scheme = self.scheme or "mean"
-        metrics = self.metrics or [description.rank_by]
+        default = Rule.model_validate(description.rule)
+        scheme = self.scheme or default.scheme or "mean"
+        metrics = self.metrics or [key for key in default.metrics or [] if key in known]
+        metrics = metrics or [description.rank_by]
+        of_whole_set = [key for key in metrics if not known[key].is_per_case]
+        if of_whole_set and scheme != "mean":
+            raise refusal(
+                f"The scheme {scheme} needs a value for each case, and {listing(of_whole_set)} has one only "
+                "for the whole set",
+                expected="the scheme mean, or another metric",
+            )
+
         tie_breakers = self.tie_breakers
         if tie_breakers is None:
-            tie_breakers = [key for key in description.tie_breakers if [key] != metrics]
-        ties = self.ties or self._default_ties(description, by_one_mean=(scheme, len(metrics)) == ("mean", 1))
+            usual = description.tie_breakers if default.tie_breakers is None else default.tie_breakers
+            tie_breakers = [key for key in usual if key in known and [key] != metrics]
+        by_one_mean = scheme == "mean" and len(metrics) == 1
+        ties = self.ties or self._default_ties(description, by_one_mean)
         return ResolvedRule(
             scheme=scheme,
             metrics=metrics,
@@ -107,17 +126,16 @@ class Rule(Record, frozen=True):
     def _default_ties(self, description: Description, by_one_mean: bool) -> Ties:
         if self.tolerance is not None:
             return "tolerance"
-        enough_cases = len(description.format.cases) >= CASES_FOR_STATISTICAL_TIES
-        if description.format.kind == "reconstruction" and enough_cases and by_one_mean:
-            return "statistical"
-        return "exact"
+        return "statistical" if description.statistical_ties and by_one_mean else "exact"
 
 
 def alternatives(rule: ResolvedRule, description: Description) -> list[ResolvedRule]:
     """`rule` first, then the rules that differ from it in one choice: scheme, tie rule or metric."""
     exact = {"ties": "exact", "tolerance": None}
-    keys = [metric.key for metric in description.metrics]
-    together = [key for key in keys if key in rule.metrics + rule.tie_breakers]
+    used = rule.metrics + rule.tie_breakers
+    keys = [metric.key for metric in description.metrics if not metric.part or metric.key in used]
+    together = [key for key in keys if key in used]
+    per_case = {metric.key for metric in description.metrics if metric.is_per_case}
     changes: list[dict] = [
         exact,
         *({"ties": "tolerance", "tolerance": tolerance} for tolerance in (0.01, 0.05, 0.15)),
@@ -130,6 +148,8 @@ def alternatives(rule: ResolvedRule, description: Description) -> list[ResolvedR
     ]
     rules = [rule]
     for change in changes:
-        if (changed := rule.model_copy(update=change)) not in rules:
+        changed = rule.model_copy(update=change)
+        applies = changed.scheme == "mean" or per_case.issuperset(changed.metrics)
+        if applies and changed not in rules:
             rules.append(changed)
     return rules

@@ -1,52 +1,76 @@
-"""Statistics of each entry over many samples of the cases at once.
+"""Samples of the cases, and statistics of each entry over many samples at once.
 
-`losses` is (entries, cases), and lower is better. `weights` is (samples, cases): how often a sample holds
-each case. Results are (samples, entries). Nothing here depends on the order of floating-point additions or on
-NumPy's random generators, so a publication recomputes to the same bits on any machine.
+`losses` is (entries, cases): lower is better, and NaN is no value. `weights` is (samples, cases): how often a
+sample holds each case. Results are (samples, entries). Nothing here depends on the order of floating-point
+additions or on NumPy's random generators, so a publication recomputes to the same bits on any machine.
 """
 
-import hashlib
 import math
+from collections.abc import Sequence
 
 import numpy as np
+from cryptography.hazmat.primitives import hashes
 
+from ..reducers.base import blocks
+from ..reducers.orders import quantile_of
+from ..reducers.sums import Sums
 from .records import RESAMPLES
 
 
 def every_case_once(cases: int) -> np.ndarray:
-    return np.ones((1, cases), dtype=np.int64)
+    return np.ones((1, cases), dtype=np.uint8)
 
 
-def resamples(cases: int, seed: int) -> np.ndarray:
-    """Weights of the bootstrap's resamples, drawn from the SHAKE-256 stream of the seed's decimal digits."""
-    stream = hashlib.shake_256(str(seed).encode()).digest(8 * RESAMPLES * cases)
-    draws = (np.frombuffer(stream, "<u8") % cases).astype(np.int64).reshape(RESAMPLES, cases)
-    return np.stack([np.bincount(sample, minlength=cases) for sample in draws])
+def resamples(units: Sequence[int], classes: Sequence[int], seed: str) -> np.ndarray:
+    """Weights of the bootstrap's resamples.
+
+    `units` numbers each case's patient from 0, and a patient is drawn with all of their cases. `classes` has
+    a number for each patient. Each patient in turn gives way to one of the same class, picked by the next 64
+    bits of the seed's SHAKE-256 stream.
+    """
+    count = len(classes)
+    by_class = np.argsort(classes, kind="stable")
+    _, first, size = np.unique(np.take(classes, by_class), return_index=True, return_counts=True)
+    class_index = np.unique(classes, return_inverse=True)[1]
+    own_first = first[class_index]
+    own_size = size[class_index].astype(np.uint64)
+    unit_of_case = np.array(units)
+
+    stream = hashes.XOFHash(hashes.SHAKE256(8 * RESAMPLES * count))
+    stream.update(seed.encode())
+    weights = np.empty((RESAMPLES, len(units)), np.uint8)
+    for sample in weights:
+        draws = np.frombuffer(stream.squeeze(8 * count), "<u8")
+        picked = by_class[own_first + (draws % own_size).view(np.int64)]
+        sample[:] = np.bincount(picked, minlength=count)[unit_of_case]
+    return weights
 
 
 def means(losses: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    cases = losses.shape[1]
-    if (weights == 1).all():
-        return np.tile([math.fsum(row) / cases for row in losses.tolist()], (len(weights), 1))
-    # A million calls of fsum are too slow, and a plain matrix product rounds differently from machine to
-    # machine. So split each value into two integers, small enough that their products and sums are exact.
-    bits = 52 - cases.bit_length()
-    shift = bits - np.frexp(np.abs(losses).max(axis=1))[1]
-    fraction, high = np.modf(np.ldexp(losses, shift[:, None]))
-    low = np.rint(np.ldexp(fraction, bits))
-    counts = weights.astype(float)
-    return np.ldexp((counts @ high.T + np.ldexp(counts @ low.T, -bits)) / cases, -shift)
+    return np.hstack([_means(some, weights) for some in blocks(losses, 2**20)])
+
+
+def _means(losses: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    present = ~np.isnan(losses)
+    losses = np.where(present, losses, 0)
+    if len(weights) == 1 and (weights == 1).all():
+        sums = np.array([[math.fsum(row) for row in losses.tolist()]])
+    else:
+        sums = Sums(losses)(weights)  # a million calls of fsum would be too slow
+    if present.all():
+        return sums / weights.sum(axis=1, keepdims=True)
+    with np.errstate(invalid="ignore"):
+        return sums / Sums(present.astype(float))(weights)
 
 
 def medians(losses: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    cases = losses.shape[1]
-    ordered = (np.sort(np.repeat(losses, sample, axis=1)) for sample in weights)
-    return np.stack([(values[:, (cases - 1) // 2] + values[:, cases // 2]) / 2 for values in ordered])
+    statistics = (quantile_of(own, 0.5) for own in losses)
+    return np.column_stack([np.concatenate([each(some) for some in blocks(weights)]) for each in statistics])
 
 
 def maxima(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
     by_case = np.ascontiguousarray(values.T)
-    return np.stack([by_case[sample > 0].max(axis=0) for sample in weights])
+    return np.stack([np.fmax.reduce(by_case[sample > 0], axis=0) for sample in weights])
 
 
 def ranks(*keys: np.ndarray) -> np.ndarray:
@@ -60,3 +84,13 @@ def ranks(*keys: np.ndarray) -> np.ndarray:
     result = np.empty_like(order)
     np.put_along_axis(result, order, first_equal + 1, axis=1)
     return result
+
+
+def filled(losses: np.ndarray) -> np.ndarray:
+    """In each row, NaN takes the row's best value.
+
+    An entry lacks a value only where it had nothing to get wrong, as for a label that it rightly left out.
+    Where all lack one, they tie.
+    """
+    best = np.nan_to_num(np.fmin.reduce(losses, axis=1, keepdims=True))
+    return np.where(np.isnan(losses), best, losses)

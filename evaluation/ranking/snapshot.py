@@ -2,13 +2,16 @@
 
 A publication is public and permanent. It names teams, never people. It leaves out the methods' measurements,
 their agreement with the experts and the places of their errors, from which the reference could be worked out.
+Where per-case values are not public, its entries are sealed: see `sealing`.
+
+Format 2 only adds to format 1, so the same classes read both.
 """
 
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Sequence
-from typing import Any, Literal, Self
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, Final, Literal, Self
 
 from pydantic import AwareDatetime, Field, model_validator
 
@@ -17,6 +20,11 @@ from evaluation.results import Description, Metric, Record
 from . import wording
 from .records import Contender, Ranking, Row
 from .rule import Counts, ResolvedRule, Rule
+
+if TYPE_CHECKING:
+    from .scoring import Scoring
+
+FORMAT: Final = 2
 
 
 class Method(Record):
@@ -37,6 +45,19 @@ class Entry(Contender):
     method: Method = Method()
     confirmed_at: AwareDatetime | None = None  # None where files are ranked with no site
     sha256: str = ""
+
+    def bare(self, **fields: Any) -> "Entry":
+        """With nothing about single cases."""
+        kept = Entry.model_fields.keys() - {"cases", "observations", "failures", "sealed"}
+        return Entry(**{name: getattr(self, name) for name in kept}, **fields)
+
+    def whole(self) -> "Entry":
+        """With its observations in it, wherever they were kept."""
+        loaded = self.loaded()
+        whole = self.bare(failures=loaded.failures)
+        whole.cases = loaded.cases  # assigned, as validating would copy them
+        whole.observations = loaded.observations
+        return whole
 
 
 class Disqualified(Record):
@@ -67,7 +88,7 @@ class Award(Record):
 
 
 class Snapshot(Record):
-    format_version: Literal[1] = 1
+    format_version: Literal[1, 2] = FORMAT
     challenge: str
     task: str
     phase: str
@@ -79,7 +100,12 @@ class Snapshot(Record):
     evaluator_version: str
     options: dict[str, Any]
     reference_sha256: str
-    cases: list[str]
+    cases: list[str]  # empty if the entries are sealed
+    patients: list[int] = []  # this and `classes` as in `Description`; empty if the entries are sealed
+    classes: list[int] = []
+    case_count: int = 0
+    can_fail: bool = False
+    seed_sha256: str = ""  # of the secret seed, if the entries are sealed
     entries: list[Entry]  # earliest first
     ranking: Ranking
     disqualified: list[Disqualified] = []
@@ -94,27 +120,70 @@ class Snapshot(Record):
             raise ValueError("each entry needs an id of its own, and one row in the ranking")
         if unknown := {*self.rule.metrics, *self.rule.tie_breakers} - {m.key for m in self.metrics}:
             raise ValueError(f"the rule names unknown metrics: {', '.join(sorted(unknown))}")
+        if {len(self.patients), len(self.classes)} - {0, len(self.cases)}:
+            raise ValueError("patients and classes need a number for each case")
+        cases = set(self.cases)
         for entry in self.entries:
-            if entry.cases.keys() != set(self.cases) or not entry.cases.keys() >= set(entry.failures):
+            if bool(entry.sealed) != self.is_sealed:
+                raise ValueError("either all entries are sealed, and the seed has a hash, or none is")
+            if entry.cases and entry.cases.keys() != cases or not cases.issuperset(entry.failures):
                 raise ValueError(f"entry {entry.id} was scored on other cases than the reference's")
+        if self.format_version == 1:  # which lacks these two
+            self.case_count = len(self.cases)
+            self.can_fail = any(entry.failures for entry in self.entries)
         return self
 
     @classmethod
-    def freeze(cls, description: Description, rule: Rule, entries: Sequence[Entry], **fields: Any) -> Self:
-        """Rank the entries, earliest first, with uncertainty. `fields` are the snapshot's other fields."""
+    def freeze(
+        cls,
+        description: Description,
+        rule: Rule,
+        entries: Sequence[Entry],
+        secret_seed: str = "",
+        **fields: Any,
+    ) -> Self:
+        """Rank the entries, earliest first, with uncertainty. `fields` are the snapshot's other fields.
+
+        With a `secret_seed`, the entries are sealed.
+        """
         from .order import rank
+        from .scoring import Scoring
+        from .sealing import seal
 
         resolved = rule.resolve(description)
+        scoring = Scoring.of(description, secret_seed)
+        if secret_seed:
+            sealed = seal(entries, resolved, scoring)
+            entries = [entry.bare(sealed=sealed[entry.id]) for entry in entries]
+            fields |= {"cases": [], "seed_sha256": seed_sha256(secret_seed)}
+        else:
+            entries = [entry.whole() for entry in entries]
+            fields |= {"cases": scoring.cases, "patients": scoring.patients, "classes": scoring.classes}
+        ranking = rank(entries, resolved, scoring, uncertainty=True)
         return cls(
             rule=resolved,
             metrics=description.metrics,
             kind=description.format.kind,
             options=description.format.options,
-            cases=description.format.cases,
-            entries=list(entries),
-            ranking=rank(entries, resolved, description.metrics, uncertainty=True),
+            case_count=len(scoring.cases),
+            can_fail=description.can_fail or any(entry.failure_count for entry in entries),
+            entries=entries,
+            ranking=ranking,
             **fields,
         )
+
+    def canonical(self) -> bytes:
+        """The form in which it enters a publication's hash."""
+        return canonical(self.model_dump(mode="json"))
+
+    def scoring(self) -> "Scoring":
+        from .scoring import Scoring
+
+        return Scoring(self.kind, self.options, self.metrics, self.cases, self.patients, self.classes)
+
+    @property
+    def is_sealed(self) -> bool:
+        return bool(self.seed_sha256)
 
     @property
     def rule_metrics(self) -> list[Metric]:
@@ -123,12 +192,10 @@ class Snapshot(Record):
         return [by_key[key] for key in dict.fromkeys(self.rule.metrics + self.rule.tie_breakers)]
 
     @property
-    def can_fail(self) -> bool:
-        return self.kind == "segmentation" or any(entry.failures for entry in self.entries)
-
-    @property
     def statement(self) -> str:
-        return wording.statement(self.rule, self.metrics, failures=self.can_fail, counts=self.counts)
+        return wording.statement(
+            self.rule, self.metrics, failures=self.can_fail, counts=self.counts, sealed=self.is_sealed
+        )
 
     def standings(self) -> list[tuple[Row, Entry]]:
         entries = {entry.id: entry for entry in self.entries}
@@ -138,26 +205,56 @@ class Snapshot(Record):
         return [award for award in self.awards if row.rank is not None and row.rank <= award.places]
 
 
-class Publication(Record):
-    format_version: Literal[1] = 1
+class Heading(Record):
+    """What publishing adds to a snapshot."""
+
+    format_version: Literal[1, 2] = FORMAT
     version: int = Field(ge=1)
     published_at: AwareDatetime
     correction: str = ""  # why this version replaces the one before
+    ended_early: RuleChange | None = None  # why it was published before a deadline
+
+    def content_hash_with(self, canonical_snapshot: Iterable[bytes]) -> str:
+        """The publication's hash, from its snapshot's `canonical` form in blocks: that may be large."""
+        before, after = canonical(self.model_dump(mode="json") | {"snapshot": None}).rsplit(b"null", 1)
+        digest = hashlib.sha256(before)
+        for block in canonical_snapshot:
+            digest.update(block)
+        digest.update(after)
+        return digest.hexdigest()
+
+    def file_with(self, content_hash: str, snapshot: Iterable[bytes]) -> Iterator[bytes]:
+        """The publication's file, from its snapshot's JSON in blocks."""
+        head = self.model_dump(mode="json") | {"content_hash": content_hash, "snapshot": None}
+        before, after = json.dumps(head, separators=(",", ":")).encode().rsplit(b"null", 1)
+        yield before
+        yield from snapshot
+        yield after
+
+
+class Publication(Heading):
     content_hash: str
     snapshot: Snapshot
 
     @classmethod
     def of(cls, snapshot: Snapshot, **fields: Any) -> Self:
         """`fields` are `version`, `published_at` and `correction`. `model_dump_json()` is the file."""
-        publication = cls(snapshot=snapshot, content_hash="", **fields)
-        publication.content_hash = content_hash(publication.model_dump(mode="json"))
-        return publication
+        content_hash = Heading(**fields).content_hash_with([snapshot.canonical()])
+        return cls(snapshot=snapshot, content_hash=content_hash, **fields)
+
+
+def seed_sha256(seed: str) -> str:
+    return hashlib.sha256(seed.encode()).hexdigest()
 
 
 def content_hash(document: dict[str, Any]) -> str:
     """SHA-256 of a publication's JSON without its hash. Spacing, key order and 1 against 1.0 do not count."""
-    content = _canonical({key: value for key, value in document.items() if key != "content_hash"})
-    return hashlib.sha256(json.dumps(content, sort_keys=True, separators=(",", ":")).encode()).hexdigest()
+    content = {key: value for key, value in document.items() if key != "content_hash"}
+    return hashlib.sha256(canonical(content)).hexdigest()
+
+
+def canonical(document: dict[str, Any]) -> bytes:
+    return json.dumps(_canonical(document), sort_keys=True, separators=(",", ":")).encode()
 
 
 def _canonical(value: Any) -> Any:

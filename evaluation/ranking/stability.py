@@ -6,13 +6,14 @@ import statistics
 import numpy as np
 
 from . import samples, wilcoxon
+from .field import Field, Observed
 from .records import ALPHA, RESAMPLES, TAIL, Row, Tau, Uncertainty
-from .ties import Judge
+from .ties import Judge, leads
 
 
 def add_uncertainty(judge: Judge, rows: list[Row], order: list[int]) -> Uncertainty:
     """Give each row its interval and frequencies. Row k is the field's entry `order[k]`."""
-    resampled = judge.places(samples.resamples(len(judge.field.cases), judge.rule.seed)).ranks[:, order]
+    resampled = judge.places(resampled=True).ranks[:, order]
     for row, ranks in zip(rows, np.sort(resampled.T), strict=True):
         row.interval = (int(ranks[TAIL]), int(ranks[-TAIL - 1]))
         values, counts = np.unique(ranks, return_counts=True)
@@ -20,7 +21,7 @@ def add_uncertainty(judge: Judge, rows: list[Row], order: list[int]) -> Uncertai
 
     significance = {}
     for key in judge.rule.metrics:
-        better = wilcoxon.holm(wilcoxon.p_values(judge.field.losses[key][order])) < ALPHA
+        better = _significantly_better(judge.field, key, order)
         significance[key] = [line.tobytes().decode() for line in better.view(np.uint8) + ord("0")]
 
     taus = kendall_taus(np.array([row.rank for row in rows]), resampled)
@@ -28,7 +29,20 @@ def add_uncertainty(judge: Judge, rows: list[Row], order: list[int]) -> Uncertai
     if len(taus) > 1:
         lower, median, upper = statistics.quantiles(taus, n=4, method="inclusive")
         tau = Tau(mean=math.fsum(taus) / len(taus), median=median, lower_quartile=lower, upper_quartile=upper)
-    return Uncertainty(resamples=RESAMPLES, tau=tau, significance=significance)
+    by_bootstrap = [key for key in significance if not _has_independent_cases(judge.field, key)]
+    return Uncertainty(resamples=RESAMPLES, tau=tau, significance=significance, by_bootstrap=by_bootstrap)
+
+
+def _has_independent_cases(field: Field, key: str) -> bool:
+    """Wilcoxon's test needs a value for each case, and no two cases of one patient."""
+    return isinstance(field, Observed) and field.metrics[key].is_per_case and not field.scoring.patients
+
+
+def _significantly_better(field: Field, key: str, order: list[int]) -> np.ndarray:
+    if isinstance(field, Observed) and _has_independent_cases(field, key):
+        losses, _ = field.paired_losses(key)
+        return wilcoxon.holm(wilcoxon.p_values(losses[order])) < ALPHA
+    return leads(field.by_metric(key, resampled=True)[:, order])
 
 
 def kendall_taus(ranks: np.ndarray, others: np.ndarray) -> list[float]:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from . import samples
+from .field import Field
 from .records import RESAMPLES, TAIL
 from .rule import ResolvedRule
-from .schemes import Field
 
 
 @dataclass
@@ -38,6 +38,16 @@ class Tolerance:
         )
 
 
+def leads(resampled: np.ndarray) -> np.ndarray:
+    """[i, j] is whether entry i is ahead of entry j in all but a tail of the resamples."""
+    entries = resampled.shape[1]
+    ranks = np.ascontiguousarray(samples.ranks(resampled).T, dtype=np.min_scalar_type(entries))
+    ahead = np.empty((entries, entries), dtype=np.uint16)
+    for i, own in enumerate(ranks):
+        ahead[i] = np.bitwise_count(np.packbits(own < ranks, axis=1)).sum(axis=1, dtype=np.uint16)
+    return ahead >= RESAMPLES - TAIL
+
+
 class Statistical:
     """Two entries tie if, for each metric, the percentile bootstrap's interval of their difference holds 0.
 
@@ -46,15 +56,7 @@ class Statistical:
     """
 
     def __init__(self, field: Field, rule: ResolvedRule) -> None:
-        weights = samples.resamples(len(field.cases), rule.seed)
-        entries = len(field.failed)
-        self.leads = np.zeros((entries, entries), dtype=bool)
-        for key in rule.metrics:
-            ranks = samples.ranks(field.over_cases(key, weights))
-            ranks = np.ascontiguousarray(ranks.T, dtype=np.min_scalar_type(entries))
-            for i, own in enumerate(ranks):
-                ahead = np.bitwise_count(np.packbits(own < ranks, axis=1)).sum(axis=1, dtype=np.uint16)
-                self.leads[i] |= ahead >= RESAMPLES - TAIL
+        self.leads = np.any([leads(field.by_metric(key, resampled=True)) for key in rule.metrics], axis=0)
 
     def tie(self, scores: np.ndarray, leaders: np.ndarray, others: np.ndarray) -> np.ndarray:
         return ~(self.leads[leaders, others] | self.leads[others, leaders])
@@ -80,9 +82,9 @@ class Judge:
         elif rule.ties == "statistical":
             self.near = Statistical(field, rule)
 
-    def places(self, weights: np.ndarray) -> Places:
-        scores = self.field.scores(self.rule, weights)
-        breakers = [self.field.over_cases(key, weights) for key in self.rule.tie_breakers]
+    def places(self, resampled: bool) -> Places:
+        scores = self.field.scores(self.rule, resampled)
+        breakers = [self.field.by_metric(key, resampled) for key in self.rule.tie_breakers]
         exact = samples.ranks(scores, *breakers)
         if self.near is None:
             return Places(scores, breakers, scores, exact)

@@ -1,4 +1,4 @@
-"""Check a publication with no site: its hash, and its ranking recomputed from its per-case values."""
+"""Check a publication with no site: its hash, and its ranking recomputed from what it holds."""
 
 import json
 from dataclasses import dataclass
@@ -8,9 +8,10 @@ from pydantic import ValidationError
 
 from evaluation.problems import Problem, Refused, refusal
 
+from . import revealed
 from .order import rank
 from .records import Row
-from .snapshot import Publication, Snapshot, content_hash
+from .snapshot import FORMAT, Publication, Snapshot, content_hash
 
 MAX_BYTES = 2**30
 MAX_ENTRIES = 10_000  # the work grows with their square
@@ -23,13 +24,20 @@ class Verdict:
     problems: list[Problem]  # empty if the hash and the ranking both hold
 
 
-def verify(path: Path) -> Verdict:
-    """Raises `Refused` if the file is no publication at all."""
+def verify(path: Path, observations: Path | None = None) -> Verdict:
+    """Raises `Refused` if the file is no publication at all.
+
+    With `observations`, the scores of sealed entries are worked out again too.
+    """
     document, publication = _read(path)
     if (entries := len(publication.snapshot.entries)) > MAX_ENTRIES:
         raise refusal("There are too many entries", path.name, f"at most {MAX_ENTRIES:,}", f"{entries:,}")
     try:
-        problems, found = _ranking_problems(publication.snapshot), content_hash(document)
+        found = content_hash(document)
+        del document  # it takes as much memory as the publication
+        problems = _ranking_problems(publication.snapshot)
+        if observations:
+            problems += revealed.problems(publication.snapshot, observations)
     except (OverflowError, RecursionError, ValidationError):
         message = "The publication is damaged: a value is too large, or nested too deeply"
         raise refusal(message, path.name) from None
@@ -51,9 +59,10 @@ def _read(path: Path) -> tuple[dict, Publication]:
         raise refuse(f"This is not a JSON file, or it is incomplete: {error}") from None
     if not isinstance(document, dict) or "content_hash" not in document:
         raise refuse("This is not a publication: it has no content hash")
-    if (version := document.get("format_version")) != 1:
+    version = document.get("format_version")
+    if version not in range(1, FORMAT + 1):
         message = "This publication needs another version of challenge-platform"
-        raise refuse(message, expected="format 1", found=f"format {version!r}")
+        raise refuse(message, expected=f"up to format {FORMAT}", found=f"format {version!r}")
     try:
         return document, Publication.model_validate(document)
     except ValidationError as error:
@@ -64,18 +73,19 @@ def _read(path: Path) -> tuple[dict, Publication]:
 
 def _ranking_problems(snapshot: Snapshot) -> list[Problem]:
     published = snapshot.ranking
-    recomputed = rank(snapshot.entries, snapshot.rule, snapshot.metrics, uncertainty=True)
+    recomputed = rank(snapshot.entries, snapshot.rule, snapshot.scoring(), uncertainty=True)
+    source = "the resampled scores" if snapshot.is_sealed else "the per-case values"
     rows = {row.id: row for row in recomputed.rows}
     problems = []
     for row, entry in snapshot.standings():
         for field in Row.model_fields:
             if (found := getattr(row, field)) != (expected := getattr(rows[row.id], field)):
-                message = f"{entry.team}: the published '{field}' does not follow from the per-case values"
+                message = f"{entry.team}: the published '{field}' does not follow from {source}"
                 problems.append(Problem(message=message, expected=str(expected), found=str(found)))
                 break
     if not problems and [row.id for row in published.rows] != list(rows):
         problems.append(Problem(message="The rows are not in the order of their ranks"))
     if not problems and published.uncertainty != recomputed.uncertainty:
-        message = "Kendall's tau or the significance map does not follow from the per-case values"
+        message = f"Kendall's tau or the significance map does not follow from {source}"
         problems.append(Problem(message=message))
     return problems

@@ -1,6 +1,5 @@
 """One-sided paired Wilcoxon signed-rank tests between all entries, by the normal approximation."""
 
-import math
 from statistics import NormalDist
 
 import numpy as np
@@ -51,11 +50,13 @@ def wins(losses: np.ndarray, weights: np.ndarray) -> np.ndarray:
     So this test ranks the zeros with the rest (Pratt), and compares with a bound that only the number of
     cases sets.
     """
-    entries, cases = losses.shape
-    bound = 1 + NormalDist().inv_cdf(1 - ALPHA) * math.sqrt(cases * (cases + 1) * (2 * cases + 1) / 6)
+    entries = len(losses)
+    sizes = weights.sum(axis=1, dtype=float)  # they differ where patients are resampled
+    bound = 1 + NormalDist().inv_cdf(1 - ALPHA) * np.sqrt(sizes * (sizes + 1) * (2 * sizes + 1) / 6)
+    largest = int(sizes.max())
     counts = np.zeros((entries, len(weights)), dtype=np.int64)
     resampled = (weights != 1).any()
-    by_case = np.ascontiguousarray(weights.T, dtype=np.min_scalar_type(-cases * (cases + 1) - 1))
+    by_case = np.ascontiguousarray(weights.T, dtype=np.min_scalar_type(-largest * (largest + 1) - 1))
     block = PAIRS_IN_CACHE if resampled else entries
     for i in range(entries - 1):
         for start in range(i + 1, entries, block):

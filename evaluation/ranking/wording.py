@@ -22,12 +22,17 @@ def heading(metric: Metric) -> str:
 
 
 def statement(
-    rule: ResolvedRule, metrics: Sequence[Metric], *, failures: bool = True, counts: str | None = None
+    rule: ResolvedRule,
+    metrics: Sequence[Metric],
+    *,
+    failures: bool = True,
+    counts: str | None = None,
+    sealed: bool = False,
 ) -> str:
     """The whole rule. Pass `failures=False` for a task in which no case can fail."""
     ranked, breakers = _named(rule.metrics, metrics), _named(rule.tie_breakers, metrics)
     sentences = [f"Each team's {counts} entry counts."] if counts else []
-    sentences += [_ordering(rule, ranked), _tie(rule, ranked)]
+    sentences += [_ordering(rule, ranked), _tie(rule, ranked, sealed)]
     if breakers:
         order = ", then by ".join(f"{_over_cases(metric)} ({_direction(metric)})" for metric in breakers)
         sentences.append(f"Tied entries are ordered by {order}, and share a rank if still equal.")
@@ -36,6 +41,8 @@ def statement(
     if failures:
         loses = "" if rule.ties == "exact" else ", and an entry with one loses its ties to entries with none"
         sentences.append(f"A failed case counts with the worst possible value{loses}.")
+    if sealed:
+        sentences.append("Scores are shown to four significant digits, and ordered by all of their digits.")
     return " ".join(sentences)
 
 
@@ -87,6 +94,8 @@ def _direction(metric: Metric) -> str:
 
 
 def _over_cases(metric: Metric) -> str:
+    if not metric.is_per_case or metric.label.lower().startswith("mean "):
+        return metric.label
     if metric.over_cases == "mean":
         return f"mean {metric.label}"
     return metric.label if metric.label.lower().startswith(("worst", "max")) else f"largest {metric.label}"
@@ -111,14 +120,15 @@ def _ordering(rule: ResolvedRule, ranked: list[Metric]) -> str:
     return f"Entries are ranked by {statistics} over all cases."
 
 
-def _tie(rule: ResolvedRule, ranked: list[Metric]) -> str:
+def _tie(rule: ResolvedRule, ranked: list[Metric], sealed: bool) -> str:
     if rule.ties == "exact":
         return "Only equal scores tie."
     means = listing([_over_cases(metric) for metric in ranked])
     start = "Going down the list, entries tie with the best one not yet placed while"
     if rule.tolerance is not None:
         return f"{start} their score is within {_percent(rule.tolerance)} of its score."
+    seed = "a secret seed" if sealed else f"seed {rule.seed}"
     return (
         f"{start} the 95% interval of their difference from it in {means} "
-        f"includes 0 (paired bootstrap, {RESAMPLES:,} resamples, seed {rule.seed})."
+        f"includes 0 (paired bootstrap, {RESAMPLES:,} resamples, {seed})."
     )

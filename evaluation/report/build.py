@@ -5,6 +5,7 @@ import zipfile
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
+from evaluation.ranking.records import Contender
 from evaluation.ranking.snapshot import Publication, Snapshot
 from evaluation.results import Description, Result
 
@@ -60,10 +61,18 @@ def build_report(
     description: Description,
     results: Mapping[str, Result],
     view: Viewer | None = None,
+    observed: Mapping[str, Contender] | None = None,
+    secret_seed: str = "",
 ) -> Report:
-    """`results` are the frozen entries' own, by entry id. Without `view` there are no pictures of cases."""
+    """`results` are the frozen entries' own, by entry id. Without `view` there are no pictures of cases.
+
+    Sealed entries need `observed`, which has their observations by entry id, and the `secret_seed`.
+    """
     snapshot = source.snapshot if isinstance(source, Publication) else source
-    study = Study(snapshot, description, results, view)
+    if isinstance(source, Publication) and source.ended_early:
+        snapshot = snapshot.model_copy(update={"rule_changes": [*snapshot.rule_changes, source.ended_early]})
+    snapshot = snapshot.model_copy(update={"can_fail": snapshot.can_fail or description.can_fail})
+    study = Study(snapshot, description, results, view, observed, secret_seed)
     sections = [Section(title, list(write(study))) for title, write in SECTIONS.items()]
     document = Document(
         title=snapshot.challenge,
@@ -78,8 +87,6 @@ def build_report(
         **dict(_parts(document)),
     }
     files |= {f"data/{name}.csv": csv_bytes(rows(study)) for name, rows in data.FILES.items()}
-    if isinstance(source, Publication):
-        files["publication.json"] = source.model_dump_json().encode()
     return Report(html, files)
 
 

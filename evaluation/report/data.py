@@ -1,5 +1,6 @@
 """The complete numbers behind the report, as rows for CSV: every entry, every metric, every digit."""
 
+import math
 from collections.abc import Iterator
 
 from evaluation.ranking.wording import heading, short_name
@@ -8,6 +9,8 @@ from .names import in_order
 from .study import Study
 
 Rows = Iterator[list[object]]
+
+MOST_CASE_ROWS = 1_000_000  # what a spreadsheet opens. Beyond it, the leading entries have theirs.
 
 
 def entries(study: Study) -> Rows:
@@ -21,12 +24,16 @@ def entries(study: Study) -> Rows:
 def cases(study: Study) -> Rows:
     """A failed case has the values that the ranking gave it."""
     strata = sorted(study.description.strata.items())
-    yield ["Team", "Case", "Failed", *map(heading, study.metrics), *(column for column, _ in strata)]
-    for each in study.competitors:
-        for case in study.snapshot.cases:
-            values = [each.entry.cases[case][metric.key] for metric in study.metrics]
+    metrics = [metric for metric in study.snapshot.metrics if metric.is_per_case]
+    yield ["Team", "Case", "Failed", *map(heading, metrics), *(column for column, _ in strata)]
+    for each in study.leading(max(MOST_CASE_ROWS // len(study.cases), 1))[0]:
+        failed = set(each.result.failures)
+        columns = study.columns(each)
+        by_metric = [columns[metric.key].tolist() for metric in metrics]
+        for case, *values in zip(study.cases, *by_metric, strict=True):
+            values = [None if math.isnan(value) else value for value in values]
             levels = [by_case.get(case) for _, by_case in strata]
-            yield [each.name, case, case in each.entry.failures, *values, *levels]
+            yield [each.name, case, case in failed, *values, *levels]
 
 
 def subgroups(study: Study) -> Rows:
@@ -39,7 +46,7 @@ def subgroups(study: Study) -> Rows:
             *sorted(result.strata.items()),
         ]:
             for group in in_order(groups):
-                for metric in study.metrics:
+                for metric in study.snapshot.metrics:
                     if summary := groups[group].get(metric.key):
                         yield [each.name, split, group, heading(metric), summary.mean, summary.sd, summary.n]
 
@@ -59,7 +66,7 @@ def significance(study: Study) -> Rows:
 
 
 def ranks_by_rule(study: Study) -> Rows:
-    yield ["Team", *(short_name(rule, study.metrics) for rule, _ in study.other_rankings)]
+    yield ["Team", *(short_name(rule, study.snapshot.metrics) for rule, _ in study.other_rankings)]
     for each in study.ranked:
         yield [each.name, *(ranks[each.entry.id] for _, ranks in study.other_rankings)]
 

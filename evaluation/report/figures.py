@@ -28,6 +28,7 @@ WIDTH = 7.0  # inches: the text width of a two-column journal
 INK, BLUE, PALE, GRAY, RED = "#1c2430", "#0072b2", "#d4e6f2", "#e6e9ee", "#d55e00"
 COLORS = [BLUE, RED, "#009e73", "#cc79a7", "#e69f00", "#56b4e9", INK, "#8c8c8c"]  # Okabe and Ito
 MARKERS = "osD^vP<X"
+MOST_DOTS = 300
 STYLE = {
     "font.size": 8,
     "font.sans-serif": ["DejaVu Sans", "Verdana", "Helvetica", "Arial"],
@@ -71,7 +72,7 @@ def render(figure: Figure, format: Literal["svg", "pdf", "png"] = "svg") -> byte
 
 
 @_styled()
-def distributions(metric: Metric, values: Mapping[str, Sequence[float]]) -> Figure:
+def distributions(metric: Metric, values: Mapping[str, Any]) -> Figure:
     """A box plot for each name, with its cases as dots."""
     figure, axes = _rows(list(values))
     for y, own in enumerate(values.values()):
@@ -80,6 +81,7 @@ def distributions(metric: Metric, values: Mapping[str, Sequence[float]]) -> Figu
             axes.barh(y, upper - lower, 0.64, lower, color=PALE, edgecolor=BLUE, linewidth=0.6)
             axes.plot([low, high], [y, y], color=BLUE, linewidth=0.5, zorder=0.9)
             axes.plot([median, median], [y - 0.32, y + 0.32], color=INK, linewidth=1.4, zorder=3)
+            own = _thinned(own)
             dot = 5.5 if len(own) <= 30 else 4
             spread = np.arange(len(own)) * 0.618034 % 1 - 0.5  # even, and the same each time
             axes.plot(own, y + spread / 2, ".", color=BLUE, markersize=dot, markeredgewidth=0, alpha=0.6)
@@ -87,7 +89,7 @@ def distributions(metric: Metric, values: Mapping[str, Sequence[float]]) -> Figu
     axes.set_xlabel(
         _label(heading(metric), 80) + f", {'higher' if metric.higher_is_better else 'lower'} is better"
     )
-    _scale(axes, "x", metric, [value for own in values.values() for value in own])
+    _scale(axes, "x", metric, [value for own in values.values() for value in _thinned(own)])
     return figure
 
 
@@ -217,6 +219,13 @@ def progress(metric: Metric, scores: Sequence[tuple[datetime, float]]) -> Figure
     _scale(axes, "y", metric, values)
     figure.legend(loc="outside upper right", ncols=2)
     return figure
+
+
+def _thinned(values: Sequence[float]) -> Sequence[float]:
+    """No more dots than a row can show: evenly spaced quantiles, with both extremes."""
+    if len(values) <= MOST_DOTS:
+        return values
+    return np.quantile(values, np.linspace(0, 1, MOST_DOTS), method="nearest").tolist()
 
 
 def _rows(names: Sequence[str]) -> tuple[Figure, Axes]:

@@ -1,14 +1,17 @@
 """Everything that a report is written from."""
 
+import math
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
 from evaluation.ranking.order import compare
-from evaluation.ranking.records import Row
+from evaluation.ranking.records import Contender, Row
 from evaluation.ranking.rule import ResolvedRule, alternatives
+from evaluation.ranking.scoring import Scoring
 from evaluation.ranking.snapshot import Entry, Snapshot
+from evaluation.reducers import Columns
 from evaluation.results import Description, Metric, Result
 from evaluation.views import View
 
@@ -20,16 +23,32 @@ BASELINES_DRAWN = 3
 class Competitor:
     name: str  # unique within the report
     row: Row
-    entry: Entry
-    result: Result
+    entry: Entry  # as it is published
+    result: Result  # perhaps without its observations
+    observed: Contender  # which has them, or can fetch them
 
 
 class Study:
+    """A large study's observations do not fit in memory together: use one competitor's, and let them go."""
+
     def __init__(
-        self, snapshot: Snapshot, description: Description, results: Mapping[str, Result], view: Viewer | None
+        self,
+        snapshot: Snapshot,
+        description: Description,
+        results: Mapping[str, Result],
+        view: Viewer | None,
+        observed: Mapping[str, Contender] | None = None,
+        secret_seed: str = "",
     ) -> None:
-        self.snapshot, self.description, self.view = snapshot, description, view
-        self.rule, self.metrics = snapshot.rule, snapshot.metrics
+        self.snapshot = snapshot
+        self.description = description
+        self.view = view
+        self.rule = snapshot.rule
+        self.metrics = snapshot.rule.shown(snapshot.metrics)
+        self.metrics.sort(key=snapshot.metrics.index)
+        self.cases = description.format.cases
+        self.scoring = Scoring.of(description, secret_seed)
+        self._observed = observed or {entry.id: entry for entry in snapshot.entries}
         self.competitors: list[Competitor] = []
         seen: Counter[str] = Counter()
         for row, entry in snapshot.standings():
@@ -38,11 +57,21 @@ class Study:
                 name += " (baseline)"
             seen[name] += 1
             name += f" ({seen[name]})" if seen[name] > 1 else ""
-            self.competitors.append(Competitor(name, row, entry, results[entry.id]))
+            self.competitors.append(Competitor(name, row, entry, results[entry.id], self._observed[entry.id]))
         self.ranked = [each for each in self.competitors if not each.entry.baseline]
 
     def metric(self, key: str) -> Metric:
-        return next(metric for metric in self.metrics if metric.key == key)
+        return next(metric for metric in self.snapshot.metrics if metric.key == key)
+
+    def columns(self, competitor: Competitor) -> Columns:
+        """Its observations and per-case values, in the order of `cases`, with failures at their worst."""
+        return competitor.observed.columns(self.cases)
+
+    def case_values(self, competitor: Competitor, key: str) -> dict[str, float]:
+        """A per-case metric in the cases that have it and did not fail."""
+        failed = set(competitor.result.failures)
+        pairs = zip(self.cases, self.columns(competitor)[key].tolist(), strict=True)
+        return {case: value for case, value in pairs if case not in failed and not math.isnan(value)}
 
     @property
     def lead_metric(self) -> Metric:
@@ -50,13 +79,14 @@ class Study:
 
     @property
     def any_failures(self) -> bool:
-        return any(each.entry.failures for each in self.competitors)
+        return any(each.entry.failure_count for each in self.competitors)
 
     @cached_property
     def other_rankings(self) -> list[tuple[ResolvedRule, dict[str, int]]]:
         """Ranks by entry id under the rule used, and then under each alternative."""
         rules = alternatives(self.rule, self.description)
-        return list(zip(rules, compare(self.snapshot.entries, rules, self.metrics), strict=True))
+        entries = [self._observed[entry.id] for entry in self.snapshot.entries if not entry.baseline]
+        return list(zip(rules, compare(entries, rules, self.scoring), strict=True))
 
     def leading(self, room: int) -> tuple[list[Competitor], str]:
         """The entries for a figure with room for so many, and a sentence for its caption if some are cut."""

@@ -157,6 +157,7 @@ def test_a_freeze_warns_while_any_team_could_still_submit(phase, organizer):
     phase.closes_at = timezone.now() + timedelta(days=1)
     assert "before the phase's deadline" in Status(phase).warnings[0]
     phase.closes_at = timezone.now()
+    phase.save(update_fields=["closes_at"])
     assert Status(phase).warnings == []
     review.allow(organizer, phase, team, "A power cut", closes_at=phase.closes_at + timedelta(days=1))
     assert "extended deadline" in Status(phase).warnings[0]

@@ -164,7 +164,7 @@ def test_publishing_before_a_deadline_needs_a_reason_that_every_version_lists(ad
     boards.publish(phase, "An entry was voided")
     for version in ("versions/1/", "versions/2/"):
         document = json.loads(client.get(address(phase, version + "publication.json")).getvalue())
-        [change] = document["snapshot"]["rule_changes"]
+        [change] = filter(None, [document["ended_early"], *document["snapshot"]["rule_changes"]])
         assert deadline in change["description"] and REASON in change["description"]
         assert content_hash(document) == document["content_hash"]
         assert REASON in client.get(address(phase, version)).text

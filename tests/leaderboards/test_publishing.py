@@ -116,9 +116,9 @@ def test_a_snapshot_that_no_longer_matches_is_refused_and_taken_again(phase, org
 def test_a_change_while_the_file_is_written_is_caught_under_the_lock(phase, organizer, admin, monkeypatch):
     a, _ = entered(phase, A=0.1, B=0.3)
     boards.freeze(phase)
-    store = publishing.store
+    store = publishing.store_blocks
     monkeypatch.setattr(
-        publishing, "store", lambda *file: review.void(organizer, a.entry, "Late") or store(*file)
+        publishing, "store_blocks", lambda *file: review.void(organizer, a.entry, "Late") or store(*file)
     )
     with pytest.raises(Conflict, match="out of date"):
         publishing.publish(admin, phase)

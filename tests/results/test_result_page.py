@@ -37,6 +37,7 @@ def test_the_numbers(signed_in):
     assert cases == [("c", True, 0), ("b", False, 80), ("d", False, 90), ("a", False, 95)]
     assert "1 of 4 cases failed" in page.text
     assert page.context["scores"][dice][1:] == ("66.25", "44.6")
+    assert re.search(r"Without the failures:.*Dice \(%\) 88.33 ± 7.64", page.text, re.DOTALL)
 
     [(_, raters)] = page.context["groups"]
     assert [(line.name, line.cells[dice]) for line in raters] == [
@@ -48,7 +49,7 @@ def test_the_numbers(signed_in):
         ("low", 1, "90.00"),
         ("high", 2, "87.50 ± 10.61"),
     ]
-    [(_, agreement)] = page.context["agreement"]
+    [(_, agreement)] = signed_in(make.organizer(phase.challenge)).get(url).context["agreement"]
     assert lines(agreement) == [
         ("R1", 3, "2.00 ± 1.00", "0.04 to 3.96"),
         ("R2", 3, "4.00 ± 1.00", "2.04 to 5.96"),
@@ -91,10 +92,12 @@ def test_the_plot_of_the_experts_values_waits(signed_in, reveal):
     client = signed_in(team.captain)
     drawn(signed_in(make.organizer(phase.challenge)), url + PLOT)
     page = client.get(url).text
-    assert "2.00 ± 1.00" in page and "agreement.png" not in page and "cases/?entry" not in page
+    # Of three cases, even the figures would tell too much.
+    assert "2.00 ± 1.00" not in page and "agreement.png" not in page and "cases/?entry" not in page
     assert client.get(url + PLOT).status_code == 403
     reveal(phase)
-    assert "agreement.png" in client.get(url).text
+    page = client.get(url).text
+    assert "2.00 ± 1.00" in page and "agreement.png" in page
     assert client.get(url + PLOT).status_code == 200
 
 

@@ -71,7 +71,7 @@ CLASSES = [
         submissions: void retry
         results: cases entries picture thumbnail
         leaderboards: report report_zip rebuild_report manage rules compare freeze unfreeze retake preview
-        leaderboards: frozen_report frozen_report_zip rebuild_frozen_report give_awards
+        leaderboards: frozen_report frozen_report_zip observations rebuild_frozen_report give_awards
         discussion: announce edit withdraw hide_question hide_answer
         organizing: dashboard readiness try_all visibility settings delete terms organizers remove_organizer
         organizing: pages new_page page preview add_images delete_image awards new_award award tasks new_task
@@ -79,6 +79,7 @@ CLASSES = [
         organizing: references reference trial rescore teams decide team member allowances submissions
         organizing: downloads log exports export_file
         api: teams team allowances organizers audit_log downloads recipients leaderboard_status snapshot
+        api: publication_observations
         api: rule_comparison frozen_report publication_report readiness workers exports export_file images
         api: references reference reference_file clear_reference
         """,

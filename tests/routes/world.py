@@ -20,12 +20,16 @@ from tests.support import bundles, make, results
 
 BLIND_SCORE, OWN_SCORE, TEAMS_SCORE = 86.4213, 74.6182, 67.3129
 RATERS_MM = 987.6
+SEALED_SCORE = 53.2187
+SEED = "secret-seed-marker"
 
 # What each looks like on a page or in a file, and who may see it.
 MARKERS = {
     "a blind score": (rb"\b86\.4", ORGANIZERS),
     "a team's score on a closed board": (rb"\b74\.6", OWNER),
     "a score on a board for teams": (rb"\b67\.3", APPROVED),
+    "the fifth digit of a sealed score": (rb"\b53\.21[89]", ORGANIZERS),
+    "the secret seed": (SEED.encode(), ORGANIZERS),
     "a rater's measurement": (rb"\b987\.6", ORGANIZERS),
     "the truth": (make.TRUTH.tobytes()[:64].hex().encode(), ORGANIZERS),  # sought in the answer's hex
     "a dataset": (rb"released-data-marker", APPROVED),
@@ -81,17 +85,19 @@ def build():
     closed = make.phase(challenge, board_audience="public", board_closes_at=now, **at_once)
     for_teams = make.phase(challenge, board_audience="teams", **at_once)
     published = make.phase(challenge, "femur", segmentation_reference(), slug="test")
-    entries = {}
+    sealed = make.phase(challenge, per_case_values=False, secret_seed=SEED, **at_once)
+    entries = {sealed: make.submission(sealed, team, SEALED_SCORE)}
     for phase, score in [(blind, BLIND_SCORE), (closed, OWN_SCORE), (for_teams, TEAMS_SCORE)]:
         entries[phase] = make.submission(phase, team, score)
         make.submission(phase, rival)
     entries[published] = results.enter(published, team)
     results.enter(published, rival, (0, 1, 2, 3))
     applications.revoke_team(organizer, revoked, "Testing")
-    for phase in (blind, published):
+    for phase in (blind, published, sealed):
         freeze(organizer, phase)
     make.run_jobs()
     publish(admin, published)
+    publish(admin, sealed)
     export = request_export(organizer, challenge, "bundle")
 
     dataset = make.dataset(challenge, b"released-data-marker")
@@ -133,6 +139,7 @@ def build():
         return slugs | {"submission": entry, "submissions": entry, "references": phase.reference_id}
 
     boards = [(blind, ORGANIZERS), (closed, ORGANIZERS), (for_teams, APPROVED), (published, ANYONE)]
+    boards.append((sealed, ANYONE))
     return World(people, values, [(of(phase), audience) for phase, audience in boards], future.pk)
 
 

@@ -57,8 +57,7 @@ def rank(
 ) -> None:
     """Score each SUBMISSION against REFERENCE, and rank them, best first.
 
-    What you do not set follows the reference: mean RMSE with statistical ties for a reconstruction, and mean
-    Dice with exact ties for a segmentation.
+    What you do not set follows the reference's own default rule.
     """
     from evaluation import BrokenReference, Refused
     from evaluation.ranking.contest import Contest
@@ -89,13 +88,18 @@ def rank(
 
 @click.command(short_help="Check a published ranking, with no site.")
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
-def verify(file: Path) -> None:
-    """Check the hash of a downloaded publication, and recompute its ranking from its per-case values."""
+@click.option(
+    "--observations",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="Also recompute the scores from this file, which the site offers once the reference is public.",
+)
+def verify(file: Path, observations: Path | None) -> None:
+    """Check the hash of a downloaded publication, and recompute its ranking from what it holds."""
     from evaluation.problems import Refused
     from evaluation.ranking import verify as verification
 
     try:
-        verdict = verification.verify(file)
+        verdict = verification.verify(file, observations)
         if verdict.problems:
             raise Refused(*verdict.problems)
     except Refused as refusal:
@@ -105,7 +109,12 @@ def verify(file: Path) -> None:
         _plain(f"{snapshot.challenge}: {snapshot.task}, {snapshot.phase}, version {publication.version}")
     )
     _print(snapshot, ROWS_SHOWN_BY_VERIFY)
-    click.echo("\nVerified: the ranking follows from the per-case values, and the content matches its hash.")
+    source = "the resampled scores" if snapshot.is_sealed else "the per-case values"
+    click.echo(f"\nVerified: the ranking follows from {source}, and the content matches its hash.")
+    if observations:
+        click.echo("Those scores follow from the observations, and the seed matches its published hash.")
+    elif snapshot.is_sealed:
+        click.echo("Once the reference is public, --observations checks those scores too.")
     click.echo(f"Compare the hash with the one that the organizers published:\n{publication.content_hash}")
 
 
@@ -162,7 +171,7 @@ def _print(snapshot: "Snapshot", most: int | None = None) -> None:
     for metric in snapshot.rule_metrics:
         columns[wording.heading(metric)] = numbers.column([row.values[metric.key] for row in rows])
     if snapshot.can_fail:
-        columns["Failures"] = [str(len(entry.failures)) for _, entry in standings]
+        columns["Failures"] = [str(entry.failure_count) for _, entry in standings]
     columns["95% rank interval"] = [wording.interval(row) for row in rows]
     notes = [wording.tie_note(row, metrics) if row.rank else "Baseline" for row in rows]
     if any(notes):

@@ -31,7 +31,7 @@ def score(reference: Path, submission: Path, as_json: bool) -> None:
         result = evaluator.score(submission)
     warn("Warning", result.warnings)
     if as_json:
-        click.echo(result.model_dump_json(indent=2))
+        click.echo(result.with_cases(description).model_dump_json(indent=2))
     else:
         _print(result, description)
 
@@ -78,6 +78,8 @@ def _print(result: "Result", description: "Description") -> None:
         console.print(title, table)
 
     names = {m.key: f"{m.label} ({m.unit})" if m.unit else m.label for m in description.metrics}
+    has_labels = len(result.labels) > 0  # which then get a table of their own
+    names = {key: name for key, name in names.items() if ":" not in key or not has_labels}
     columns = {"Score": result.scores, "SD": result.sd}
     if result.failures:
         columns["Without failures"] = result.scores_without_failures

@@ -107,6 +107,12 @@ def publication_file(request: HttpRequest, viewer: Viewer, phase: Phase, version
 
 @require_safe
 @challenge_view
+def observations(request: HttpRequest, viewer: Viewer, phase: Phase, version: int) -> HttpResponseBase:
+    return download(request, reports.observations_file(viewer, phase, version))
+
+
+@require_safe
+@challenge_view
 def report(
     request: HttpRequest, viewer: Viewer, phase: Phase, version: int | None = None
 ) -> HttpResponseBase:

@@ -1,6 +1,7 @@
 """The case viewer. All of it reveals the reference, so every view starts from `viewable_reference`."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import zip_longest
 from typing import Any
 from urllib.parse import urlencode
@@ -16,6 +17,7 @@ from evaluation.report import numbers
 from evaluation.report.colors import METHOD_COLOR, rater_color
 from evaluation.report.names import words
 from evaluation.results import Metric
+from evaluation.results import Result as Record
 
 from ...challenges.models import Phase, Reference
 from ...core.views import paginate
@@ -41,6 +43,10 @@ class Selection:
     results: list[Result]  # none, one, or two side by side
     case: str | None
     slice_index: int | None
+
+    @cached_property
+    def records(self) -> list[Record]:
+        return [result.whole_record().with_cases(self.reference.description) for result in self.results]
 
     def slice_count(self, case: str) -> int:
         shape = self.reference.format.details.get("layouts", {}).get(case, {}).get("shape", ())
@@ -80,20 +86,27 @@ def _orders(selection: Selection) -> dict[str, str]:
 
 
 def _ordered(selection: Selection, order: str, metric: Metric) -> list[str]:
-    cases, records = selection.reference.format.cases, [result.record for result in selection.results]
-    if order == "worst":
-        return tables.worst_first(records[0], metric)
+    cases = selection.reference.format.cases
+    if order == "worst" and metric.is_per_case:
+        return tables.worst_first(selection.records[0], metric)
     if order == "gap":
-        first, second = (record.ranked_cases() for record in records)
-        return sorted(cases, key=lambda case: -abs(first[case][metric.key] - second[case][metric.key]))
+        first, second = (record.ranked_cases() for record in selection.records)
+
+        def gap(case: str) -> float:
+            return abs(first[case].get(metric.key, 0) - second[case].get(metric.key, 0))
+
+        return sorted(cases, key=gap, reverse=True)
     return cases
 
 
 def _values(selection: Selection, case: str) -> list[tuple[Metric, list[tuple[str, bool]]]]:
     """For each metric and entry, the value and whether it beats the other entry's."""
-    sides, lines = [result.record.ranked_cases()[case] for result in selection.results], []
-    for metric in selection.reference.metrics if sides else ():
-        values = [side[metric.key] for side in sides]
+    sides = [record.ranked_cases()[case] for record in selection.records]
+    lines = []
+    for metric in selection.reference.metrics:
+        if not any(metric.key in side for side in sides):
+            continue
+        values = [side.get(metric.key) for side in sides]
         worst = max(tables.badness(metric, value) for value in values)
         better = [tables.badness(metric, value) < worst for value in values]
         lines.append((metric, list(zip(numbers.column(values), better, strict=True))))
@@ -139,7 +152,7 @@ def cases(request: HttpRequest, viewer: Viewer, phase: Phase) -> HttpResponse:
         "slice": "" if selection.slice_index is None else selection.slice_index + 1,
         "orders": orders,
         "order": order,
-        "metrics": reference.metrics,
+        "metrics": [each for each in reference.metrics if each.is_per_case],
         "metric": metric,
         "values": _values(selection, case),
         "facts": [(words(column), own[case]) for column, own in description.strata.items() if case in own],

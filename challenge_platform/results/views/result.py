@@ -8,19 +8,20 @@ from django.shortcuts import render
 from django.utils.http import content_disposition_header
 
 from evaluation.report.names import words
-from evaluation.report.numbers import significant
+from evaluation.report.numbers import mean_sd, significant
 
 from ...challenges.models import Phase
 from ...core.refusals import require
 from ...core.views import paginate
 from ...submissions.access import find_submission
 from ...submissions.models import Result, Submission
+from ...submissions.policy import why_not_see_cases
 from ...submissions.scores import formatted
 from ...teams.access import challenge_view
 from ...teams.policy import Viewer, why_not_see_truth
 from .. import tables
 from ..pictures import request_picture, respond
-from ..policy import result_of, why_not_see_agreement_plot
+from ..policy import record_for, result_of, why_not_see_agreement_plot
 from .choices import chosen_metric
 
 LONGEST_HISTORY = 200
@@ -41,8 +42,13 @@ def result(request: HttpRequest, viewer: Viewer, phase: Phase, submission: UUID)
     entry = find_submission(viewer, phase, submission)
     stored = result_of(viewer, entry)
     assert phase.reference
-    record, metrics, metric = stored.record, phase.reference.metrics, chosen_metric(request, phase)
-    page, history = paginate(request, tables.worst_first(record, metric), 25), _history(entry)
+    record = record_for(viewer, entry)
+    metric = chosen_metric(request, phase)
+    metrics = [each for each in phase.reference.metrics if not each.part or each == metric]
+    case_metrics = [each for each in metrics if each.is_per_case]
+    case_metric = metric if metric.is_per_case else next(iter(case_metrics), None)
+    page = paginate(request, tables.worst_first(record, case_metric) if case_metric else [], 25)
+    history = _history(entry)
     groups = {"rater": record.raters, "structure": record.labels}
     context = {
         "phase": phase,
@@ -52,10 +58,20 @@ def result(request: HttpRequest, viewer: Viewer, phase: Phase, submission: UUID)
         "metric": metric,
         "scores": [
             (each, value, significant(sd, 3) if (sd := record.sd.get(each.key)) is not None else "")
-            for each, value in formatted(stored, metrics)
+            for each, value in formatted(record, metrics)
         ],
+        "without_failures": [
+            (each, mean_sd(record.scores_without_failures[each.key], record.sd_without_failures[each.key]))
+            for each in metrics
+            if record.failures and record.cases
+        ],
+        "failure_count": stored.failure_count,
+        "case_count": len(phase.reference.format.cases),
+        "no_cases": why_not_see_cases(viewer, phase),
+        "case_metrics": case_metrics,
+        "case_metric": case_metric,
         "page": page,
-        "cases": tables.case_lines(record, metrics, list(page)),
+        "cases": tables.case_lines(record, case_metrics, list(page)),
         "groups": [
             (name, tables.summary_lines(own, metrics)) for name, own in groups.items() if len(own) > 1
         ],
@@ -77,7 +93,8 @@ def result(request: HttpRequest, viewer: Viewer, phase: Phase, submission: UUID)
 
 @challenge_view
 def csv(request: HttpRequest, viewer: Viewer, phase: Phase, submission: UUID) -> HttpResponse:
-    record = result_of(viewer, find_submission(viewer, phase, submission)).record
+    record = record_for(viewer, find_submission(viewer, phase, submission))
+    require(why_not_see_cases(viewer, phase))
     assert phase.reference
     name = f"{phase.task.slug}-{phase.slug}-{submission.hex[:8]}-cases.csv"
     headers = {"Content-Disposition": content_disposition_header(True, name)}
@@ -89,17 +106,24 @@ def csv(request: HttpRequest, viewer: Viewer, phase: Phase, submission: UUID) ->
 @challenge_view
 def chart(request: HttpRequest, viewer: Viewer, phase: Phase, submission: UUID, kind: str) -> HttpResponse:
     entry = find_submission(viewer, phase, submission)
-    record, of = result_of(viewer, entry).record, request.GET.get("of", "")
+    record = record_for(viewer, entry)
+    of = request.GET.get("of", "")
     assert phase.reference
-    options: dict[str, Any] = {"metric": chosen_metric(request, phase).key}
+    metric = chosen_metric(request, phase)
+    no_cases = why_not_see_cases(viewer, phase)
+    options: dict[str, Any] = {"metric": metric.key}
     if kind == "strata" and of in record.strata:
+        options["sealed"] = bool(no_cases)
         options["column"] = of
     elif kind == "agreement" and of in record.agreement and tables.experts_of(record, of):
         require(why_not_see_agreement_plot(viewer, phase))
         options = {"measurement": of}
     elif kind == "progress":
         options["results"] = _history(entry)
-    elif kind != "distribution":
+        options["sealed"] = bool(no_cases)
+    elif kind == "distribution" and metric.is_per_case:
+        require(no_cases)
+    else:
         raise Http404("There is no such chart.")
     # All of a team's entries share one chart of its progress.
     subject = None if kind == "progress" else entry

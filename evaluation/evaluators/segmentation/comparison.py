@@ -33,7 +33,7 @@ def compare_case(result: Delineation, case: Case, options: SegmentationOptions) 
     if len(skipped) == len(undrawn):
         return Comparison(_false_alarms(skipped))
     if not any(map(result.agrees_with, case.delineations)):
-        return Comparison(_penalty(result.regions[0], options, bool(skipped)), failed=True)
+        return Comparison(_penalty(result.regions[0], options, undrawn), failed=True)
 
     by_rater = _by_rater_and_label(result, case, options, undrawn)
     raters = {rater: over_labels(rows, options) for rater, rows in by_rater.items()}
@@ -43,7 +43,7 @@ def compare_case(result: Delineation, case: Case, options: SegmentationOptions) 
         if any(rows):
             # A rater who, like the result, left this label out agrees with it.
             labels[label] = mean_by_key([row or best_values(options.metrics) for row in rows])
-    values = mean_by_key(list(raters.values())) | _false_alarms(skipped)
+    values = mean_by_key(list(raters.values())) | _false_alarms(skipped) | _by_key(labels)
     return Comparison(values, raters=raters, labels=labels)
 
 
@@ -81,12 +81,23 @@ def _false_alarms(regions: list[Region]) -> Values:
     return mean_by_key(rows)
 
 
-def _penalty(region: Region, options: SegmentationOptions, counts_false_alarms: bool) -> Values:
-    values = worst_values(options.metrics, region.diagonal)
-    if counts_false_alarms:
+def _penalty(region: Region, options: SegmentationOptions, undrawn: list[bool]) -> Values:
+    """The worst value of every metric that the case has."""
+    skipped = [is_undrawn and options.empty == "skip" for is_undrawn in undrawn]
+    worst = worst_values(options.metrics, region.diagonal)
+    labels = {
+        label: worst for label, is_skipped in zip(options.labels, skipped, strict=False) if not is_skipped
+    }
+    values = worst | _by_key(labels)
+    if any(skipped):
         values["false_alarm_rate"] = 100.0
         values["false_alarm_volume"] = _size(math.prod(region.shape), region)
     return values
+
+
+def _by_key(labels: dict[str, Values]) -> Values:
+    """As in `dice:liver`."""
+    return {f"{key}:{label}": value for label, values in labels.items() for key, value in values.items()}
 
 
 def _size(pixels: int, region: Region) -> float:

@@ -63,17 +63,24 @@ class Segmentation(Evaluator):
                     rater: [delineation.measure(options) for delineation in repeats]
                     for rater, repeats in case.raters.items()
                 }
+        self._check_empty_cases([name for name, labels in undrawn.items() if all(labels)])
         self._findings.raise_if_refused()
 
         metrics = [METRICS[key].model_copy() for key in options.metrics]
+        classes = []
         if options.empty == "skip" and any(map(any, undrawn.values())):
             metrics += false_alarm_metrics(max(map(len, spacing.values())))
+            # Each resample needs cases for the overlaps, and cases for the false alarms.
+            classes = [any(labels) + all(labels) for labels in undrawn.values()]
+        metrics += [METRICS[key].of_part(label) for key in options.metrics for label in options.labels]
         rank_by = "dice" if "dice" in options.metrics else options.metrics[0]
         return Description(
             format=self.format(index.cases.names, layouts=layouts),
             metrics=metrics,
             rank_by=rank_by,
             tie_breakers=[key for key in ("msd", "hd95") if key in options.metrics and key != rank_by][:1],
+            can_fail=True,
+            classes=classes,
             raters=index.repeats,
             spacing=spacing,
             strata=index.listed.strata,

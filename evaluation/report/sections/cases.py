@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from evaluation.formats.names import natural_key
 from evaluation.ranking.wording import heading, listing
 from evaluation.results import Metric, Roi
 from evaluation.views import SegmentationView
@@ -20,7 +21,7 @@ FAILURES_PICTURED = 12
 def cases(study: Study) -> Iterator[Block]:
     if located := [(each, roi) for each in study.competitors if (roi := each.result.worst_roi)]:
         yield from _worst_rois(study, located)
-    elif study.competitors:
+    elif study.competitors and study.lead_metric.is_per_case:
         yield from _best_and_poorest(study)
         yield from _failed(study)
 
@@ -61,10 +62,9 @@ def _best_and_poorest(study: Study) -> Iterator[Block]:
     columns = [blocks.teams(everyone)]
     galleries = []
     for which, highest in ("best", metric.higher_is_better), ("poorest", not metric.higher_is_better):
-        chosen = {each.name: _extreme(each, metric, highest) for each in everyone}
-        values = [
-            each.result.cases[case][metric.key] if (case := chosen[each.name]) else None for each in everyone
-        ]
+        extremes = [_extreme(study.case_values(each, metric.key), highest) for each in everyone]
+        chosen = {each.name: case for each, (case, _) in zip(everyone, extremes, strict=True)}
+        values = [value for _, value in extremes]
         columns.append(Column(f"{which.capitalize()} case", [case or MISSING for case in chosen.values()]))
         columns.append(blocks.scores(f"{which.capitalize()} {heading(metric)}", values))
         galleries += _gallery(study, which, chosen)
@@ -73,11 +73,12 @@ def _best_and_poorest(study: Study) -> Iterator[Block]:
     yield from galleries
 
 
-def _extreme(competitor: Competitor, metric: Metric, highest: bool) -> str | None:
-    values = competitor.result.cases
-    return (max if highest else min)(
-        in_order(values), key=lambda case: values[case][metric.key], default=None
-    )
+def _extreme(values: dict[str, float], highest: bool) -> tuple[str | None, float | None]:
+    """Of equals, the first by name."""
+    if not values:
+        return None, None
+    extreme = max(values.values()) if highest else min(values.values())
+    return min((case for case, value in values.items() if value == extreme), key=natural_key), extreme
 
 
 def _gallery(study: Study, which: str, chosen: dict[str, str | None]) -> list[Gallery]:
@@ -91,7 +92,7 @@ def _gallery(study: Study, which: str, chosen: dict[str, str | None]) -> list[Ga
 def _failed(study: Study) -> list[Gallery]:
     """Every method's first failure comes before any method's second."""
     failures = [
-        (k, each, case) for each in study.competitors for k, case in enumerate(in_order(each.entry.failures))
+        (k, each, case) for each in study.competitors for k, case in enumerate(in_order(each.result.failures))
     ]
     picks = [(each, case) for _, each, case in sorted(failures, key=lambda failure: failure[0])]
     cut = f" {FAILURES_PICTURED} of {len(picks):,} are shown." if len(picks) > FAILURES_PICTURED else ""
@@ -109,8 +110,8 @@ def _pictured(study: Study, name: str, picks: list[tuple[Competitor, str]], capt
     for k, (each, case) in enumerate(picks, 1):
         if not (study.view and (view := study.view(case, each.entry.id))):
             continue
-        values = each.result.cases.get(case)
-        text = f"{case}: {_value(metric, values[metric.key]) if values else 'failed'}"
+        value = study.case_values(each, metric.key).get(case)
+        text = f"{case}: {'failed' if value is None else _value(metric, value)}"
         if about := [f"{words(column)}: {levels[case]}" for column, levels in strata if case in levels]:
             text += f" ({'; '.join(about)})"
         drawn.append(Picture(f"{name}-{k}-{slug(each.name)}", each.name, text, pictures.draw(view)))

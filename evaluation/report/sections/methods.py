@@ -1,10 +1,11 @@
 """The methods text, written from the settings that the task was really scored and ranked with."""
 
+from collections import Counter
 from collections.abc import Iterator
 from itertools import chain
 
 from evaluation.ranking import wording
-from evaluation.ranking.records import ALPHA
+from evaluation.ranking.records import ALPHA, Uncertainty
 from evaluation.ranking.wording import listing
 
 from ..blocks import count
@@ -38,6 +39,10 @@ MEASUREMENTS = {
     "FL": "femur length",
     "CRL": "crown-rump length",
 }
+EMPTY = {
+    "perfect": "Where no rater drew a region, a blank result gets the best value and any other the worst.",
+    "skip": "A region that no rater drew is left out of the means. Anything drawn there is a false alarm.",
+}
 DISTANCES = {"msd", "asd", "rmsd", "hd95", "nsd"}
 MOST_STRATA = 12
 
@@ -50,11 +55,11 @@ def methods(study: Study) -> Iterator[Block]:
 
 def _data(study: Study) -> Iterator[str]:
     description = study.description
-    yield f"Each entry is evaluated on {count(len(study.snapshot.cases), 'case')}."
+    yield f"Each entry is evaluated on {count(len(study.cases), 'case')}."
     for column, by_case in sorted(description.strata.items()):
-        levels = list(by_case.values())
-        if len(set(levels)) <= MOST_STRATA:
-            sizes = [f"{level} (n = {levels.count(level)})" for level in in_order(set(levels))]
+        levels = Counter(by_case.values())
+        if len(levels) <= MOST_STRATA:
+            sizes = [f"{level} (n = {levels[level]:,})" for level in in_order(levels)]
             yield f"The cases are grouped by {words(column)}: {listing(sizes)}."
     if raters := description.raters:
         fewest, most = min(raters.values()), max(raters.values())
@@ -87,9 +92,11 @@ def _scoring(study: Study) -> Iterator[str]:
         yield f"A case's value is the average over {listing(levels, 'and then over')}."
     if kind == "segmentation":
         yield (
-            "A result that overlaps none of a case's delineations is a failure. Failures are listed "
+            "A result that agrees with none of a case's delineations is a failure. Failures are listed "
             "separately and left out of the descriptive statistics, but not out of the ranking."
         )
+    if options.get("empty") in EMPTY:
+        yield EMPTY[options["empty"]]
 
 
 def _measurements(study: Study) -> Iterator[str]:
@@ -119,14 +126,28 @@ def _ranking(study: Study) -> Iterator[str]:
     if snapshot.kind == "segmentation":
         yield "That value is 0 for a region metric and the image's diagonal for a distance."
     if snapshot.ranking.uncertainty and len(study.ranked) > 1:
-        yield (
-            f"Stability is assessed by ranking {snapshot.ranking.uncertainty.resamples:,} bootstrap "
-            f"resamples of the cases (seed {study.rule.seed}), the same for all entries."
-        )
-        if study.rule.ties == "statistical":
-            yield "Which pairs of entries tie is held fixed across them."
+        yield from _uncertainty(study, snapshot.ranking.uncertainty)
+    yield f"The analysis uses challenge-platform, with version {snapshot.evaluator_version} of its evaluator."
+
+
+def _uncertainty(study: Study, uncertainty: Uncertainty) -> Iterator[str]:
+    units = "patients" if study.description.patients else "cases"
+    within = ", within each class" if study.description.classes else ""
+    seed = "a secret seed" if study.snapshot.is_sealed else f"seed {study.rule.seed}"
+    yield (
+        f"Stability is assessed by ranking {uncertainty.resamples:,} bootstrap resamples of the "
+        f"{units}{within} ({seed}), the same for all entries."
+    )
+    if study.rule.ties == "statistical":
+        yield "Which pairs of entries tie is held fixed across them."
+    if len(uncertainty.by_bootstrap) < len(study.rule.metrics):
         yield (
             f"Pairs of entries are compared by one-sided Wilcoxon signed-rank tests (normal approximation) "
             f"at a family-wise level of {ALPHA}, with Holm's adjustment over all ordered pairs."
         )
-    yield f"The analysis uses challenge-platform, with version {snapshot.evaluator_version} of its evaluator."
+    if uncertainty.by_bootstrap:
+        labels = listing([study.metric(key).label for key in uncertainty.by_bootstrap])
+        yield (
+            f"By {labels}, one entry is significantly better than another if the paired bootstrap's 95% "
+            "interval of their difference excludes 0, with no adjustment for the number of pairs."
+        )

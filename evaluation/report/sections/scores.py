@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
+import numpy as np
+
 from evaluation.ranking.wording import heading, listing
-from evaluation.results import CaseValues, Metric, Summary
+from evaluation.results import CaseValues, Metric, Result, Summary
 
 from .. import blocks, figures
 from ..blocks import NO_AGREEMENT, ROWS_IN_A_CHART, count
@@ -55,10 +57,8 @@ def results(study: Study) -> Iterator[Block]:
         return
     front = [blocks.teams(everyone)]
     if study.any_failures:
-        front.append(blocks.integers("n", [len(each.result.cases) for each in everyone]))
-    caption = f"Each method's results{_without(study)}: mean ± SD over cases"
-    worst = [metric.label for metric in study.metrics if metric.over_cases == "max"]
-    caption += f", but for {listing(worst)} the maximum. " if worst else ". "
+        front.append(blocks.integers("n", [_scored(study, each.result) for each in everyone]))
+    caption = f"Each method's results{_without(study)}{_statistics(study.metrics)}. "
     caption += _bold(study)
     columns = [_overall(study, metric) for metric in study.metrics]
     yield from blocks.tables("metrics", caption, front, columns, METRICS_ACROSS)
@@ -69,16 +69,29 @@ def results(study: Study) -> Iterator[Block]:
     yield from _failures(study)
 
 
+def _statistics(metrics: Sequence[Metric]) -> str:
+    """Says how the metrics sum the cases up, as the end of a caption's sentence."""
+    means = [metric.label for metric in metrics if metric.over_cases == "mean"]
+    worst = [metric.label for metric in metrics if metric.over_cases == "max"]
+    if not all(metric.is_per_case for metric in metrics):
+        return f", with mean ± SD over cases for {listing(means)}" if means else ""
+    return ": mean ± SD over cases" + (f", but for {listing(worst)} the maximum" if worst else "")
+
+
+def _scored(study: Study, result: Result) -> int:
+    return len(study.cases) - len(result.failures)
+
+
 def _overall(study: Study, metric: Metric) -> Column:
     cells = [
         Summary(
             mean=result.scores_without_failures.get(metric.key),
             sd=result.sd_without_failures.get(metric.key),
-            n=len(result.cases),
+            n=_scored(study, result),
         )
         for result in (each.result for each in study.competitors)
     ]
-    if metric.over_cases == "max":
+    if metric.over_cases != "mean":
         column = blocks.scores(heading(metric), [cell.mean for cell in cells])
     else:
         column = blocks.summaries(heading(metric), cells)
@@ -91,9 +104,14 @@ def _split(study: Study, name: str, how: str, parts: list[dict[str, dict[str, Su
     columns = []
     for group in in_order({group for own in parts for group in own}):
         cells = [own.get(group, {}).get(metric.key) for own in parts]
-        columns.append(blocks.marked(blocks.summaries(group, cells), metric, cells, everyone))
+        if metric.is_per_case:
+            column = blocks.summaries(group, cells)
+        else:
+            column = blocks.scores(group, [cell.mean if cell else None for cell in cells])
+        columns.append(blocks.marked(column, metric, cells, everyone))
     if len(columns) > 1:
-        caption = f"{heading(metric)} {how}: mean ± SD over cases. {_bold(study)}"
+        spread = ": mean ± SD over cases" if metric.is_per_case else ""
+        caption = f"{heading(metric)} {how}{spread}. {_bold(study)}"
         yield from blocks.tables(f"by-{name}", caption, [blocks.teams(everyone)], columns, GROUPS_ACROSS)
 
 
@@ -112,10 +130,13 @@ def _without(study: Study) -> str:
 def _distributions(study: Study) -> Iterator[Block]:
     shown, cut = study.leading(ROWS_IN_A_CHART)
     for k, metric in enumerate(study.snapshot.rule_metrics, 1):
+        if not metric.is_per_case:
+            continue
         values = {}
         for each in shown:
-            failed = f" ({len(each.entry.failures)} failed)" if each.entry.failures else ""
-            values[each.name + failed] = [case[metric.key] for _, case in sorted(each.result.cases.items())]
+            failed = f" ({each.entry.failure_count} failed)" if each.entry.failure_count else ""
+            by_case = study.case_values(each, metric.key)
+            values[each.name + failed] = np.array([by_case[case] for case in sorted(by_case)])
         caption = (
             f"{metric.label} of each case{_without(study)}. A box spans the quartiles, with a bar at the "
             f"median; the line spans the range.{cut}"
@@ -124,8 +145,8 @@ def _distributions(study: Study) -> Iterator[Block]:
 
 
 def _failures(study: Study) -> Iterator[Block]:
-    if failed := [each for each in study.competitors if each.entry.failures]:
-        cases = [in_order(each.entry.failures) for each in failed]
+    if failed := [each for each in study.competitors if each.result.failures]:
+        cases = [in_order(each.result.failures) for each in failed]
         named = [
             ", ".join(own[:FAILURES_NAMED])
             + (f" and {rest} more" if (rest := len(own) - FAILURES_NAMED) > 0 else "")
@@ -137,9 +158,7 @@ def _failures(study: Study) -> Iterator[Block]:
             Column("Cases", named, data={"Cases": [", ".join(own) for own in cases]}),
         ]
         others = " The other methods had none." if len(failed) < len(study.competitors) else ""
-        yield Table(
-            "failures", f"Failures among the {count(len(study.snapshot.cases), 'case')}.{others}", columns
-        )
+        yield Table("failures", f"Failures among the {count(len(study.cases), 'case')}.{others}", columns)
     elif study.snapshot.can_fail:
         yield Paragraph("No method failed on any case.")
 
@@ -151,7 +170,8 @@ def strata(study: Study) -> Iterator[Block]:
         if not 1 < len(set(by_case.values())) <= MOST_STRATA or not any(summaries.values()):
             continue
         name = f"{k}-{slug(column)}"
-        caption = f"Results by {words(column)}: mean and SD over cases{_without(study)}.{cut}"
+        spread = ": mean and SD over cases" if all(metric.is_per_case for metric in study.metrics) else ""
+        caption = f"Results by {words(column)}{spread}{_without(study)}.{cut}"
         yield blocks.chart(f"strata-{name}", caption, figures.strata(study.metrics, column, summaries))
         parts = [each.result.strata.get(column, {}) for each in study.competitors]
         yield from _split(study, f"stratum-{name}", f"by {words(column)}", parts)
@@ -182,7 +202,7 @@ def agreement(study: Study) -> Iterator[Block]:
         shown, cut = study.leading(AGREEMENT_PANELS)
         experts = _values_of(name, study.description.measurements.get("all", {}))
         panels = {
-            each.name: (experts, _values_of(name, each.result.measurements, each.entry.failures))
+            each.name: (experts, _values_of(name, each.result.measurements, each.result.failures))
             for each in shown
         }
         caption = (

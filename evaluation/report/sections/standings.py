@@ -67,7 +67,7 @@ def _ranking_table(study: Study) -> Table:
     rows = [each.row for each in everyone]
     columns = [blocks.integers("Rank", [row.rank for row in rows]), blocks.teams(everyone)]
     if not rule.score_is_a_value:
-        title, values = wording.score_name(rule, study.metrics), [row.score for row in rows]
+        title, values = wording.score_name(rule, study.snapshot.metrics), [row.score for row in rows]
         if rule.scheme == "significant_wins":
             columns.append(blocks.integers(title, [None if wins is None else int(wins) for wins in values]))
         else:
@@ -75,12 +75,12 @@ def _ranking_table(study: Study) -> Table:
             columns.append(blocks.scores(f"{title} ({unit})" if unit else title, values, figures=None))
     for metric in study.snapshot.rule_metrics:
         own = [row.values[metric.key] for row in rows]
-        cells = [Summary(mean=value, sd=None, n=len(study.snapshot.cases)) for value in own]
+        cells = [Summary(mean=value, sd=None, n=len(study.cases)) for value in own]
         columns.append(
             blocks.marked(blocks.scores(heading(metric), own, figures=None), metric, cells, everyone)
         )
     if study.snapshot.can_fail:
-        columns.append(blocks.integers("Failures", [len(each.entry.failures) for each in everyone]))
+        columns.append(blocks.integers("Failures", [each.entry.failure_count for each in everyone]))
     lowest, highest = zip(*(row.interval or (None, None) for row in rows), strict=True)
     columns.append(
         Column(
@@ -90,11 +90,12 @@ def _ranking_table(study: Study) -> Table:
             data={"95% rank interval from": lowest, "95% rank interval to": highest},
         )
     )
-    columns += blocks.texts("Note", [wording.tie_note(row, study.metrics) for row in rows])
+    columns += blocks.texts("Note", [wording.tie_note(row, study.snapshot.metrics) for row in rows])
 
-    caption = f"The ranking. Rule: {wording.short_name(rule, study.metrics)}."
+    caption = f"The ranking. Rule: {wording.short_name(rule, study.snapshot.metrics)}."
     worst = [metric.label for metric in study.snapshot.rule_metrics if metric.over_cases == "max"]
-    caption += f" Metrics are means over all {count(len(study.snapshot.cases), 'case')}"
+    are = "are means" if all(metric.is_per_case for metric in study.snapshot.rule_metrics) else "are"
+    caption += f" Metrics {are} over all {count(len(study.cases), 'case')}"
     caption += f", except {listing(worst)}, the maximum." if worst else "."
     if study.any_failures:
         caption += " Failed cases count here with the worst possible value."
@@ -128,12 +129,14 @@ def stability(study: Study) -> Iterator[Block]:
     for k, key in enumerate(study.rule.metrics):
         lines = uncertainty.significance[key]
         found = sum(line.count("1") for line in lines)
+        test = "one-sided Wilcoxon signed-rank test, Holm-adjusted p < 0.05"
+        if key in uncertainty.by_bootstrap:
+            test = "ahead in 97.5% of the paired bootstrap's resamples, unadjusted"
         caption = (
             f"Significance map for {study.metric(key).label}. A cell is blue where the row's entry is better "
-            f"than the column's (one-sided Wilcoxon signed-rank test, Holm-adjusted p < 0.05): {found:,} of "
-            f"{count(pairs, 'pair')}.{cut}"
+            f"than the column's ({test}): {found:,} of {count(pairs, 'pair')}.{cut}"
         )
-        if any("1" in line[:place] for place, line in enumerate(lines)):
+        if key not in uncertainty.by_bootstrap and any("1" in line[:row] for row, line in enumerate(lines)):
             caption += " The test goes by the order of the differences, so it can favor a lower-ranked entry."
         name = f"significance-{k + 1}-{slug(key)}" if k else "significance"
         yield blocks.chart(name, caption, figures.significance(names, lines))
@@ -147,7 +150,7 @@ def _other_rules(study: Study) -> Table:
     winners = [
         [each.name for each, rank in zip(study.ranked, own, strict=True) if rank == 1] for own in ranks
     ]
-    labels = [wording.short_name(rule, study.metrics) for rule in rules]
+    labels = [wording.short_name(rule, study.snapshot.metrics) for rule in rules]
     shown_taus = [MISSING if tau is None else f"{tau:z.2f}" for tau in taus]
     columns = [
         Column("Rule", [f"{labels[0]} (used)", *labels[1:]]),

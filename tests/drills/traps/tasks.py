@@ -7,9 +7,10 @@ from django.db import transaction
 
 from challenge_platform.jobs import queue, sweeper
 from challenge_platform.submissions import scoring
+from challenge_platform.submissions.models import Result
 
 TRAPS = Path(os.environ["TRAPS"])
-claim, score_file, store_result = queue.claim, scoring.score_file, scoring.store_result
+claim, score_file, store_result = queue.claim, scoring.score_file, Result.save
 
 
 def reach(moment):
@@ -47,7 +48,7 @@ def trapped_store_result(*arguments):
     transaction.on_commit(lambda: reach("stored"))
 
 
-queue.claim, scoring.score_file, scoring.store_result = (
+queue.claim, scoring.score_file, Result.save = (
     trapped_claim,
     trapped_score_file,
     trapped_store_result,

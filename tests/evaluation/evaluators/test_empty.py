@@ -5,7 +5,10 @@ import math
 import numpy as np
 import pytest
 
-from tests.evaluation.files import Task, encoded
+from evaluation import open_reference
+from evaluation.ranking.contest import Contest
+from evaluation.ranking.rule import SCHEMES, Rule
+from tests.evaluation.files import Task, encoded, folder, reference_refusal
 
 SIDE = 20
 DIAGONAL = math.hypot(SIDE, SIDE) / 2
@@ -61,6 +64,41 @@ def test_siding_with_most_raters_wins_for_a_label_too(tmp_path):
 
 
 HALF_HEALTHY = {"a": [LESION] * 5 + [BLANK] * 5}
+
+
+def test_a_wholly_empty_case_needs_the_organizer_s_choice_unless_it_is_in_force(tmp_path):
+    refusal = reference_refusal(tmp_path, files("", HALF_HEALTHY))
+    assert "No rater drew anything in 5 cases" in refusal and 'empty = "skip"' in refusal
+    accepted = open_reference(tmp_path / "reference")
+    accepted.in_force = True
+    assert accepted.score(folder(tmp_path / "blank", entry(*[BLANK] * 10))).scores["dice"] == 50
+
+
+@pytest.mark.parametrize("scheme", SCHEMES)
+def test_under_skip_a_blank_entry_loses_to_one_that_finds_the_lesions(tmp_path, scheme):
+    reference = folder(tmp_path / "reference", files('empty = "skip"', HALF_HEALTHY))
+    blank = folder(tmp_path / "blank", entry(*[BLANK] * 10))
+    finder = folder(tmp_path / "finder", entry(*[mask((1, 4, 5, 6))] * 5, *[STRAY] * 5))
+    rows = Contest(reference, [blank, finder], [], Rule(scheme=scheme), None).snapshot.ranking.rows
+    assert [(row.id, row.interval) for row in rows] == [("finder", (1, 1)), ("blank", (2, 2))]
+    assert (rows[0].values["dice"], rows[0].values["false_alarm_rate"]) == (pytest.approx(250 / 3), 100)
+
+
+def test_one_label_can_rank(tmp_path):
+    both = mask((1, 2, 2, 8), (2, 12, 12, 4))
+    reference = folder(tmp_path / "reference", files("labels = { organ = 1, tumor = 2 }", {"a": [both]}))
+    organs = folder(tmp_path / "organs", entry(mask((1, 2, 2, 8), (2, 12, 13, 4))))
+    tumors = folder(tmp_path / "tumors", entry(mask((1, 2, 6, 8), (2, 12, 12, 4))))
+    for key, expected in {"dice": [87.5, 75], "dice:tumor": [75, 100]}.items():
+        rows = Contest(reference, [organs, tumors], [], Rule(metrics=[key]), None).snapshot.ranking.rows
+        assert {row.id: row.score for row in rows} == dict(zip(["organs", "tumors"], expected, strict=True))
+        assert rows[0].score == max(expected)
+
+
+def test_a_patient_s_cases_are_resampled_together_and_form_no_subgroup(tmp_path):
+    listed = "case,pixel_mm,Patient ID\nc0,1,P1\nc1,1,p2\nc2,1,P2\nc3,1,\nc4,1,"
+    description = Task(tmp_path, files("", {"a": [LESION] * 5}) | {"cases.csv": listed}).description
+    assert (description.patients, description.strata, description.warnings) == ([0, 1, 1, 2, 3], {}, [])
 
 
 def test_perfect_rewards_a_blank_and_punishes_anything_else(tmp_path):

@@ -93,11 +93,14 @@ def test_missed_and_absent_labels(tmp_path):
     missed = make_task(tmp_path, ".mha").score(only_liver)
     assert not missed.failures and missed.labels["tumor"]["dice"].mean == 0
     assert missed.labels["tumor"]["asd"].mean == pytest.approx(12 * np.linalg.norm(SPACING))
-    assert make_task(tmp_path, ".mha", truth=liver).score(only_liver).scores == {
-        "dice": 100,
-        "asd": 0,
-        "hd95": 0,
-    }
+    scores = make_task(tmp_path, ".mha", truth=liver).score(only_liver).scores
+    assert [scores[key] for key in ("dice", "asd", "hd95", "dice:liver", "dice:tumor")] == [
+        100,
+        0,
+        0,
+        100,
+        None,
+    ]
 
 
 def test_a_label_that_neither_drew_earns_no_credit(tmp_path):

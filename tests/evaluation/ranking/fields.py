@@ -7,6 +7,7 @@ import numpy as np
 from evaluation.ranking.order import rank
 from evaluation.ranking.records import Contender
 from evaluation.ranking.rule import Rule
+from evaluation.ranking.scoring import Scoring
 from evaluation.ranking.snapshot import Entry, Snapshot
 from evaluation.results import Description, Format, Metric
 
@@ -32,7 +33,13 @@ def describe(metrics, cases):
         metrics=metrics,
         rank_by=metrics[0].key,
         tie_breakers=[metrics[1].key],
+        statistical_ties=metrics is CT and cases >= 10,
+        can_fail=metrics is not CT,
     )
+
+
+def scoring(metrics, cases):
+    return Scoring.of(describe(metrics, cases))
 
 
 def contender(id, first, second=1.0, metrics=MASKS, **fields):
@@ -47,7 +54,7 @@ def contender(id, first, second=1.0, metrics=MASKS, **fields):
 
 def ranking(entries, metrics=MASKS, /, uncertainty=False, **rule):
     resolved = Rule(**rule).resolve(describe(metrics, len(entries[0].cases)))
-    return rank(entries, resolved, metrics, uncertainty=uncertainty)
+    return rank(entries, resolved, scoring(metrics, len(entries[0].cases)), uncertainty=uncertainty)
 
 
 def places(entries, metrics=MASKS, /, **rule):

@@ -6,7 +6,16 @@ from evaluation.ranking import wording
 from evaluation.ranking.order import best_entry, compare, rank
 from evaluation.ranking.overall import overall
 from evaluation.ranking.rule import SCHEMES, TIES, Rule, alternatives
-from tests.evaluation.ranking.fields import CT, MASKS, contender, describe, places, random_field, ranking
+from tests.evaluation.ranking.fields import (
+    CT,
+    MASKS,
+    contender,
+    describe,
+    places,
+    random_field,
+    ranking,
+    scoring,
+)
 
 # Sidky and Pan, arXiv:2109.09640: RMSE and worst ROI RMSE.
 TOP_FIVE = [
@@ -127,26 +136,27 @@ def test_an_entry_with_failures_loses_its_ties_and_is_told():
 
 
 def test_an_incomplete_result_is_refused():
-    with pytest.raises(Refused, match="entry short has no value for 'case002'"):
+    with pytest.raises(Refused, match="whole and short do not have 'dice' for the same cases"):
         ranking([contender("whole", [1, 2, 3]), contender("short", [9, 9])])
 
 
 def test_no_entries_make_an_empty_board():
-    assert rank([], Rule().resolve(describe(MASKS, 3)), MASKS, uncertainty=True).rows == []
+    assert rank([], Rule().resolve(describe(MASKS, 3)), scoring(MASKS, 3), uncertainty=True).rows == []
 
 
 def test_compare_gives_each_rules_ranks():
     entries, description = random_field(6, 15), describe(MASKS, 15)
     rules = alternatives(Rule().resolve(description), description)
-    expected = [{row.id: row.rank for row in rank(entries, rule, MASKS).rows} for rule in rules]
-    assert compare(entries, rules, MASKS) == expected
+    expected = [{row.id: row.rank for row in rank(entries, rule, scoring(MASKS, 15)).rows} for rule in rules]
+    assert compare(entries, rules, scoring(MASKS, 15)) == expected
 
 
 @pytest.mark.parametrize("ties", TIES)
 @pytest.mark.parametrize("scheme", SCHEMES)
 def test_a_teams_best_entry_is_the_first_of_its_best(scheme, ties):
     entries = [contender("poor", [89.9] * 3, 0), contender("best", [90] * 3), contender("again", [90] * 3)]
-    assert best_entry(entries, Rule(scheme=scheme, ties=ties).resolve(describe(MASKS, 3)), MASKS).id == "best"
+    rule = Rule(scheme=scheme, ties=ties).resolve(describe(MASKS, 3))
+    assert best_entry(entries, rule, scoring(MASKS, 3)).id == "best"
 
 
 def test_overall_places_a_skipped_task_behind_all_who_entered():

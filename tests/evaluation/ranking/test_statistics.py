@@ -10,7 +10,7 @@ from scipy import stats
 from evaluation.ranking import samples, wilcoxon
 from evaluation.ranking.rule import SCHEMES
 from evaluation.ranking.stability import kendall_taus
-from tests.evaluation.ranking.fields import CT, contender, places, random_field, ranking
+from tests.evaluation.ranking.fields import CT, MASKS, contender, places, random_field, ranking, scoring
 
 RANDOM = np.random.default_rng(0)
 LOSSES = {
@@ -23,7 +23,7 @@ LOSSES = {
 def test_resamples_are_the_documented_hash_stream():
     stream = hashlib.shake_256(b"7").digest(8 * 10)
     draws = [int.from_bytes(stream[at : at + 8], "little") % 5 for at in range(0, 80, 8)]
-    weights = samples.resamples(5, seed=7)
+    weights = scoring(MASKS, 5).resamples(7)
     assert weights.shape == (1000, 5)
     assert weights[:2].tolist() == [
         [half.count(case) for case in range(5)] for half in (draws[:5], draws[5:])
@@ -32,7 +32,7 @@ def test_resamples_are_the_documented_hash_stream():
 
 @pytest.mark.parametrize("losses", LOSSES.values(), ids=LOSSES)
 def test_resampled_statistics_are_exact(losses):
-    weights = samples.resamples(30, 0)[:50]
+    weights = scoring(MASKS, 30).resamples(0)[:50]
     drawn = [np.repeat(losses, sample, axis=1) for sample in weights]
     assert samples.means(losses, weights).tolist() == [
         [math.fsum(row) / 30 for row in each] for each in drawn
@@ -77,7 +77,7 @@ def test_wins_follow_from_scipys_pratt_statistic(losses):
         )
         return stats.norm.sf((ahead - behind - 1) / math.sqrt(30 * 31 * 61 / 6)) < 0.05
 
-    for weights in samples.every_case_once(30), samples.resamples(30, 0)[:4]:
+    for weights in samples.every_case_once(30), scoring(MASKS, 30).resamples(0)[:4]:
         drawn = [np.repeat(losses, sample, axis=1) for sample in weights]
         expected = [[sum(beats(own, other) for other in each) for own in each] for each in drawn]
         assert wilcoxon.wins(losses, weights).tolist() == expected
@@ -91,15 +91,15 @@ def test_kendalls_tau_equals_scipys():
 @pytest.mark.parametrize("gap", np.linspace(0, 0.8, 9))
 def test_a_statistical_tie_is_a_percentile_interval_that_holds_zero(gap):
     differences = gap + stats.zscore(np.random.default_rng(2).normal(size=30))
-    resampled = np.sort(samples.resamples(30, 0) @ differences)
+    resampled = np.sort(scoring(MASKS, 30).resamples(0) @ differences)
     entries = [contender("a", [5] * 30, 1, CT), contender("b", 5 + differences, 1, CT)]
     assert (places(entries, CT) == {"a": 1, "b": 1}) == (resampled[25] <= 0 <= resampled[974])
 
 
 @pytest.mark.parametrize("rule", [*({"scheme": scheme} for scheme in SCHEMES), {"tolerance": 0.01}], ids=str)
 def test_frequencies_are_those_of_ranking_each_resample(rule, monkeypatch):
-    weights = samples.resamples(14, 0)[:30]
-    monkeypatch.setattr(samples, "resamples", lambda cases, seed: weights)
+    weights = scoring(MASKS, 14).resamples(0)[:30]
+    monkeypatch.setattr(samples, "resamples", lambda *design: weights)
     entries = random_field(5, 14)
     entries[3].failures = ["case000"]
 

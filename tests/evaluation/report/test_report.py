@@ -44,16 +44,17 @@ needs_latex = pytest.mark.skipif(
 
 def report_of(names, rule=None, publish=False):
     description = describe(MASKS, 12)
-    description.format.kind = "landmarks"
+    description.format.kind = "uninstalled"
     results, entries = {}, []
     for k, (name, contender) in enumerate(zip(names, random_field(len(names), 12), strict=True)):
         columns = {m.key: [case[m.key] for case in contender.cases.values()] for m in MASKS}
         results[str(k)] = Result(
-            kind="landmarks",
+            kind="uninstalled",
             evaluator_version="7",
             options={},
             scores={key: statistics.mean(values) for key, values in columns.items()},
-            sd={key: statistics.stdev(values) for key, values in columns.items()},
+            scores_without_failures={key: statistics.mean(values) for key, values in columns.items()},
+            sd_without_failures={key: statistics.stdev(values) for key, values in columns.items()},
             cases=contender.cases,
         )
         about = {"affiliations": [name], "commercial": k == 1, "disclosure": name, "confirmed_at": NOW}
@@ -125,7 +126,7 @@ def test_it_says_what_the_snapshot_says(report):
         "40 teams registered, 30 were approved and 8 submitted",
         "1 of 8 ranked teams declared a commercial interest",
         "Final results, version 2",
-        "The landmarks evaluator gives Dice (%) and MSD (mm)",
+        "The uninstalled evaluator gives Dice (%) and MSD (mm)",
     ):
         assert fact in report.html
     assert {row["Hardware"] for row in table(report, "tables/methods.csv")} == {"One GPU"}
@@ -146,7 +147,7 @@ def test_a_formula_stays_text_in_every_csv(report):
 
 def test_the_zip_has_both_formats_of_everything_and_is_the_same_each_time(report):
     names = set(zipfile.ZipFile(io.BytesIO(report.zip)).namelist())
-    assert {"report.html", "publication.json", "tables/ranking.tex", "figures/stability.pdf"} <= names
+    assert {"report.html", "tables/ranking.tex", "figures/stability.pdf"} <= names
     for name in names:
         assert re.fullmatch(r"([a-z]+/)?[a-z0-9-]+\.[a-z]+", name)
         assert re.sub(r"\.svg$", ".pdf", re.sub(r"^(tables/.*)\.tex$", r"\1.csv", name)) in names

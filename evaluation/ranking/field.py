@@ -1,0 +1,151 @@
+"""The entries that are ranked together, and their scores on all cases and on resamples of them.
+
+Here every value and score is a loss: lower is better. Arrays are (samples, entries), with one sample for all
+cases, or one for each resample.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+
+import numpy as np
+
+from evaluation.problems import refusal
+from evaluation.reducers import reduce
+
+from . import samples, wilcoxon
+from .records import Contender
+from .rule import ResolvedRule
+from .scoring import Scoring
+
+
+class Field(ABC):
+    def __init__(self, entries: Sequence[Contender], scoring: Scoring) -> None:
+        self.entries = entries
+        self.scoring = scoring
+        self.metrics = {metric.key: metric for metric in scoring.metrics}
+        self.failed = np.array([entry.failure_count > 0 for entry in entries])
+
+    @abstractmethod
+    def values(self, key: str) -> list[float | None]:
+        """Each entry's score by a metric, as it is shown. None where the metric has no value."""
+
+    @abstractmethod
+    def by_metric(self, key: str, resampled: bool) -> np.ndarray:
+        """A metric's own score."""
+
+    @abstractmethod
+    def by_scheme(self, rule: ResolvedRule, resampled: bool) -> np.ndarray:
+        """The score under a scheme that needs per-case values."""
+
+    def scores(self, rule: ResolvedRule, resampled: bool) -> np.ndarray:
+        """What the rule orders by."""
+        if rule.scheme != "mean":
+            return self.by_scheme(rule, resampled)
+        return _combined([self.by_metric(key, resampled) for key in rule.metrics])
+
+    def sign(self, key: str) -> int:
+        return -1 if self.metrics[key].higher_is_better else 1
+
+    def shown(self, rule: ResolvedRule, scores: np.ndarray) -> list[float]:
+        """Scores the way up that people read them: Dice and wins are positive."""
+        shown = scores * self.sign(rule.metrics[0]) if rule.in_metric_units else np.abs(scores)
+        return (shown + 0.0).tolist()  # adding 0 turns -0 into 0
+
+
+class Observed(Field):
+    """Works everything out from the entries' observations, which it reads one entry at a time."""
+
+    def __init__(self, entries: Sequence[Contender], scoring: Scoring, seed: int) -> None:
+        super().__init__(entries, scoring)
+        self._seed = seed
+        self._kept: dict[tuple[str, bool], np.ndarray] = {}
+
+    def _weights(self, resampled: bool) -> np.ndarray:
+        if resampled:
+            return self.scoring.resamples(self._seed)
+        return samples.every_case_once(len(self.scoring.cases))
+
+    def case_losses(self, key: str) -> np.ndarray:
+        """(entries, cases), with NaN where a case has no value."""
+        losses = np.empty((len(self.entries), len(self.scoring.cases)))
+        for row, entry in zip(losses, self.entries, strict=True):
+            row[:] = entry.columns(self.scoring.cases)[key]
+        missing = np.isnan(losses)
+        differs = (missing != missing[0]).any(axis=1)
+        if differs.any() and not self.metrics[key].part:
+            first, other = self.entries[0].id, self.entries[int(differs.argmax())].id
+            raise refusal(f"Entries {first} and {other} do not have '{key}' for the same cases")
+        losses *= self.sign(key)
+        return losses
+
+    def paired_losses(self, key: str) -> tuple[np.ndarray, np.ndarray]:
+        """For comparing case by case: the losses without gaps, and which of the cases they are of."""
+        losses = self.case_losses(key)
+        missing = np.isnan(losses)
+        used = ~missing.all(axis=0)
+        if not missing.any():
+            return losses, used
+        if not used.any():
+            return np.zeros_like(losses), ~used
+        return np.ascontiguousarray(samples.filled(losses[:, used].T).T), used
+
+    def values(self, key: str) -> list[float | None]:
+        values = self._losses(key, False)[0] * self.sign(key) + 0.0
+        return [None if np.isnan(value) else value for value in values.tolist()]
+
+    def by_metric(self, key: str, resampled: bool) -> np.ndarray:
+        return samples.filled(self._losses(key, resampled))
+
+    def _losses(self, key: str, resampled: bool) -> np.ndarray:
+        if (key, resampled) not in self._kept:
+            self._kept[key, resampled] = self._reduced(key, resampled)
+        return self._kept[key, resampled]
+
+    def _reduced(self, key: str, resampled: bool) -> np.ndarray:
+        sign = self.sign(key)
+        if not resampled and all(key in entry.known_scores for entry in self.entries):
+            return sign * np.array([[entry.known_scores[key] for entry in self.entries]], dtype=float)
+        weights = self._weights(resampled)
+        match self.metrics[key].over_cases:
+            case "mean":
+                return samples.means(self.case_losses(key), weights)
+            case "max":
+                return sign * samples.maxima(sign * self.case_losses(key), weights)
+            case "set":
+                reducer = self.scoring.reducers[key]
+                columns = (entry.columns(self.scoring.cases) for entry in self.entries)
+                return sign * np.column_stack([reduce(reducer, own, weights) for own in columns])
+
+    def by_scheme(self, rule: ResolvedRule, resampled: bool) -> np.ndarray:
+        weights = self._weights(resampled)
+        if rule.scheme == "median":
+            medians = [samples.medians(self.case_losses(key), weights) for key in rule.metrics]
+            return _combined([samples.filled(each) for each in medians])
+        # Case ranks and wins are pooled over the metrics. Ranking them per metric first would let one entry's
+        # blank case reorder two others, to its own gain.
+        if rule.scheme == "mean_rank":
+            return self._mean_case_ranks(rule.metrics, weights)
+        wins = np.zeros((len(weights), len(self.entries)))
+        for key in rule.metrics:
+            losses, used = self.paired_losses(key)
+            wins += wilcoxon.wins(losses, weights.compress(used, axis=1))
+        return -wins
+
+    def _mean_case_ranks(self, keys: Sequence[str], weights: np.ndarray) -> np.ndarray:
+        """A case counts once, with the mean of its ranks by the metrics that it has."""
+        totals = np.zeros((len(self.entries), len(self.scoring.cases)))
+        counts = np.zeros(len(self.scoring.cases))
+        for key in keys:
+            losses, used = self.paired_losses(key)
+            totals[:, used] += samples.ranks(losses.T).T
+            counts += used
+        with np.errstate(divide="ignore", invalid="ignore"):
+            totals *= len(keys) / counts  # whole numbers stay whole where every case has every metric
+        return samples.filled(samples.means(totals, weights)) / len(keys)
+
+
+def _combined(by_metric: Sequence[np.ndarray]) -> np.ndarray:
+    """One metric's score, or the mean of the ranks by several."""
+    if len(by_metric) == 1:
+        return by_metric[0]
+    return np.sum([samples.ranks(score) for score in by_metric], axis=0) / len(by_metric)
