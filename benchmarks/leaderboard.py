@@ -35,8 +35,8 @@ def cpu_seconds(work: Callable[[], object]) -> float:
 
 def fill(teams: int) -> tuple[Any, Any]:
     """A public board, and one of its people. Prints the CPU time of the worker's jobs on the way."""
-    from challenge_platform.jobs.models import Lane
-    from challenge_platform.jobs.worker import run_next
+    from challenge_platform.plumbing.jobs.models import Lane
+    from challenge_platform.plumbing.jobs.worker import run_next
     from tests.support import boards, make
 
     reference = make.reference_zip(np.random.default_rng(0).random((CASES, 32, 32)))

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from challenge_platform.cli.site import forget_other_sites, migrate, setup
+from challenge_platform.interfaces.cli.site import forget_other_sites, migrate, setup
 from tests.support import servers
 
 SETUPS = ["embedded", "postgresql", "s3"]

@@ -7,8 +7,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .evaluators import check, open_reference, read_format, write_example
-    from .evaluators.base import Evaluator, Options
+    from .evaluator import Evaluator, Options
+    from .kinds import check, open_reference, read_format, write_example
     from .problems import BrokenReference, Problem, Refused
     from .search.steps import identifying_headers
 
@@ -27,15 +27,15 @@ __all__ = [
 
 _MODULES = {
     "BrokenReference": "problems",
-    "Evaluator": "evaluators.base",
-    "Options": "evaluators.base",
+    "Evaluator": "evaluator",
+    "Options": "evaluator",
     "Problem": "problems",
     "Refused": "problems",
-    "check": "evaluators",
+    "check": "kinds",
     "identifying_headers": "search.steps",
-    "open_reference": "evaluators",
-    "read_format": "evaluators",
-    "write_example": "evaluators",
+    "open_reference": "kinds",
+    "read_format": "kinds",
+    "write_example": "kinds",
 }
 
 

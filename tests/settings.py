@@ -5,7 +5,7 @@ import os
 import shutil
 import tempfile
 
-from challenge_platform.cli.site import forget_other_sites
+from challenge_platform.interfaces.cli.site import forget_other_sites
 
 forget_other_sites()
 os.environ["DATA_DIR"] = tempfile.mkdtemp(prefix="challenge-platform-test-")

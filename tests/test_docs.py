@@ -17,7 +17,7 @@ import numpy as np
 import pytest
 from markdown_it import MarkdownIt
 
-from challenge_platform.cli import main
+from challenge_platform.interfaces.cli import main
 from tests.support import bundles, make
 from tests.support.servers import program
 from tests.support.site import Site

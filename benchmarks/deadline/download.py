@@ -7,7 +7,7 @@ from pathlib import Path
 
 from challenge_platform.accounts.tokens import create_token
 from challenge_platform.datasets.models import Dataset
-from challenge_platform.files.services import local_path, store_path
+from challenge_platform.plumbing.files.services import local_path, store_path
 from tests.support import make
 from tests.support.servers import Server, program
 from tests.support.site import Site

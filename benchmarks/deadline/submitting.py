@@ -16,8 +16,8 @@ from isal import igzip
 from benchmarks.scoring import workloads
 from challenge_platform.accounts.tokens import create_token
 from challenge_platform.challenges.models import Phase
-from challenge_platform.jobs.models import Job
-from challenge_platform.jobs.queue import enqueue
+from challenge_platform.plumbing.jobs.models import Job
+from challenge_platform.plumbing.jobs.queue import enqueue
 from tests.support import make
 from tests.support.servers import wait_for
 from tests.support.site import Site

@@ -13,8 +13,8 @@ from django.db import IntegrityError, transaction
 from django.forms import BaseForm
 from django.http import Http404, HttpRequest, HttpResponse
 
-from ..core.links import absolute
-from ..core.refusals import Denied
+from ..plumbing.core.links import absolute
+from ..plumbing.core.refusals import Denied
 from . import floods
 from .addresses import claim_mail, contest, release, unproved
 from .credentials import lock, needs_password

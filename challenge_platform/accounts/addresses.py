@@ -5,7 +5,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.urls import reverse
 
-from ..core.refusals import Conflict
+from ..plumbing.core.refusals import Conflict
 from . import credentials
 from .models import Mail, User
 

@@ -6,7 +6,7 @@ from allauth.socialaccount.models import SocialAccount
 from django.db import transaction
 from django.db.models import F
 
-from ..core.refusals import Denied
+from ..plumbing.core.refusals import Denied
 from .models import User
 
 

@@ -7,7 +7,7 @@ room away when everyone presses the button at once.
 from allauth.core.internal.ratelimit import get_ip
 from django.http import HttpRequest
 
-from ..core.rates import limit
+from ..plumbing.core.rates import limit
 
 SIGN_INS_PER_HOUR = 3000
 MAILS_PER_HOUR = 1000

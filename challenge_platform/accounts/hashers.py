@@ -2,7 +2,7 @@ import threading
 
 from django.contrib.auth.hashers import PBKDF2PasswordHasher
 
-from ..files.services import lend_connection
+from ..plumbing.files.services import lend_connection
 
 _turn = threading.Lock()
 

@@ -9,7 +9,7 @@ from django.core.mail.backends.base import BaseEmailBackend
 from django.db import transaction
 from django.template import Context, Engine
 
-from ..jobs.queue import enqueue
+from ..plumbing.jobs.queue import enqueue
 from .models import Mail, User
 
 

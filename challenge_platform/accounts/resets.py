@@ -3,7 +3,7 @@
 from allauth.account.forms import default_token_generator
 from allauth.account.utils import user_pk_to_url_str
 
-from ..core.links import absolute
+from ..plumbing.core.links import absolute
 from .models import User
 
 

@@ -4,9 +4,9 @@ from django.contrib.sessions.backends.db import SessionStore
 from django.db import connection
 from django.utils import timezone
 
-from ..jobs.models import Job, Lane
-from ..jobs.queue import finishing
-from ..jobs.registry import chore, handler
+from ..plumbing.jobs.models import Job, Lane
+from ..plumbing.jobs.queue import finishing
+from ..plumbing.jobs.registry import chore, handler
 from . import smtp
 from .models import Mail
 

@@ -6,7 +6,7 @@ import secrets
 from django.db import transaction
 from rest_framework import authentication, exceptions
 
-from ..core.refusals import Conflict
+from ..plumbing.core.refusals import Conflict
 from .credentials import lock_active
 from .models import Token, User
 

@@ -11,7 +11,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 from requests import RequestException
 
-from ..core.views import errors_on
+from ..plumbing.core.views import errors_on
 from . import floods
 from .models import User
 from .signup import LineField

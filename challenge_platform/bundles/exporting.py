@@ -9,8 +9,8 @@ from django.db.models import Sum
 
 from ..challenges.models import Challenge, Phase, Reference
 from ..editing.validation import LABELS, release_fault
-from ..files.models import StoredFile
-from ..files.services import checked_blocks
+from ..plumbing.files.models import StoredFile
+from ..plumbing.files.services import checked_blocks
 from .folders import FORMAT, MANIFEST, exported_folder
 
 

@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from ..accounts.models import User
 from ..challenges.models import Challenge
-from ..files.models import StoredFile
+from ..plumbing.files.models import StoredFile
 
 
 class Progress(models.TextChoices):

@@ -23,7 +23,7 @@ from ..editing import validation
 from ..editing.challenges import slug_fault
 from ..editing.images import MAX_IMAGES, image_fault, image_name
 from ..editing.validation import LABELS, MOST, Values
-from ..files.services import plain_name
+from ..plumbing.files.services import plain_name
 from .folders import FORMAT, MANIFEST, BadBundle, leads_outside, was_exported
 
 MAX_TEXT_SIZE = 2**20

@@ -10,12 +10,12 @@ from evaluation.kits import presets
 
 from ..accounts.models import User
 from ..challenges.models import Challenge
-from ..core.refusals import Invalid, require
 from ..editing.challenges import slug_fault, why_not_create
 from ..editing.validation import InvalidFields, Values, fill
-from ..files.models import StoredFile
-from ..files.services import scratch_folder
-from ..jobs.queue import enqueue
+from ..plumbing.core.refusals import Invalid, require
+from ..plumbing.files.models import StoredFile
+from ..plumbing.files.services import scratch_folder
+from ..plumbing.jobs.queue import enqueue
 from .importing import import_bundle
 from .models import Import
 

@@ -4,11 +4,11 @@ from django.utils import timezone
 
 from evaluation.problems import Problem
 
-from ..core.refusals import Refusal
-from ..files.services import local_path
-from ..jobs.models import Job
-from ..jobs.queue import finishing
-from ..jobs.registry import chore, handler
+from ..plumbing.core.refusals import Refusal
+from ..plumbing.files.services import local_path
+from ..plumbing.jobs.models import Job
+from ..plumbing.jobs.queue import finishing
+from ..plumbing.jobs.registry import chore, handler
 from ..submissions.scoring import as_json
 from .folders import BadBundle
 from .importing import create, staged

@@ -2,8 +2,8 @@
 
 from django.db.models import F
 
-from ..core.refusals import Conflict
-from ..jobs.queue import enqueue
+from ..plumbing.core.refusals import Conflict
+from ..plumbing.jobs.queue import enqueue
 from .models import Challenge, Phase
 
 

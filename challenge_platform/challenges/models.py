@@ -9,9 +9,9 @@ from django.utils import timezone
 from evaluation.results import Description, Format, Metric
 
 from ..accounts.models import User
-from ..core.models import AppendOnly
-from ..core.windows import Window
-from ..files.models import StoredFile
+from ..plumbing.core.models import AppendOnly
+from ..plumbing.core.windows import Window
+from ..plumbing.files.models import StoredFile
 
 
 class Challenge(models.Model):

@@ -2,7 +2,7 @@ from django.contrib.auth.models import AnonymousUser
 from django.db.models import Q, QuerySet
 
 from ..accounts.models import User
-from ..core.refusals import Conflict, Denied
+from ..plumbing.core.refusals import Conflict, Denied
 from .models import Challenge, Phase, Reference
 
 Person = User | AnonymousUser

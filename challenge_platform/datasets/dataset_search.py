@@ -9,9 +9,9 @@ from evaluation.search.records import Finding, Fingerprints, Progress, Tally
 
 from ..accounts.mail import notify
 from ..challenges.models import Challenge, Reference
-from ..files.seeking import opener
-from ..jobs.models import Job
-from ..jobs.queue import enqueue, finishing
+from ..plumbing.files.seeking import opener
+from ..plumbing.jobs.models import Job
+from ..plumbing.jobs.queue import enqueue, finishing
 from .models import Dataset
 from .reference_search import STEP_SECONDS, unsearched_references
 

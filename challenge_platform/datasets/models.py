@@ -6,7 +6,7 @@ from evaluation.search.records import Progress
 
 from ..accounts.models import User
 from ..challenges.models import Challenge, Reference
-from ..files.models import StoredFile
+from ..plumbing.files.models import StoredFile
 
 
 class Dataset(models.Model):

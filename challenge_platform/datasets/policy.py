@@ -1,7 +1,7 @@
 from django.db.models import QuerySet
 
-from ..core.refusals import Denied, Refusal
-from ..core.windows import in_utc
+from ..plumbing.core.refusals import Denied, Refusal
+from ..plumbing.core.windows import in_utc
 from ..teams.policy import Viewer, why_not_participate
 from .models import Dataset
 

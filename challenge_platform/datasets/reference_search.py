@@ -11,10 +11,10 @@ from evaluation.search.records import Finding, Fingerprints, Progress
 from ..accounts.mail import notify
 from ..challenges import boards
 from ..challenges.models import Reference
-from ..files.seeking import opener
-from ..files.services import local_path
-from ..jobs.models import Job
-from ..jobs.queue import enqueue, finishing
+from ..plumbing.files.seeking import opener
+from ..plumbing.files.services import local_path
+from ..plumbing.jobs.models import Job
+from ..plumbing.jobs.queue import enqueue, finishing
 from .blindness import exposures
 from .models import ReferenceSearch
 

@@ -10,11 +10,11 @@ from ..challenges import boards
 from ..challenges.audit import record
 from ..challenges.models import Challenge, Phase, Reference
 from ..challenges.policy import reference_of, require_organizer
-from ..core.refusals import Conflict, require, require_reason
-from ..core.windows import in_utc
-from ..files import responses
-from ..files.models import StoredFile
-from ..jobs.queue import enqueue
+from ..plumbing.core.refusals import Conflict, require, require_reason
+from ..plumbing.core.windows import in_utc
+from ..plumbing.files import responses
+from ..plumbing.files.models import StoredFile
+from ..plumbing.jobs.queue import enqueue
 from ..teams.policy import Viewer, why_not_see_truth
 from .models import Dataset, Download
 from .policy import why_not_download

@@ -6,9 +6,9 @@ from django.utils import timezone
 from ..accounts.mail import notify
 from ..accounts.models import User
 from ..challenges.models import Challenge
-from ..jobs.models import UNFINISHED, Job
-from ..jobs.queue import enqueue
-from ..jobs.registry import chore, handler
+from ..plumbing.jobs.models import UNFINISHED, Job
+from ..plumbing.jobs.queue import enqueue
+from ..plumbing.jobs.registry import chore, handler
 from ..teams.models import Team
 from . import dataset_search, reference_search
 from .models import Dataset

@@ -7,7 +7,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
 from ..challenges.models import Phase
-from ..core.views import paginate, reporting
+from ..plumbing.core.views import paginate, reporting
 from ..teams.access import challenge_view, organizer_view, signed_in
 from ..teams.policy import Viewer, why_not_participate, why_not_see_truth
 from . import services

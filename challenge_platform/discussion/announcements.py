@@ -10,9 +10,9 @@ from ..accounts.models import User
 from ..challenges.audit import record
 from ..challenges.models import Challenge
 from ..challenges.policy import require_organizer
-from ..core.rates import limit
-from ..core.refusals import Conflict
-from ..jobs.queue import enqueue
+from ..plumbing.core.rates import limit
+from ..plumbing.core.refusals import Conflict
+from ..plumbing.jobs.queue import enqueue
 from ..teams.models import Membership, Team
 from ..teams.policy import Viewer
 from .checks import require_valid

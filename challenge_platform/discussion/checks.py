@@ -1,6 +1,6 @@
 from django.core.exceptions import ValidationError
 
-from ..core.refusals import Invalid
+from ..plumbing.core.refusals import Invalid
 from .models import Announcement, Answer, Question
 
 

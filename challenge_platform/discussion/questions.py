@@ -11,9 +11,9 @@ from ..accounts.models import User
 from ..challenges.audit import record
 from ..challenges.models import Challenge
 from ..challenges.policy import organizes, require_organizer
-from ..core.markdown import to_html
-from ..core.rates import limit
-from ..core.refusals import Conflict, Denied, Invalid
+from ..plumbing.core.markdown import to_html
+from ..plumbing.core.rates import limit
+from ..plumbing.core.refusals import Conflict, Denied, Invalid
 from ..teams.policy import Viewer
 from .checks import require_valid
 from .models import Answer, Question

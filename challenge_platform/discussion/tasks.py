@@ -1,8 +1,8 @@
 from ..accounts.mail import notify
 from ..accounts.models import User
-from ..jobs.models import Job
-from ..jobs.queue import enqueue, finishing
-from ..jobs.registry import handler
+from ..plumbing.jobs.models import Job
+from ..plumbing.jobs.queue import enqueue, finishing
+from ..plumbing.jobs.registry import handler
 from .announcements import members
 from .models import Announcement
 

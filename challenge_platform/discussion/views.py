@@ -4,7 +4,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from ..core.views import errors_on, paginate
+from ..plumbing.core.views import errors_on, paginate
 from ..teams.access import challenge_view, organizer_view, signed_in
 from ..teams.policy import Viewer
 from . import announcements, questions

@@ -10,7 +10,7 @@ from ..challenges import boards
 from ..challenges.audit import record
 from ..challenges.models import Challenge, Page
 from ..challenges.policy import require_organizer
-from ..core.windows import in_utc
+from ..plumbing.core.windows import in_utc
 from .validation import LABELS, InvalidFields, Values, fill
 
 # A change to one of these alters what teams may do or win.

@@ -12,9 +12,9 @@ from ..accounts.models import User
 from ..challenges.audit import record
 from ..challenges.models import Challenge, Image
 from ..challenges.policy import require_organizer
-from ..core.refusals import Conflict, Invalid
-from ..files.models import StoredFile
-from ..files.services import open_stored
+from ..plumbing.core.refusals import Conflict, Invalid
+from ..plumbing.files.models import StoredFile
+from ..plumbing.files.services import open_stored
 from .changes import begin
 
 MAX_IMAGES = 200

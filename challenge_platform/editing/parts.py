@@ -8,9 +8,9 @@ from django.db.models import Max, ProtectedError, QuerySet
 
 from ..accounts.models import User
 from ..challenges.models import Award, Challenge, Page, Phase, Task
-from ..core.refusals import Conflict, require
 from ..leaderboards import awards
 from ..leaderboards.rules import why_not_change_rule
+from ..plumbing.core.refusals import Conflict, require
 from ..submissions.models import Submission
 from ..teams.models import Team
 from .changes import RULES, begin, log, save_changes, set_values

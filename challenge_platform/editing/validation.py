@@ -15,9 +15,9 @@ from django.utils.text import slugify
 from evaluation.ranking.rule import Rule
 
 from ..challenges.models import Award, Challenge, Page, Phase, Task
-from ..core.refusals import Invalid
-from ..core.windows import in_utc
 from ..datasets.models import Dataset
+from ..plumbing.core.refusals import Invalid
+from ..plumbing.core.windows import in_utc
 
 Values = Mapping[str, Any]
 Faults = dict[str, str]  # field -> what is wrong with it

@@ -8,7 +8,7 @@ from ..challenges import boards
 from ..challenges.audit import record
 from ..challenges.models import Phase, Task
 from ..challenges.policy import require_organizer
-from ..core.refusals import Conflict, require_reason
+from ..plumbing.core.refusals import Conflict, require_reason
 
 
 def settle(task: Task) -> None:

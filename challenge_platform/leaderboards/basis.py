@@ -16,7 +16,7 @@ from evaluation.ranking.rule import ResolvedRule, Rule
 
 from ..challenges.models import AuditEntry, Challenge, Phase, Reference
 from ..challenges.policy import reference_of
-from ..core.refusals import Conflict
+from ..plumbing.core.refusals import Conflict
 from ..submissions.arrivals import EARLIEST_FIRST, Arrival
 from ..submissions.models import Result, Submission
 from ..teams.models import Team

@@ -3,7 +3,7 @@ from dataclasses import dataclass
 from django.http import Http404
 
 from ..challenges.models import Phase
-from ..core.refusals import Denied
+from ..plumbing.core.refusals import Denied
 from ..teams.access import signed_in
 from ..teams.models import Team
 from ..teams.policy import Viewer

@@ -11,7 +11,7 @@ from uuid import UUID
 from django.http import Http404
 
 from ..challenges.models import Phase
-from ..core.refusals import Refusal
+from ..plumbing.core.refusals import Refusal
 from ..submissions.policy import why_not_see_board
 from ..teams.policy import Viewer
 from . import exports

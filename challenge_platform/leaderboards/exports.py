@@ -12,7 +12,7 @@ from evaluation.ranking.snapshot import Disqualified, RuleChange
 from evaluation.report.spreadsheet import csv_bytes
 from evaluation.results import Metric
 
-from ..core.links import absolute
+from ..plumbing.core.links import absolute
 from .board import Board, Place
 from .models import Publication
 from .states import State

@@ -7,9 +7,9 @@ from ..challenges import boards
 from ..challenges.audit import record
 from ..challenges.models import Phase
 from ..challenges.policy import require_organizer
-from ..core.refusals import Conflict, Refusal, require, require_reason
-from ..core.windows import in_utc
-from ..jobs.queue import enqueue
+from ..plumbing.core.refusals import Conflict, Refusal, require, require_reason
+from ..plumbing.core.windows import in_utc
+from ..plumbing.jobs.queue import enqueue
 from ..submissions.arrivals import arrive
 from . import awards, rosters
 from .basis import contending, rule_of

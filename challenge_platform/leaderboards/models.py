@@ -5,8 +5,8 @@ from django.urls import reverse
 
 from ..accounts.models import User
 from ..challenges.models import Phase, Reference
-from ..core.models import AppendOnly
-from ..files.models import StoredFile
+from ..plumbing.core.models import AppendOnly
+from ..plumbing.files.models import StoredFile
 from ..teams.models import Team
 
 

@@ -15,12 +15,12 @@ from ..challenges import boards
 from ..challenges.audit import record
 from ..challenges.models import AuditEntry, Phase
 from ..challenges.policy import require_admin
-from ..core.links import absolute
-from ..core.refusals import Conflict, Invalid, Refusal, require
-from ..files.services import checked_blocks, store_blocks
-from ..jobs.models import Job
-from ..jobs.queue import enqueue, finishing
-from ..jobs.registry import handler
+from ..plumbing.core.links import absolute
+from ..plumbing.core.refusals import Conflict, Invalid, Refusal, require
+from ..plumbing.files.services import checked_blocks, store_blocks
+from ..plumbing.jobs.models import Job
+from ..plumbing.jobs.queue import enqueue, finishing
+from ..plumbing.jobs.registry import handler
 from ..teams.models import Team
 from .basis import Basis, as_published
 from .board import Board

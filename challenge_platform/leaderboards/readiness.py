@@ -11,7 +11,7 @@ from django.utils import timezone
 from evaluation.ranking import wording
 
 from ..challenges.models import Phase
-from ..core.windows import in_utc
+from ..plumbing.core.windows import in_utc
 from ..submissions.arrivals import EARLIEST_FIRST
 from ..submissions.models import Submission
 from ..submissions.references import ON_THE_WAY

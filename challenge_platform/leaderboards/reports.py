@@ -11,12 +11,12 @@ from ..accounts.models import User
 from ..challenges.audit import record
 from ..challenges.models import Phase
 from ..challenges.policy import require_organizer
-from ..core.refusals import Conflict, Refusal, require
-from ..files.models import StoredFile
-from ..files.services import local_path, open_stored, store, store_blocks
-from ..jobs.models import Job
-from ..jobs.queue import enqueue, finishing
-from ..jobs.registry import handler
+from ..plumbing.core.refusals import Conflict, Refusal, require
+from ..plumbing.files.models import StoredFile
+from ..plumbing.files.services import local_path, open_stored, store, store_blocks
+from ..plumbing.jobs.models import Job
+from ..plumbing.jobs.queue import enqueue, finishing
+from ..plumbing.jobs.registry import handler
 from ..submissions.evaluators import evaluator_for
 from ..teams.policy import Viewer, why_not_see_truth
 from .models import Freeze, Report

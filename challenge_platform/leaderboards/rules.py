@@ -16,10 +16,10 @@ from ..challenges import boards
 from ..challenges.audit import record
 from ..challenges.models import Phase
 from ..challenges.policy import reference_of, require_organizer
-from ..core.refusals import Conflict, Invalid, Refusal, require, require_reason
-from ..jobs.models import Job
-from ..jobs.queue import enqueue, finishing
-from ..jobs.registry import handler
+from ..plumbing.core.refusals import Conflict, Invalid, Refusal, require, require_reason
+from ..plumbing.jobs.models import Job
+from ..plumbing.jobs.queue import enqueue, finishing
+from ..plumbing.jobs.registry import handler
 from .basis import Basis, Entrant, rule_of
 from .models import Comparison, Freeze
 

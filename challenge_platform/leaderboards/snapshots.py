@@ -11,11 +11,11 @@ from evaluation.ranking.snapshot import Participation, Snapshot
 
 from ..challenges import boards
 from ..challenges.audit import record
-from ..core.refusals import Conflict
-from ..files.services import store
-from ..jobs.models import UNFINISHED, Job
-from ..jobs.queue import enqueue, finishing
-from ..jobs.registry import chore, handler
+from ..plumbing.core.refusals import Conflict
+from ..plumbing.files.services import store
+from ..plumbing.jobs.models import UNFINISHED, Job
+from ..plumbing.jobs.queue import enqueue, finishing
+from ..plumbing.jobs.registry import chore, handler
 from ..teams.models import Team
 from .basis import Basis
 from .board import Board

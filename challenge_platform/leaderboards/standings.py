@@ -6,11 +6,11 @@ from typing import Any
 
 from evaluation.ranking.records import Row
 
-from ..core.refusals import Conflict
-from ..jobs.crews import STANDINGS
-from ..jobs.models import Job, Lane
-from ..jobs.queue import enqueue, finishing
-from ..jobs.registry import handler
+from ..plumbing.core.refusals import Conflict
+from ..plumbing.jobs.crews import STANDINGS
+from ..plumbing.jobs.models import Job, Lane
+from ..plumbing.jobs.queue import enqueue, finishing
+from ..plumbing.jobs.registry import handler
 from .basis import Basis, digest
 from .board import Board
 from .freezing import take_snapshot_later

@@ -7,7 +7,7 @@ from evaluation.ranking import wording
 from evaluation.ranking.rule import ResolvedRule
 
 from ..challenges.models import Phase
-from ..core.refusals import Conflict, Refusal
+from ..plumbing.core.refusals import Conflict, Refusal
 from .basis import rule_of
 from .freezing import find_freeze, why_not_freeze
 from .models import Freeze, Publication

@@ -12,8 +12,8 @@ from evaluation.results import Metric
 from evaluation.results import Result as Record
 from evaluation.views import SegmentationView, View
 
-from ..files.models import StoredFile
-from ..files.services import local_path
+from ..plumbing.files.models import StoredFile
+from ..plumbing.files.services import local_path
 from ..submissions.evaluators import evaluator_for
 from ..submissions.models import Result, Submission
 from .models import Picture

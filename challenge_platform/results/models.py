@@ -2,7 +2,7 @@ from django.db import models
 from django.utils import timezone
 
 from ..challenges.models import Reference
-from ..files.models import StoredFile
+from ..plumbing.files.models import StoredFile
 from ..submissions.models import Submission
 
 

@@ -9,9 +9,9 @@ from django.http import HttpResponse
 
 from ..challenges.models import Reference
 from ..challenges.policy import Person
-from ..core.rates import limit
-from ..files.services import open_stored
-from ..jobs.queue import enqueue
+from ..plumbing.core.rates import limit
+from ..plumbing.files.services import open_stored
+from ..plumbing.jobs.queue import enqueue
 from ..submissions.models import Submission
 from .models import Picture
 

@@ -8,9 +8,9 @@ from evaluation import results, secrecy
 
 from ..challenges.models import Phase, Reference
 from ..challenges.policy import reference_of
-from ..core.refusals import Conflict, Denied, Refusal, require
 from ..leaderboards.board import Board
 from ..leaderboards.models import Publication
+from ..plumbing.core.refusals import Conflict, Denied, Refusal, require
 from ..submissions.models import Result, Submission
 from ..submissions.policy import visible_submissions, why_not_see_cases, why_not_see_scores
 from ..teams.policy import Viewer, why_not_see_truth

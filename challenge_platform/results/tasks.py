@@ -4,10 +4,10 @@ from datetime import timedelta
 from django.db.models import Q
 from django.utils import timezone
 
-from ..files.services import store
-from ..jobs.models import Job, Lane
-from ..jobs.queue import finishing
-from ..jobs.registry import chore, handler, when_idle
+from ..plumbing.files.services import store
+from ..plumbing.jobs.models import Job, Lane
+from ..plumbing.jobs.queue import finishing
+from ..plumbing.jobs.registry import chore, handler, when_idle
 from ..submissions.models import Result
 from .models import Picture
 

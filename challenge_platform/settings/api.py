@@ -7,17 +7,17 @@ API_REQUESTS_PER_MINUTE = number("API_REQUESTS_PER_MINUTE", 3000)
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [
         "challenge_platform.accounts.tokens.TokenAuthentication",
-        "challenge_platform.core.api_defaults.SessionAuthentication",
+        "challenge_platform.plumbing.core.api_defaults.SessionAuthentication",
     ],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
-    "DEFAULT_THROTTLE_CLASSES": ["challenge_platform.core.api_defaults.Throttle"],
+    "DEFAULT_THROTTLE_CLASSES": ["challenge_platform.plumbing.core.api_defaults.Throttle"],
     "NUM_PROXIES": PROXY_COUNT,
-    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "challenge_platform.core.api_defaults.AnyAccept",
-    "DEFAULT_PARSER_CLASSES": ["challenge_platform.core.api_defaults.JSONParser"],
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "challenge_platform.plumbing.core.api_defaults.AnyAccept",
+    "DEFAULT_PARSER_CLASSES": ["challenge_platform.plumbing.core.api_defaults.JSONParser"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_METADATA_CLASS": None,
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
-    "EXCEPTION_HANDLER": "challenge_platform.core.api.handle_exception",
+    "EXCEPTION_HANDLER": "challenge_platform.plumbing.core.api.handle_exception",
 }
 
 SPECTACULAR_SETTINGS = {

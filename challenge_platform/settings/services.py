@@ -11,7 +11,7 @@ from .environment import DATA_DIR, data_folder, number, required, text
 SQLITE_FILE = DATA_DIR / "site.sqlite3"
 DATABASES: dict[str, Any] = {
     "default": {
-        "ENGINE": "challenge_platform.operations.sqlite",
+        "ENGINE": "challenge_platform.interfaces.operations.sqlite",
         "NAME": SQLITE_FILE,
         "OPTIONS": {
             # SQLite has no row locks: taking the write lock at BEGIN stands in for them.
@@ -57,7 +57,7 @@ if REDIS_URL:
     CELERY_BROKER_TRANSPORT_OPTIONS["ack_emulation"] = False
     CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 else:
-    CELERY_BROKER_TRANSPORT = "challenge_platform.jobs.transport:Transport"
+    CELERY_BROKER_TRANSPORT = "challenge_platform.plumbing.jobs.transport:Transport"
     CELERY_BROKER_URL = "folder://localhost"
     CELERY_BROKER_TRANSPORT_OPTIONS = {"folder": str(data_folder("broker"))}
     # Without an event loop, a worker with a full prefetch window sleeps for two seconds.
@@ -80,14 +80,14 @@ STALL_SECONDS = max(60, 2 * JOB_LEASE_SECONDS, 2 * SWEEP_SECONDS)
 FILE_UPLOAD_TEMP_DIR = SCRATCH_DIR = data_folder("tmp")  # beside the files, so that storing is a rename
 STORAGES: dict[str, Any] = {
     "default": {
-        "BACKEND": "challenge_platform.files.storage.FolderStorage",
+        "BACKEND": "challenge_platform.plumbing.files.storage.FolderStorage",
         "OPTIONS": {"location": data_folder("files")},
     },
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
 if text("S3_BUCKET"):
     STORAGES["default"] = {
-        "BACKEND": "challenge_platform.files.s3.BucketStorage",
+        "BACKEND": "challenge_platform.plumbing.files.s3.BucketStorage",
         "OPTIONS": {
             "bucket_name": text("S3_BUCKET"),
             "endpoint_url": required("S3_ENDPOINT_URL", "S3_BUCKET"),
@@ -118,7 +118,7 @@ LOGGING = {
             "timestamp": "time",
         },
     },
-    "filters": {"routes": {"()": "challenge_platform.core.logs.RouteForPath"}},
+    "filters": {"routes": {"()": "challenge_platform.plumbing.core.logs.RouteForPath"}},
     "handlers": {
         "console": {
             "class": "logging.StreamHandler",

@@ -23,9 +23,9 @@ TIME_ZONE = "UTC"
 USE_I18N = False
 
 INSTALLED_APPS = [
-    "challenge_platform.core",
-    "challenge_platform.jobs",
-    "challenge_platform.files",
+    "challenge_platform.plumbing.core",
+    "challenge_platform.plumbing.jobs",
+    "challenge_platform.plumbing.files",
     "challenge_platform.accounts",
     "challenge_platform.challenges",
     "challenge_platform.teams",
@@ -36,11 +36,11 @@ INSTALLED_APPS = [
     "challenge_platform.results",
     "challenge_platform.discussion",
     "challenge_platform.bundles",
-    "challenge_platform.organizing",
-    "challenge_platform.portal",
-    "challenge_platform.administration",
-    "challenge_platform.api",
-    "challenge_platform.operations",
+    "challenge_platform.interfaces.organizing",
+    "challenge_platform.interfaces.portal",
+    "challenge_platform.interfaces.administration",
+    "challenge_platform.interfaces.api",
+    "challenge_platform.interfaces.operations",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",
@@ -64,7 +64,7 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
-    "challenge_platform.core.middleware.LimitsMiddleware",
+    "challenge_platform.plumbing.core.middleware.LimitsMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -72,7 +72,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
-    "challenge_platform.core.middleware.RefusalMiddleware",
+    "challenge_platform.plumbing.core.middleware.RefusalMiddleware",
 ]
 
 TEMPLATES = [
@@ -86,11 +86,14 @@ TEMPLATES = [
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
             ],
-            "builtins": ["challenge_platform.core.templatetags.common", "django.templatetags.static"],
+            "builtins": [
+                "challenge_platform.plumbing.core.templatetags.common",
+                "django.templatetags.static",
+            ],
         },
     }
 ]
-FORM_RENDERER = "challenge_platform.core.forms.Renderer"
+FORM_RENDERER = "challenge_platform.plumbing.core.forms.Renderer"
 
 # Served from where they lie, so that no install needs collectstatic.
 STATIC_URL = "/static/"
@@ -106,7 +109,7 @@ CONTENT_SECURITY_POLICY = {
         "frame-ancestors": [NONE],
     }
 }
-CSRF_FAILURE_VIEW = "challenge_platform.core.views.csrf_failure"
+CSRF_FAILURE_VIEW = "challenge_platform.plumbing.core.views.csrf_failure"
 
 if SITE_URL.startswith("https://"):
     SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True

@@ -8,8 +8,8 @@ from itertools import count
 from zoneinfo import ZoneInfo
 
 from ..challenges.models import Phase
-from ..core.refusals import Conflict, Denied, Refusal
-from ..core.windows import Window
+from ..plumbing.core.refusals import Conflict, Denied, Refusal
+from ..plumbing.core.windows import Window
 from ..teams.models import Team
 from .models import Allowance, Submission
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import evaluation
 
 from ..challenges.models import Reference
-from ..files.services import local_path
+from ..plumbing.files.services import local_path
 
 if TYPE_CHECKING:
     from evaluation import Evaluator

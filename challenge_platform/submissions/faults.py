@@ -1,4 +1,4 @@
-from ..jobs.queue import last_error
+from ..plumbing.jobs.queue import last_error
 from ..teams.policy import Viewer
 from .models import Submission
 

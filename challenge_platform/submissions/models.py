@@ -11,8 +11,8 @@ from evaluation import results
 
 from ..accounts.models import User
 from ..challenges.models import Phase, Reference
-from ..files.models import StoredFile
-from ..files.services import open_stored
+from ..plumbing.files.models import StoredFile
+from ..plumbing.files.services import open_stored
 from ..teams.models import Team
 
 OBSERVATIONS = TypeAdapter(results.Observations)

@@ -6,7 +6,7 @@ from uuid import UUID
 from django.db.models import QuerySet
 
 from ..challenges.models import Phase
-from ..core.refusals import Conflict, Denied, Refusal
+from ..plumbing.core.refusals import Conflict, Denied, Refusal
 from ..teams.models import Team
 from ..teams.policy import Viewer, why_not_approved, why_not_participate, why_not_see_truth
 from .arrivals import came_after, freezes

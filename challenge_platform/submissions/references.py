@@ -13,13 +13,13 @@ from ..challenges import boards
 from ..challenges.audit import record
 from ..challenges.models import Phase, Reference
 from ..challenges.policy import reference_of, require_organizer
-from ..core.refusals import Conflict, require_reason
 from ..datasets.dataset_search import search_again
-from ..files.models import StoredFile
-from ..files.services import scratch_folder, store_path
-from ..jobs.models import Job
-from ..jobs.queue import enqueue, finishing
-from ..jobs.registry import handler
+from ..plumbing.core.refusals import Conflict, require_reason
+from ..plumbing.files.models import StoredFile
+from ..plumbing.files.services import scratch_folder, store_path
+from ..plumbing.jobs.models import Job
+from ..plumbing.jobs.queue import enqueue, finishing
+from ..plumbing.jobs.registry import handler
 from ..teams.models import Team
 from .evaluators import evaluator_for
 from .models import Submission

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from ..accounts.mail import notify
 from ..challenges.models import Phase
-from ..jobs.registry import chore
+from ..plumbing.jobs.registry import chore
 from ..teams.models import Team
 from ..teams.policy import Viewer
 from . import mail

@@ -12,9 +12,9 @@ from ..challenges import boards
 from ..challenges.audit import record
 from ..challenges.models import Phase
 from ..challenges.policy import require_organizer
-from ..core.refusals import Conflict, Invalid, require, require_reason
-from ..core.windows import in_utc
-from ..jobs.queue import enqueue
+from ..plumbing.core.refusals import Conflict, Invalid, require, require_reason
+from ..plumbing.core.windows import in_utc
+from ..plumbing.jobs.queue import enqueue
 from ..teams import membership
 from ..teams.models import Team
 from . import mail

@@ -9,11 +9,11 @@ from evaluation.problems import Problem, Refused
 from ..challenges import boards
 from ..challenges.audit import record
 from ..challenges.models import Phase, Reference
-from ..files.services import local_path, store
-from ..jobs.crews import CHECKS
-from ..jobs.models import UNFINISHED, Job, Lane
-from ..jobs.queue import enqueue, finishing
-from ..jobs.registry import handler
+from ..plumbing.files.services import local_path, store
+from ..plumbing.jobs.crews import CHECKS
+from ..plumbing.jobs.models import UNFINISHED, Job, Lane
+from ..plumbing.jobs.queue import enqueue, finishing
+from ..plumbing.jobs.registry import handler
 from . import mail
 from .evaluators import evaluator_for
 from .models import OBSERVATIONS, Result, Submission

@@ -14,11 +14,11 @@ from ..accounts.models import User
 from ..challenges import boards
 from ..challenges.audit import record
 from ..challenges.models import Phase
-from ..core.rates import limit
-from ..core.refusals import Conflict, Denied, Invalid, Refusal, TooLarge, require
-from ..files.models import StoredFile
-from ..files.services import discard, store
-from ..jobs.queue import enqueue
+from ..plumbing.core.rates import limit
+from ..plumbing.core.refusals import Conflict, Denied, Invalid, Refusal, TooLarge, require
+from ..plumbing.files.models import StoredFile
+from ..plumbing.files.services import discard, store
+from ..plumbing.jobs.queue import enqueue
 from ..teams import membership
 from ..teams.models import Team
 from ..teams.policy import Viewer

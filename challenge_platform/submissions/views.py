@@ -7,10 +7,10 @@ from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST, require_safe
 
 from ..challenges.models import Phase
-from ..core.refusals import require
-from ..core.views import errors_on, paginate, reporting
-from ..files.responses import download
-from ..jobs.queue import place_in_queue
+from ..plumbing.core.refusals import require
+from ..plumbing.core.views import errors_on, paginate, reporting
+from ..plumbing.files.responses import download
+from ..plumbing.jobs.queue import place_in_queue
 from ..teams.access import challenge_view, organizer_view, signed_in
 from ..teams.applications import organizers_team
 from ..teams.policy import Viewer

@@ -11,7 +11,7 @@ from django.shortcuts import get_object_or_404
 from ..accounts.models import User
 from ..challenges.models import Challenge, Phase
 from ..challenges.policy import Person, require_organizer
-from ..core.refusals import Denied
+from ..plumbing.core.refusals import Denied
 from .applications import trial_team
 from .models import Membership
 from .policy import Viewer

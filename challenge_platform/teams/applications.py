@@ -11,7 +11,7 @@ from ..challenges.audit import record
 from ..challenges.boards import boards_changed
 from ..challenges.models import Challenge
 from ..challenges.policy import require_organizer
-from ..core.refusals import Conflict, Denied, Invalid, Refusal, require, require_reason
+from ..plumbing.core.refusals import Conflict, Denied, Invalid, Refusal, require, require_reason
 from .membership import create_team, lock
 from .models import Acceptance, Membership, Team
 

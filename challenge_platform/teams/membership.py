@@ -9,9 +9,9 @@ from ..accounts.models import User
 from ..challenges.audit import record
 from ..challenges.models import Challenge
 from ..challenges.policy import organizes
-from ..core.links import absolute
-from ..core.rates import limit
-from ..core.refusals import Conflict, Denied, Invalid, Refusal, require
+from ..plumbing.core.links import absolute
+from ..plumbing.core.rates import limit
+from ..plumbing.core.refusals import Conflict, Denied, Invalid, Refusal, require
 from .models import Membership, Team, new_invitation_code
 
 MAX_MEMBERS = 50

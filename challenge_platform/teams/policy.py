@@ -9,7 +9,7 @@ from django.utils import timezone
 from ..accounts.models import User
 from ..challenges.models import Challenge, Reference, Terms
 from ..challenges.policy import Person, organizes
-from ..core.refusals import Denied, Refusal
+from ..plumbing.core.refusals import Denied, Refusal
 from .models import Membership, Team
 
 

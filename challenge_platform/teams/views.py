@@ -5,8 +5,8 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from ..core.refusals import Denied
-from ..core.views import errors_on, reporting
+from ..plumbing.core.refusals import Denied
+from ..plumbing.core.views import errors_on, reporting
 from . import applications, membership
 from .access import challenge_view, signed_in
 from .forms import ApplicationForm, FoundForm, InviteForm, TermsForm

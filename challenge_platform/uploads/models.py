@@ -4,7 +4,7 @@ from django.db import models
 from django.utils import timezone
 
 from ..accounts.models import User
-from ..files.models import StoredFile
+from ..plumbing.files.models import StoredFile
 
 
 class Upload(models.Model):

@@ -13,10 +13,10 @@ from django.template.defaultfilters import filesizeformat
 from django.utils import timezone
 
 from ..accounts.models import User
-from ..core.refusals import Conflict, Denied, Invalid, TooLarge
-from ..files.models import StoredFile
-from ..files.services import BLOCK, checked_blocks, discard, lend_connection, plain_name, store
-from ..jobs.queue import enqueue
+from ..plumbing.core.refusals import Conflict, Denied, Invalid, TooLarge
+from ..plumbing.files.models import StoredFile
+from ..plumbing.files.services import BLOCK, checked_blocks, discard, lend_connection, plain_name, store
+from ..plumbing.jobs.queue import enqueue
 from ..teams.models import Team
 from . import hashing
 from .models import Draft, Upload

@@ -11,8 +11,8 @@ from rest_framework.exceptions import APIException, UnsupportedMediaType
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from ..core.api import BigBodyView
-from ..core.refusals import Invalid
+from ..plumbing.core.api import BigBodyView
+from ..plumbing.core.refusals import Invalid
 from ..teams.access import signed_in
 from . import services
 from .models import Upload

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from ..evaluators import evaluator_class
+from ..kinds import evaluator_class
 from ..reducers import Reducer
 from ..results import Description, Metric
 from . import samples

@@ -24,7 +24,7 @@ from .rows import plain_value
 from .walk import walk
 
 if TYPE_CHECKING:
-    from ..evaluators.base import Evaluator
+    from ..evaluator import Evaluator
 
 SHORTEST_FILE = 16  # bytes; a shorter one, such as a single label, turns up elsewhere by chance
 

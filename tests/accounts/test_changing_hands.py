@@ -15,8 +15,8 @@ from django.utils import timezone
 from challenge_platform.accounts.mail import post
 from challenge_platform.accounts.models import Mail, User
 from challenge_platform.accounts.tokens import create_token
-from challenge_platform.administration import first_admin, own_account, people
-from challenge_platform.core.refusals import Denied
+from challenge_platform.interfaces.administration import first_admin, own_account, people
+from challenge_platform.plumbing.core.refusals import Denied
 from tests.support import make
 from tests.support.people import PASSWORD, is_signed_in, last_link, reauthenticate, sign_in, sign_up
 

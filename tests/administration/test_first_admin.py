@@ -3,7 +3,7 @@ from django.test import Client
 
 from challenge_platform.accounts.models import User
 from challenge_platform.accounts.tokens import create_token
-from challenge_platform.administration.first_admin import create_admin, setup_link
+from challenge_platform.interfaces.administration.first_admin import create_admin, setup_link
 from tests.support import make
 from tests.support.people import PASSWORD, sign_in, sign_up, turn_on_two_factor
 from tests.support.site import run_command

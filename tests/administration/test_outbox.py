@@ -5,7 +5,7 @@ from aiosmtpd.handlers import Message
 from challenge_platform.accounts.mail import post
 from challenge_platform.accounts.models import Mail
 from challenge_platform.challenges.models import AuditEntry
-from challenge_platform.jobs.models import Job
+from challenge_platform.plumbing.jobs.models import Job
 from tests.support import make, servers
 from tests.support.people import last_link, sign_up
 

@@ -6,13 +6,13 @@ from django.test import Client
 
 from challenge_platform.accounts.models import Mail, User
 from challenge_platform.accounts.tokens import create_token
-from challenge_platform.administration.own_account import erase_account
-from challenge_platform.administration.people import reset_link
-from challenge_platform.core.refusals import Conflict
 from challenge_platform.discussion.questions import answer, ask
-from challenge_platform.files.services import open_stored
+from challenge_platform.interfaces.administration.own_account import erase_account
+from challenge_platform.interfaces.administration.people import reset_link
 from challenge_platform.leaderboards.freezing import freeze
 from challenge_platform.leaderboards.publishing import publish
+from challenge_platform.plumbing.core.refusals import Conflict
+from challenge_platform.plumbing.files.services import open_stored
 from challenge_platform.teams.models import Team
 from challenge_platform.uploads.models import Upload
 from challenge_platform.uploads.services import start

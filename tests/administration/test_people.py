@@ -5,9 +5,9 @@ from django.utils import timezone
 
 from challenge_platform.accounts.models import Mail, User
 from challenge_platform.accounts.tokens import create_token
-from challenge_platform.administration import people, urls
 from challenge_platform.challenges.models import AuditEntry, Phase
-from challenge_platform.core.refusals import Conflict, Denied, Invalid
+from challenge_platform.interfaces.administration import people, urls
+from challenge_platform.plumbing.core.refusals import Conflict, Denied, Invalid
 from challenge_platform.teams.membership import remove_member
 from tests.support import make
 from tests.support.people import PASSWORD, is_signed_in, reauthenticate, sign_in, sign_up, turn_on_two_factor

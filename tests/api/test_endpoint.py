@@ -6,7 +6,7 @@ from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
-from challenge_platform.api.endpoint import Who
+from challenge_platform.interfaces.api.endpoint import Who
 from tests.support import make
 from tests.support.api import add_one_of_each, address_values, api, busy_phase, filled, ok, operations, url
 

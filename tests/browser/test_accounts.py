@@ -3,7 +3,7 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from challenge_platform.accounts.models import User
-from challenge_platform.administration.first_admin import setup_key
+from challenge_platform.interfaces.administration.first_admin import setup_key
 from tests.support import make
 from tests.support.people import PASSWORD, totp_code
 

@@ -7,7 +7,7 @@ from axe_playwright_python.sync_playwright import Axe
 from django.db import transaction
 from django.test import Client
 
-from challenge_platform.jobs.models import UNFINISHED, Job
+from challenge_platform.plumbing.jobs.models import UNFINISHED, Job
 from tests.routes import world as marked
 from tests.support.addresses import routes
 from tests.support.servers import wait_for

@@ -8,9 +8,9 @@ from challenge_platform.bundles.exporting import write_bundle
 from challenge_platform.bundles.folders import BadBundle
 from challenge_platform.bundles.importing import import_bundle
 from challenge_platform.challenges.models import Challenge
-from challenge_platform.core.refusals import Denied
 from challenge_platform.editing import challenges
-from challenge_platform.files.models import StoredFile
+from challenge_platform.plumbing.core.refusals import Denied
+from challenge_platform.plumbing.files.models import StoredFile
 from tests.support import bundles, make
 from tests.support.bundles import MANIFEST, essence
 

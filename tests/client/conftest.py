@@ -1,8 +1,8 @@
 import pytest
 from click.testing import CliRunner
 
-from challenge_platform.cli import main
-from challenge_platform.client import site
+from challenge_platform.interfaces.cli import main
+from challenge_platform.interfaces.client import site
 
 
 @pytest.fixture

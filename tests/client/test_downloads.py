@@ -11,9 +11,9 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from challenge_platform.accounts.tokens import create_token
-from challenge_platform.client import downloads
-from challenge_platform.client import site as client_site
 from challenge_platform.datasets.models import Dataset
+from challenge_platform.interfaces.client import downloads
+from challenge_platform.interfaces.client import site as client_site
 from tests.support import make, servers
 from tests.support.network import link_to, stand_in
 

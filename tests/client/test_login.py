@@ -6,8 +6,8 @@ from http.server import BaseHTTPRequestHandler
 
 import pytest
 
-from challenge_platform.client.login import site_address
-from challenge_platform.client.site import Failure
+from challenge_platform.interfaces.client.login import site_address
+from challenge_platform.interfaces.client.site import Failure
 from tests.support import servers
 from tests.support.network import stand_in
 
@@ -105,9 +105,8 @@ def test_http_needs_consent():
 
 
 def test_the_client_never_loads_django():
-    modules = (
-        "challenge_platform.cli, challenge_platform.client.submissions, challenge_platform.client.terminal"
-    )
+    package = "challenge_platform.interfaces"
+    modules = f"{package}.cli, {package}.client.submissions, {package}.client.terminal"
     subprocess.run(
         [sys.executable, "-c", f"import sys, {modules}; assert 'django' not in sys.modules"], check=True
     )

@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 from challenge_platform.accounts.tokens import create_token
-from challenge_platform.client import site as client_site
-from challenge_platform.client import submissions, uploads
+from challenge_platform.interfaces.client import site as client_site
+from challenge_platform.interfaces.client import submissions, uploads
 from challenge_platform.leaderboards import freezing
 from challenge_platform.submissions.models import Submission
 from challenge_platform.uploads.models import Upload

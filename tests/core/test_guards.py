@@ -3,8 +3,8 @@ from django.db import IntegrityError, transaction
 
 from challenge_platform.challenges.audit import record
 from challenge_platform.challenges.models import AuditEntry
-from challenge_platform.core.rates import limit
-from challenge_platform.core.refusals import TooMany
+from challenge_platform.plumbing.core.rates import limit
+from challenge_platform.plumbing.core.refusals import TooMany
 
 pytestmark = pytest.mark.django_db
 

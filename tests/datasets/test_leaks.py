@@ -9,15 +9,15 @@ import numpy as np
 import pytest
 from django.utils import timezone
 
-from challenge_platform.core.refusals import Conflict
 from challenge_platform.datasets import dataset_search
 from challenge_platform.datasets.models import Dataset, ReferenceSearch
 from challenge_platform.datasets.services import add_dataset, clear_findings
 from challenge_platform.datasets.tasks import resume_searches
-from challenge_platform.files import seeking
-from challenge_platform.jobs.models import Lane
-from challenge_platform.jobs.outages import StoreDown
-from challenge_platform.jobs.worker import run_next
+from challenge_platform.plumbing.core.refusals import Conflict
+from challenge_platform.plumbing.files import seeking
+from challenge_platform.plumbing.jobs.models import Lane
+from challenge_platform.plumbing.jobs.outages import StoreDown
+from challenge_platform.plumbing.jobs.worker import run_next
 from challenge_platform.submissions.references import add_reference
 from tests.evaluation.files import dicom
 from tests.support import make, nnunet

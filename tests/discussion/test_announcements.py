@@ -4,11 +4,11 @@ from django.test.utils import CaptureQueriesContext
 
 from challenge_platform.accounts.mail import post
 from challenge_platform.accounts.models import Mail, User
-from challenge_platform.core.refusals import Conflict, Denied, Invalid
 from challenge_platform.discussion.announcements import announce, withdraw_announcement
-from challenge_platform.jobs.models import Lane
-from challenge_platform.jobs.queue import ready
-from challenge_platform.jobs.worker import run_next
+from challenge_platform.plumbing.core.refusals import Conflict, Denied, Invalid
+from challenge_platform.plumbing.jobs.models import Lane
+from challenge_platform.plumbing.jobs.queue import ready
+from challenge_platform.plumbing.jobs.worker import run_next
 from challenge_platform.teams import applications, membership
 from challenge_platform.teams.models import Membership, Team
 from tests.support import make, people

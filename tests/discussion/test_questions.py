@@ -4,9 +4,9 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from challenge_platform.accounts.models import Mail
-from challenge_platform.core.refusals import Conflict, Denied, Invalid
 from challenge_platform.discussion.announcements import announce
 from challenge_platform.discussion.questions import answer, ask, set_hidden
+from challenge_platform.plumbing.core.refusals import Conflict, Denied, Invalid
 from tests.support import make
 
 pytestmark = pytest.mark.django_db

@@ -14,7 +14,7 @@ import pytest
 from django.db import connection
 
 from challenge_platform.accounts.tokens import create_token
-from challenge_platform.jobs.models import UNFINISHED, Job, Lane
+from challenge_platform.plumbing.jobs.models import UNFINISHED, Job, Lane
 from challenge_platform.submissions.models import Submission
 from tests.support import make
 from tests.support.servers import wait_for

@@ -10,9 +10,9 @@ from django.core.management import call_command
 from django.db import IntegrityError, connection
 
 from challenge_platform.challenges import boards
-from challenge_platform.files.models import StoredFile
-from challenge_platform.files.services import open_stored
 from challenge_platform.leaderboards.models import Freeze
+from challenge_platform.plumbing.files.models import StoredFile
+from challenge_platform.plumbing.files.services import open_stored
 from challenge_platform.submissions import services
 from challenge_platform.submissions.attempts import Attempts
 from challenge_platform.submissions.models import Submission

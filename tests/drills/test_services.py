@@ -10,9 +10,9 @@ from django.conf import settings
 from django.db import connection
 
 from challenge_platform.accounts.models import Mail
-from challenge_platform.files.storage import RESERVE
-from challenge_platform.jobs.models import Job
 from challenge_platform.leaderboards.models import Report
+from challenge_platform.plumbing.files.storage import RESERVE
+from challenge_platform.plumbing.jobs.models import Job
 from tests.drills.night import NO_ANSWER, production_only
 from tests.support.servers import MailServer, kill_tree, program, wait_for
 

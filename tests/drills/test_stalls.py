@@ -8,7 +8,7 @@ import pytest
 from django.conf import settings
 
 from challenge_platform.accounts.models import Mail
-from challenge_platform.jobs.models import Job, Pulse
+from challenge_platform.plumbing.jobs.models import Job, Pulse
 from challenge_platform.submissions import review
 from challenge_platform.submissions.models import Submission
 from tests.support import make

@@ -1,7 +1,7 @@
 import pytest
 
 from challenge_platform.accounts.models import Mail
-from challenge_platform.jobs.models import Job
+from challenge_platform.plumbing.jobs.models import Job
 from tests.support import make
 from tests.support.servers import kill_tree, wait_for
 

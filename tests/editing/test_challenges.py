@@ -4,10 +4,10 @@ import pytest
 from allauth.account.models import EmailAddress
 
 from challenge_platform.challenges.models import Challenge
-from challenge_platform.core.refusals import Conflict, Denied, Invalid
 from challenge_platform.editing import challenges, parts
 from challenge_platform.editing.validation import InvalidFields
-from challenge_platform.organizing.trials import run_trial
+from challenge_platform.interfaces.organizing.trials import run_trial
+from challenge_platform.plumbing.core.refusals import Conflict, Denied, Invalid
 from challenge_platform.submissions import review
 from challenge_platform.teams import membership
 from challenge_platform.teams.policy import Viewer

@@ -4,11 +4,11 @@ import pytest
 from django.urls import reverse
 
 from challenge_platform.challenges.models import Phase
-from challenge_platform.core.refusals import Conflict, Invalid
 from challenge_platform.editing import images, parts
 from challenge_platform.editing.validation import InvalidFields
+from challenge_platform.interfaces.organizing.trials import run_trial
 from challenge_platform.leaderboards import freezing
-from challenge_platform.organizing.trials import run_trial
+from challenge_platform.plumbing.core.refusals import Conflict, Invalid
 from challenge_platform.submissions import services
 from tests.support import bundles, make
 

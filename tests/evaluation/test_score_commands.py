@@ -5,9 +5,9 @@ import sys
 import pytest
 from click.testing import CliRunner
 
-from challenge_platform.cli import main
-from tests.evaluation.evaluators.test_segmentation import PROTOCOL, REPORTED
+from challenge_platform.interfaces.cli import main
 from tests.evaluation.files import Task, blob, encoded, folder, result_files
+from tests.evaluation.kinds.test_segmentation import PROTOCOL, REPORTED
 
 
 def run(*arguments):
@@ -75,8 +75,10 @@ def loaded_by(code):
 
 def test_each_use_loads_only_what_it_needs(task, tmp_path):
     assert "numpy" not in loaded_by(
-        "import evaluation, evaluation.results, evaluation.views, challenge_platform.cli"
+        "import evaluation, evaluation.results, evaluation.views, challenge_platform.interfaces.cli"
     )
     arguments = ["score", str(tmp_path / "reference"), str(task.upload(result_files() | REPORTED))]
-    loaded = loaded_by(f"from challenge_platform.cli import main\nmain({arguments}, standalone_mode=False)")
+    loaded = loaded_by(
+        f"from challenge_platform.interfaces.cli import main\nmain({arguments}, standalone_mode=False)"
+    )
     assert "numpy" in loaded and not loaded & {"django", "scipy", "pydicom"}

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from django.core.files.uploadedfile import TemporaryUploadedFile
 
-from challenge_platform.files.storage import FolderStorage
-from challenge_platform.jobs.health import SWEEPER, beat, lanes_in_use
-from challenge_platform.operations.doctor import examine
+from challenge_platform.interfaces.operations.doctor import examine
+from challenge_platform.plumbing.files.storage import FolderStorage
+from challenge_platform.plumbing.jobs.health import SWEEPER, beat, lanes_in_use
 
 
 def test_an_upload_is_stored_whole_though_its_temporary_file_was_deleted(tmp_path):

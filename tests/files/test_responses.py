@@ -1,7 +1,7 @@
 import httpx
 import pytest
 
-from challenge_platform.files.responses import download
+from challenge_platform.plumbing.files.responses import download
 from tests.support import make
 
 pytestmark = pytest.mark.django_db

@@ -3,11 +3,11 @@ import subprocess
 import sys
 from pathlib import Path
 
-from challenge_platform.files.scratch import clear_abandoned
+from challenge_platform.plumbing.files.scratch import clear_abandoned
 
 OWNER = """
 import sys, tempfile
-from challenge_platform.files.scratch import take_own_folder
+from challenge_platform.plumbing.files.scratch import take_own_folder
 take_own_folder()
 print(tempfile.mkstemp()[1], flush=True)
 sys.stdin.read()

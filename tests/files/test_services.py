@@ -11,11 +11,11 @@ from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import TemporaryUploadedFile
 from django.utils import timezone
 
-from challenge_platform.files import services
-from challenge_platform.files import storage as folder_storage
-from challenge_platform.files.models import StoredFile
-from challenge_platform.files.tasks import sweep_unused_files
-from challenge_platform.jobs.outages import StoreDown
+from challenge_platform.plumbing.files import services
+from challenge_platform.plumbing.files import storage as folder_storage
+from challenge_platform.plumbing.files.models import StoredFile
+from challenge_platform.plumbing.files.tasks import sweep_unused_files
+from challenge_platform.plumbing.jobs.outages import StoreDown
 from challenge_platform.submissions.models import Submission
 from tests.support import make
 from tests.support.servers import free_port, use_bucket

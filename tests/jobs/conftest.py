@@ -1,6 +1,6 @@
 import pytest
 
-from challenge_platform.jobs import registry
+from challenge_platform.plumbing.jobs import registry
 
 
 @pytest.fixture

@@ -3,9 +3,9 @@ from queue import Empty
 import pytest
 from kombu import Connection
 
-from challenge_platform.jobs import broker, queue, worker
-from challenge_platform.jobs.models import Job, Lane
-from challenge_platform.jobs.transport import ENOUGH, Transport
+from challenge_platform.plumbing.jobs import broker, queue, worker
+from challenge_platform.plumbing.jobs.models import Job, Lane
+from challenge_platform.plumbing.jobs.transport import ENOUGH, Transport
 
 
 @pytest.fixture

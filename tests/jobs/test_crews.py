@@ -1,10 +1,10 @@
 """Which process takes which job."""
 
-from challenge_platform.jobs import queue
-from challenge_platform.jobs.crews import CHECKS, STANDINGS
-from challenge_platform.jobs.health import crews_in_use
-from challenge_platform.jobs.models import Job, Lane
-from challenge_platform.jobs.registry import handlers
+from challenge_platform.plumbing.jobs import queue
+from challenge_platform.plumbing.jobs.crews import CHECKS, STANDINGS
+from challenge_platform.plumbing.jobs.health import crews_in_use
+from challenge_platform.plumbing.jobs.models import Job, Lane
+from challenge_platform.plumbing.jobs.registry import handlers
 
 
 def test_every_kind_of_job_has_exactly_one_crew(db, settings):

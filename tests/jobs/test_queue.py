@@ -5,11 +5,11 @@ import pytest
 from django.db import transaction
 from django.utils import timezone
 
-from challenge_platform.jobs import queue
-from challenge_platform.jobs.models import Job, Lane
-from challenge_platform.jobs.outages import StoreDown
-from challenge_platform.jobs.sweeper import sweep
-from challenge_platform.jobs.worker import run_next
+from challenge_platform.plumbing.jobs import queue
+from challenge_platform.plumbing.jobs.models import Job, Lane
+from challenge_platform.plumbing.jobs.outages import StoreDown
+from challenge_platform.plumbing.jobs.sweeper import sweep
+from challenge_platform.plumbing.jobs.worker import run_next
 
 LANE = Lane.BACKGROUND
 

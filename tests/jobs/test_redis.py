@@ -6,7 +6,7 @@ from tests.support import servers
 
 # What a busy worker does: it holds as many messages as it may, and acknowledges one after Redis has died.
 WORKER = """
-from challenge_platform.jobs.broker import app
+from challenge_platform.plumbing.jobs.broker import app
 
 queue = app.connection().SimpleQueue("scoring")
 queue.consumer.qos(prefetch_count=1)

@@ -2,8 +2,8 @@ from dataclasses import replace
 
 import pytest
 
-from challenge_platform.jobs.models import Job
-from challenge_platform.jobs.registry import handlers
+from challenge_platform.plumbing.jobs.models import Job
+from challenge_platform.plumbing.jobs.registry import handlers
 from tests.support import make
 
 

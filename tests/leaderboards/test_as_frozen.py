@@ -9,11 +9,11 @@ from django.apps import apps
 from django.core import serializers
 from django.utils import timezone
 
-from challenge_platform.administration import own_account
-from challenge_platform.core.refusals import Conflict, Denied, Invalid
 from challenge_platform.editing import parts
+from challenge_platform.interfaces.administration import own_account
 from challenge_platform.leaderboards import awards, freezing
 from challenge_platform.leaderboards.status import Status
+from challenge_platform.plumbing.core.refusals import Conflict, Denied, Invalid
 from challenge_platform.submissions import review
 from challenge_platform.submissions.arrivals import arrive
 from challenge_platform.submissions.models import Submission

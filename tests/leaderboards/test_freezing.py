@@ -4,12 +4,12 @@ import pytest
 from django.utils import timezone
 
 from challenge_platform.challenges.models import Phase
-from challenge_platform.core.refusals import Conflict, Denied, Invalid
-from challenge_platform.jobs.models import Lane
-from challenge_platform.jobs.worker import run_next
 from challenge_platform.leaderboards import freezing, publishing, snapshots
 from challenge_platform.leaderboards.states import board_states
 from challenge_platform.leaderboards.status import Status
+from challenge_platform.plumbing.core.refusals import Conflict, Denied, Invalid
+from challenge_platform.plumbing.jobs.models import Lane
+from challenge_platform.plumbing.jobs.worker import run_next
 from challenge_platform.submissions import references, review
 from challenge_platform.submissions.arrivals import arrive
 from challenge_platform.submissions.models import Submission

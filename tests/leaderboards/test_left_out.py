@@ -8,9 +8,9 @@ from django.utils import timezone
 
 from challenge_platform.accounts.models import Mail
 from challenge_platform.challenges.models import Phase
-from challenge_platform.core.refusals import Conflict, Invalid
 from challenge_platform.leaderboards import freezing, publishing
 from challenge_platform.leaderboards.status import Status
+from challenge_platform.plumbing.core.refusals import Conflict, Invalid
 from challenge_platform.submissions import review, services
 from challenge_platform.submissions.models import Submission
 from evaluation.ranking.snapshot import content_hash

@@ -6,8 +6,8 @@ from importlib import import_module
 import pytest
 from django.db.migrations.loader import MigrationLoader
 
-from challenge_platform.administration import own_account
 from challenge_platform.challenges.models import Phase
+from challenge_platform.interfaces.administration import own_account
 from challenge_platform.leaderboards.models import Freeze, Roster
 from challenge_platform.leaderboards.status import Status
 from challenge_platform.submissions.models import Submission

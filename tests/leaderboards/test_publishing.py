@@ -6,10 +6,10 @@ from django.db import DatabaseError, connection, transaction
 
 from challenge_platform.accounts.models import Mail
 from challenge_platform.challenges.models import Phase
-from challenge_platform.core.refusals import Conflict, Denied, Invalid
 from challenge_platform.leaderboards import freezing, publishing, rules, snapshots
 from challenge_platform.leaderboards.models import Publication
 from challenge_platform.leaderboards.status import Status
+from challenge_platform.plumbing.core.refusals import Conflict, Denied, Invalid
 from challenge_platform.submissions import references, review
 from challenge_platform.teams import applications
 from challenge_platform.teams.models import Team

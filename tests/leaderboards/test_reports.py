@@ -5,7 +5,7 @@ from dataclasses import replace
 from django.utils import timezone
 
 from challenge_platform.challenges.models import Challenge
-from challenge_platform.jobs.registry import handlers
+from challenge_platform.plumbing.jobs.registry import handlers
 from tests.support import api, boards, make
 from tests.support.boards import address
 

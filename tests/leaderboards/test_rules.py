@@ -1,8 +1,8 @@
 import pytest
 
-from challenge_platform.core.refusals import Conflict, Denied, Invalid
 from challenge_platform.leaderboards import rules
 from challenge_platform.leaderboards.models import Comparison
+from challenge_platform.plumbing.core.refusals import Conflict, Denied, Invalid
 from evaluation.ranking.rule import Rule
 from tests.support import boards, make
 from tests.support.boards import address, by_case, ranks, shown

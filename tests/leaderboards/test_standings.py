@@ -2,11 +2,11 @@ import pytest
 
 from challenge_platform.challenges.boards import board_changed
 from challenge_platform.challenges.models import Phase
-from challenge_platform.jobs import queue
-from challenge_platform.jobs.crews import STANDINGS
-from challenge_platform.jobs.models import Lane
-from challenge_platform.jobs.worker import run_next
 from challenge_platform.leaderboards import entries, standings
+from challenge_platform.plumbing.jobs import queue
+from challenge_platform.plumbing.jobs.crews import STANDINGS
+from challenge_platform.plumbing.jobs.models import Lane
+from challenge_platform.plumbing.jobs.worker import run_next
 from challenge_platform.submissions import references, review, services
 from challenge_platform.teams import applications
 from tests.support import boards, make

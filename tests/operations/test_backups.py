@@ -15,13 +15,13 @@ from django.db import IntegrityError, connection
 from challenge_platform.accounts.models import User
 from challenge_platform.accounts.tokens import create_token
 from challenge_platform.challenges.models import AuditEntry
-from challenge_platform.core.refusals import Conflict, Invalid
 from challenge_platform.datasets.models import Dataset
-from challenge_platform.files import services as files
-from challenge_platform.files.models import StoredFile
+from challenge_platform.interfaces.operations.backups import back_up, restore
+from challenge_platform.interfaces.operations.doctor import is_migrated
 from challenge_platform.leaderboards import freezing, publishing
-from challenge_platform.operations.backups import back_up, restore
-from challenge_platform.operations.doctor import is_migrated
+from challenge_platform.plumbing.core.refusals import Conflict, Invalid
+from challenge_platform.plumbing.files import services as files
+from challenge_platform.plumbing.files.models import StoredFile
 from challenge_platform.submissions.models import Submission
 from tests.support import make
 from tests.support.servers import Postgres

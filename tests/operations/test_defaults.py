@@ -19,7 +19,7 @@ from pythonjsonlogger.json import JsonFormatter
 from challenge_platform.accounts import hashers
 from challenge_platform.accounts.smtp import smtp_connection
 from challenge_platform.accounts.tasks import forget_expired_limits
-from challenge_platform.jobs import registry
+from challenge_platform.plumbing.jobs import registry
 from tests.support import make
 from tests.support.servers import free_port
 from tests.support.site import run_command
@@ -43,7 +43,7 @@ django.setup()
 from django.conf import settings
 from django.core.files.storage import default_storage
 from django.test import Client
-from challenge_platform.jobs.broker import app
+from challenge_platform.plumbing.jobs.broker import app
 assert not settings.DEBUG and settings.SECRET_KEY == os.environ["SECRET_KEY"]
 broker = app.connection_for_write()
 assert (broker.virtual_host, broker.ssl) == ("0", {"ssl_cert_reqs": ssl.CERT_REQUIRED})

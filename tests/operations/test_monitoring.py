@@ -12,11 +12,11 @@ from django.utils import timezone
 from prometheus_client.parser import text_string_to_metric_families
 
 from challenge_platform.accounts.models import Mail
-from challenge_platform.jobs.health import beat
-from challenge_platform.jobs.models import Job, Lane
-from challenge_platform.operations import checks
-from challenge_platform.operations.alarm import watch_workers
-from challenge_platform.operations.doctor import examine
+from challenge_platform.interfaces.operations import checks
+from challenge_platform.interfaces.operations.alarm import watch_workers
+from challenge_platform.interfaces.operations.doctor import examine
+from challenge_platform.plumbing.jobs.health import beat
+from challenge_platform.plumbing.jobs.models import Job, Lane
 from tests.support import make
 from tests.support.servers import MailServer, free_port, use_bucket, wait_for
 from tests.support.site import run_command

@@ -3,7 +3,7 @@ import socket
 import click
 import pytest
 
-from challenge_platform.cli.supervisor import require_free_port
+from challenge_platform.interfaces.cli.supervisor import require_free_port
 from tests.support import servers
 
 

@@ -9,8 +9,8 @@ import pytest
 from django.db import connection
 
 from challenge_platform.accounts.tokens import create_token
-from challenge_platform.cli.supervisor import STOP_SIGNALS, Supervisor
-from challenge_platform.jobs.models import Pulse
+from challenge_platform.interfaces.cli.supervisor import STOP_SIGNALS, Supervisor
+from challenge_platform.plumbing.jobs.models import Pulse
 from tests.support import make
 from tests.support.servers import is_gone, wait_for
 from tests.support.site import Site, run_command

@@ -3,8 +3,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from django.db import IntegrityError, connection, transaction
 
-from challenge_platform.jobs.models import Job
-from challenge_platform.operations.sqlite.base import line
+from challenge_platform.interfaces.operations.sqlite.base import line
+from challenge_platform.plumbing.jobs.models import Job
 from tests.support.servers import wait_for
 
 WRITERS = 12

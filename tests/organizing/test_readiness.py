@@ -3,11 +3,11 @@ from datetime import UTC, datetime
 import pytest
 
 from challenge_platform.accounts.models import Mail
-from challenge_platform.core.refusals import Conflict
 from challenge_platform.editing import parts
 from challenge_platform.editing.challenges import set_public
-from challenge_platform.files.services import open_stored
-from challenge_platform.organizing.readiness import readiness
+from challenge_platform.interfaces.organizing.readiness import readiness
+from challenge_platform.plumbing.core.refusals import Conflict
+from challenge_platform.plumbing.files.services import open_stored
 from challenge_platform.submissions.references import add_reference
 from tests.support import make
 

@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from challenge_platform.bundles import folders
 from challenge_platform.editing import parts
-from challenge_platform.organizing.trials import run_trial
+from challenge_platform.interfaces.organizing.trials import run_trial
 from challenge_platform.submissions import review
 from challenge_platform.teams import membership
 from challenge_platform.teams.models import Team

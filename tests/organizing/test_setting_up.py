@@ -9,8 +9,8 @@ from pydicom.uid import SecondaryCaptureImageStorage, generate_uid
 
 from challenge_platform.challenges.models import Challenge, Phase
 from challenge_platform.editing import parts
-from challenge_platform.jobs.models import Lane
-from challenge_platform.jobs.worker import run_next
+from challenge_platform.plumbing.jobs.models import Lane
+from challenge_platform.plumbing.jobs.worker import run_next
 from tests.support import bundles, make
 
 PHASE = "tasks/task/phases/test/"

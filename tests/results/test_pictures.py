@@ -4,8 +4,8 @@ import pytest
 import time_machine
 from django.utils import timezone
 
-from challenge_platform.files.services import unused
-from challenge_platform.jobs.models import Job
+from challenge_platform.plumbing.files.services import unused
+from challenge_platform.plumbing.jobs.models import Job
 from challenge_platform.results import drawing, pictures
 from challenge_platform.results.models import Picture
 from challenge_platform.results.tasks import forget_pictures

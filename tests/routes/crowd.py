@@ -8,7 +8,7 @@ from challenge_platform.accounts.models import Mail
 from challenge_platform.challenges.models import AuditEntry, Phase
 from challenge_platform.datasets.models import Download
 from challenge_platform.discussion import questions
-from challenge_platform.files.models import StoredFile
+from challenge_platform.plumbing.files.models import StoredFile
 from challenge_platform.submissions.models import Allowance, Submission
 from challenge_platform.teams.models import Team
 from tests.routes import world as marked

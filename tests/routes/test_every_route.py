@@ -9,8 +9,8 @@ import pytest
 from django.db import transaction
 from django.test import Client
 
-from challenge_platform.api.endpoint import Who
 from challenge_platform.challenges.models import AuditEntry
+from challenge_platform.interfaces.api.endpoint import Who
 from tests.routes import world as marked
 from tests.routes.audiences import ADMINS, ANYONE, AUDIENCES, BOARD, NOBODY, ORGANIZERS, SIGNED_IN
 from tests.support.addresses import routes

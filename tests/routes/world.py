@@ -10,9 +10,9 @@ from challenge_platform.accounts.tokens import create_token
 from challenge_platform.bundles.models import Import
 from challenge_platform.discussion import announcements, questions
 from challenge_platform.editing.images import add_image
+from challenge_platform.interfaces.organizing.exports import request_export
 from challenge_platform.leaderboards.freezing import freeze
 from challenge_platform.leaderboards.publishing import publish
-from challenge_platform.organizing.exports import request_export
 from challenge_platform.teams import applications
 from challenge_platform.uploads.services import start
 from tests.routes.audiences import ANYONE, APPROVED, ORGANIZERS, OWNER

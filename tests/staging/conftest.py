@@ -1,7 +1,7 @@
 import pytest
 import time_machine
 
-from challenge_platform.jobs.models import Job
+from challenge_platform.plumbing.jobs.models import Job
 from tests.staging.stage import utc
 
 

@@ -3,9 +3,9 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
 from challenge_platform.accounts.models import Mail
-from challenge_platform.core.refusals import Conflict, Invalid
-from challenge_platform.jobs.models import Lane
-from challenge_platform.jobs.worker import run_next
+from challenge_platform.plumbing.core.refusals import Conflict, Invalid
+from challenge_platform.plumbing.jobs.models import Lane
+from challenge_platform.plumbing.jobs.worker import run_next
 from challenge_platform.submissions import references, review, services
 from challenge_platform.submissions.attempts import attempts_of
 from tests.support import make

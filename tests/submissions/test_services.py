@@ -8,8 +8,8 @@ from django.core.files.base import ContentFile
 from django.db import IntegrityError
 
 from challenge_platform.accounts.models import Mail
-from challenge_platform.core.refusals import Conflict, Denied, Invalid, Refusal
-from challenge_platform.files.services import unused
+from challenge_platform.plumbing.core.refusals import Conflict, Denied, Invalid, Refusal
+from challenge_platform.plumbing.files.services import unused
 from challenge_platform.submissions import review, services
 from challenge_platform.submissions.attempts import attempts_of
 from challenge_platform.teams import applications, membership

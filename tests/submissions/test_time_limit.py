@@ -1,7 +1,7 @@
 from challenge_platform.accounts.models import Mail
 from challenge_platform.accounts.tokens import create_token
-from challenge_platform.jobs import queue
-from challenge_platform.jobs.models import Lane
+from challenge_platform.plumbing.jobs import queue
+from challenge_platform.plumbing.jobs.models import Lane
 from tests.support import make
 
 ADVICE = "raise JOB_SECONDS"

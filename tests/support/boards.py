@@ -11,8 +11,8 @@ from django.utils import timezone
 
 from challenge_platform.accounts.models import User
 from challenge_platform.challenges.boards import board_changed
-from challenge_platform.jobs.models import Job
 from challenge_platform.leaderboards import freezing, publishing
+from challenge_platform.plumbing.jobs.models import Job
 from challenge_platform.submissions.arrivals import arrive
 from challenge_platform.submissions.models import Result, Submission
 from challenge_platform.teams.models import Membership, Team

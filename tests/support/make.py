@@ -10,9 +10,9 @@ from django.core.files.base import ContentFile
 from challenge_platform.accounts.models import User
 from challenge_platform.challenges.models import Challenge, Phase
 from challenge_platform.datasets.services import add_dataset
-from challenge_platform.files.services import store
-from challenge_platform.jobs.models import Lane
-from challenge_platform.jobs.worker import run_next
+from challenge_platform.plumbing.files.services import store
+from challenge_platform.plumbing.jobs.models import Lane
+from challenge_platform.plumbing.jobs.worker import run_next
 from challenge_platform.submissions import references, services
 from challenge_platform.teams import applications, membership
 

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from django.db import connection
 
-from challenge_platform.core.refusals import Refusal
+from challenge_platform.plumbing.core.refusals import Refusal
 
 
 def at_once(actions):

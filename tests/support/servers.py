@@ -250,7 +250,7 @@ def use_bucket(settings, environment):
         "secret_key": environment["S3_SECRET_KEY"],
         "region_name": "us-east-1",
     }
-    bucket = {"BACKEND": "challenge_platform.files.s3.BucketStorage", "OPTIONS": options}
+    bucket = {"BACKEND": "challenge_platform.plumbing.files.s3.BucketStorage", "OPTIONS": options}
     settings.STORAGES = settings.STORAGES | {"default": bucket}
 
 

@@ -6,10 +6,10 @@ import pytest
 from django.apps import apps
 from django.utils import timezone
 
-from challenge_platform.administration import people
-from challenge_platform.core.refusals import Denied, Invalid
 from challenge_platform.editing import challenges as editing
 from challenge_platform.editing import parts
+from challenge_platform.interfaces.administration import people
+from challenge_platform.plumbing.core.refusals import Denied, Invalid
 from challenge_platform.teams import applications, membership
 from challenge_platform.teams.models import Insider
 from tests.support import make

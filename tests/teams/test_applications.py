@@ -2,7 +2,7 @@ import pytest
 from django.utils import timezone
 
 from challenge_platform.accounts.models import Mail
-from challenge_platform.core.refusals import Conflict, Denied, Invalid
+from challenge_platform.plumbing.core.refusals import Conflict, Denied, Invalid
 from challenge_platform.teams import applications, membership
 from challenge_platform.teams.policy import Viewer, why_not_participate
 from tests.support import make

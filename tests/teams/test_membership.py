@@ -2,7 +2,7 @@ import pytest
 from django.db import IntegrityError
 
 from challenge_platform.accounts.models import Mail
-from challenge_platform.core.refusals import Conflict, Denied, Invalid
+from challenge_platform.plumbing.core.refusals import Conflict, Denied, Invalid
 from challenge_platform.teams import applications, membership
 from challenge_platform.teams.models import Team
 from tests.support import make

@@ -5,13 +5,13 @@ from functools import partial
 
 import pytest
 
-from challenge_platform.administration import own_account, people
 from challenge_platform.challenges.models import Phase
-from challenge_platform.core.refusals import Refusal
 from challenge_platform.datasets.services import add_dataset
 from challenge_platform.editing import challenges as editing
 from challenge_platform.editing import parts
-from challenge_platform.files.models import StoredFile
+from challenge_platform.interfaces.administration import own_account, people
+from challenge_platform.plumbing.core.refusals import Refusal
+from challenge_platform.plumbing.files.models import StoredFile
 from challenge_platform.submissions import review, services
 from challenge_platform.submissions.models import Submission
 from challenge_platform.teams import membership

@@ -11,12 +11,12 @@ import time_machine
 from django.core.files.storage import default_storage
 from django.utils import timezone
 
-from challenge_platform.core.refusals import Invalid
-from challenge_platform.files import joining as pieces
-from challenge_platform.files import services as files
-from challenge_platform.files.models import StoredFile
-from challenge_platform.files.tasks import abort_abandoned_pieces, sweep_unused_files
-from challenge_platform.jobs.models import Job
+from challenge_platform.plumbing.core.refusals import Invalid
+from challenge_platform.plumbing.files import joining as pieces
+from challenge_platform.plumbing.files import services as files
+from challenge_platform.plumbing.files.models import StoredFile
+from challenge_platform.plumbing.files.tasks import abort_abandoned_pieces, sweep_unused_files
+from challenge_platform.plumbing.jobs.models import Job
 from challenge_platform.uploads import joining, services, tasks
 from challenge_platform.uploads.models import Draft, Part, Upload
 from tests.support import make
@@ -157,7 +157,7 @@ def test_only_our_own_abandoned_pieces_are_removed(organizer, bucket):
 
     # The store refuses requests from a wrong clock, so the grace is what changes.
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("challenge_platform.files.tasks.GRACE", timedelta(minutes=-1))
+        patch.setattr("challenge_platform.plumbing.files.tasks.GRACE", timedelta(minutes=-1))
         abort_abandoned_pieces()
     assert unfinished_keys() == sorted([Draft.objects.get().key, "another-program/file"])
     make.run_jobs()

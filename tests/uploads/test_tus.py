@@ -12,8 +12,8 @@ from django.utils import timezone
 from tusclient.client import TusClient
 from tusclient.exceptions import TusCommunicationError
 
-from challenge_platform.core.refusals import Invalid
-from challenge_platform.files.models import StoredFile
+from challenge_platform.plumbing.core.refusals import Invalid
+from challenge_platform.plumbing.files.models import StoredFile
 from challenge_platform.uploads import services, tasks
 from challenge_platform.uploads.models import Part, Upload
 from tests.support import make

@@ -4,7 +4,7 @@ import nh3
 from django import template
 from django.utils.safestring import mark_safe
 
-from ...core.markdown import MATH_ATTRIBUTES, MATH_TAGS, to_html
+from ...plumbing.core.markdown import MATH_ATTRIBUTES, MATH_TAGS, to_html
 
 register = template.Library()
 

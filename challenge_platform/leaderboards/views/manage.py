@@ -4,8 +4,8 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
 from ...challenges.models import Phase
-from ...core.refusals import Invalid
-from ...core.views import errors_on, paginate, reporting
+from ...plumbing.core.refusals import Invalid
+from ...plumbing.core.views import errors_on, paginate, reporting
 from ...teams.access import organizer_view, signed_in
 from ...teams.policy import Viewer
 from .. import awards, editions, freezing, publishing, reports, rules

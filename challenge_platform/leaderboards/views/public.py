@@ -10,10 +10,10 @@ from django.views.decorators.http import require_safe
 from evaluation.ranking import wording
 
 from ...challenges.models import Phase
-from ...core.refusals import Denied
-from ...core.views import paginate
-from ...files.responses import download
-from ...files.services import open_stored
+from ...plumbing.core.refusals import Denied
+from ...plumbing.core.views import paginate
+from ...plumbing.files.responses import download
+from ...plumbing.files.services import open_stored
 from ...submissions.policy import why_not_see_board, why_not_see_scores
 from ...teams.access import challenge_view
 from ...teams.policy import Viewer

@@ -20,7 +20,7 @@ from evaluation.results import Metric
 from evaluation.results import Result as Record
 
 from ...challenges.models import Phase, Reference
-from ...core.views import paginate
+from ...plumbing.core.views import paginate
 from ...submissions.models import Result
 from ...submissions.scores import formatted
 from ...teams.access import challenge_view

@@ -11,8 +11,8 @@ from evaluation.report.names import words
 from evaluation.report.numbers import mean_sd, significant
 
 from ...challenges.models import Phase
-from ...core.refusals import require
-from ...core.views import paginate
+from ...plumbing.core.refusals import require
+from ...plumbing.core.views import paginate
 from ...submissions.access import find_submission
 from ...submissions.models import Result, Submission
 from ...submissions.policy import why_not_see_cases

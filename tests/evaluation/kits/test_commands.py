@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
-from challenge_platform.cli import main
+from challenge_platform.interfaces.cli import main
 from evaluation import open_reference
 from evaluation.kits import presets
 from evaluation.kits.baselines import BASELINES
@@ -39,7 +39,9 @@ def ultrasound(tmp_path_factory):
 
 
 def test_ct_has_the_original_s_names_and_shapes_and_needs_no_site(tmp_path):
-    code = "import sys; sys.modules['django'] = None; from challenge_platform.cli import main; main()"
+    code = (
+        "import sys; sys.modules['django'] = None; from challenge_platform.interfaces.cli import main; main()"
+    )
     subprocess.run(
         [sys.executable, "-c", code, "simulate", "ct", "--cases", "2", "--out", tmp_path], check=True
     )

@@ -14,7 +14,7 @@ import pytest
 from click.testing import CliRunner
 from PIL import Image
 
-from challenge_platform.cli.commands.ranking import rank, verify
+from challenge_platform.interfaces.cli.commands.ranking import rank, verify
 from evaluation.ranking.rule import SCHEMES, TIES
 from evaluation.ranking.snapshot import Publication
 from tests.evaluation.ranking.fields import NOW, contender, snapshot
@@ -147,7 +147,7 @@ def test_every_refused_submission_is_named_and_nothing_is_ranked(ct):
 
 def test_rank_loads_neither_django_nor_matplotlib(ct):
     code = (
-        "import sys; from challenge_platform.cli import main; main(standalone_mode=False);"
+        "import sys; from challenge_platform.interfaces.cli import main; main(standalone_mode=False);"
         "sys.exit('django' in sys.modules or 'matplotlib' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code, "rank", *ct], capture_output=True).returncode == 0

@@ -1,0 +1,150 @@
+"""What organizers decide about teams."""
+
+from datetime import datetime
+from typing import Any
+
+from django.db.models import QuerySet
+from django.shortcuts import get_object_or_404
+from django.urls import path
+from rest_framework import serializers
+
+from ...challenges.routes import CHALLENGE, PHASE
+from ...submissions import review
+from ...submissions.models import Allowance
+from ...teams import applications, membership
+from ...teams.models import Membership, Team
+from .endpoint import Endpoint, Who, operation
+from .shapes import Instant, Model, Plain, ReasonSerializer
+from .teams import TeamSerializer
+
+
+class TeamFilter(Plain):
+    state = serializers.ChoiceField(Team.State.choices, required=False)
+
+
+class ApprovalSerializer(Plain):
+    as_seen_at = Instant(required=False, help_text="Members who joined later wait for their own approval.")
+
+
+class AllowanceSerializer(Model):
+    team = serializers.IntegerField(source="team_id")
+    closes_at = Instant(required=False, allow_null=True, help_text="This team's later deadline.")
+    extra_attempts = serializers.IntegerField(required=False, min_value=0, max_value=1000)
+    reason = serializers.CharField(max_length=1000)
+
+    class Meta:
+        model = Allowance
+        fields = ["team", "closes_at", "extra_attempts", "reason", "created_at"]
+        read_only_fields = ["created_at"]
+
+
+class TeamsEndpoint(Endpoint):
+    @property
+    def teams(self) -> QuerySet[Team]:
+        return self.challenge.teams.exclude(kind=Team.Kind.TRIAL)
+
+    def find(self, id: int) -> Team:
+        return get_object_or_404(self.teams, pk=id)
+
+    def member(self, id: int) -> Membership:
+        return get_object_or_404(self.challenge.memberships, pk=id, left_at=None)
+
+
+class Teams(TeamsEndpoint):
+    @operation(Who.ORGANIZERS, filters=TeamFilter, lists=TeamSerializer)
+    def get(self, **which: str) -> QuerySet[Team]:
+        """List teams, with their applications"""
+        return self.teams.filter(**which)
+
+
+class OneTeam(TeamsEndpoint):
+    @operation(Who.ORGANIZERS, gives=TeamSerializer)
+    def get(self, id: int) -> Team:
+        """Read a team"""
+        return self.find(id)
+
+
+class Approve(TeamsEndpoint):
+    @operation(Who.ORGANIZERS, takes=ApprovalSerializer)
+    def post(self, id: int, as_seen_at: datetime | None = None) -> None:
+        """Approve a team that is waiting"""
+        applications.approve_team(self.user, self.find(id), as_seen_at)
+
+
+class Readmit(TeamsEndpoint):
+    @operation(Who.ORGANIZERS, takes=ApprovalSerializer)
+    def post(self, id: int, as_seen_at: datetime | None = None) -> None:
+        """Approve a team that was rejected or revoked"""
+        applications.readmit_team(self.user, self.find(id), as_seen_at)
+
+
+class Reject(TeamsEndpoint):
+    @operation(Who.ORGANIZERS, takes=ReasonSerializer)
+    def post(self, id: int, reason: str) -> None:
+        """Reject an application"""
+        applications.reject_team(self.user, self.find(id), reason)
+
+
+class Revoke(TeamsEndpoint):
+    @operation(Who.ORGANIZERS, takes=ReasonSerializer)
+    def post(self, id: int, reason: str) -> None:
+        """End a team's access"""
+        applications.revoke_team(self.user, self.find(id), reason)
+
+
+class Disqualify(TeamsEndpoint):
+    @operation(Who.ORGANIZERS, takes=ReasonSerializer)
+    def post(self, id: int, reason: str) -> None:
+        """Take a team off every board
+        The reason is published with the results.
+        """
+        applications.disqualify_team(self.user, self.find(id), reason)
+
+
+class Reinstate(TeamsEndpoint):
+    @operation(Who.ORGANIZERS, takes=ReasonSerializer)
+    def post(self, id: int, reason: str) -> None:
+        """Undo a disqualification"""
+        applications.reinstate_team(self.user, self.find(id), reason)
+
+
+class Member(TeamsEndpoint):
+    @operation(Who.ORGANIZERS)
+    def delete(self, id: int) -> None:
+        """Remove a member from their team"""
+        membership.remove_member(self.user, self.member(id))
+
+
+class ApproveMember(TeamsEndpoint):
+    @operation(Who.ORGANIZERS)
+    def post(self, id: int) -> None:
+        """Approve someone who joined an approved team"""
+        applications.approve_member(self.user, self.member(id))
+
+
+class Allowances(TeamsEndpoint):
+    @operation(Who.ORGANIZERS, lists=AllowanceSerializer)
+    def get(self) -> QuerySet[Allowance]:
+        """List extensions and extra attempts"""
+        return self.phase.allowances.order_by("-pk")
+
+    @operation(Who.ORGANIZERS, takes=AllowanceSerializer, gives=AllowanceSerializer, status=201)
+    def post(self, team_id: int, **grant: Any) -> Allowance:
+        """Extend one team's deadline, or grant it attempts"""
+        return review.allow(self.user, self.phase, self.find(team_id), **grant)
+
+
+TEAM, MEMBER = CHALLENGE + "teams/<int:id>/", CHALLENGE + "members/<int:id>/"
+urlpatterns = [
+    path(CHALLENGE + "teams/", Teams.as_view(), name="teams"),
+    path(TEAM, OneTeam.as_view(), name="team"),
+    path(TEAM + "approve/", Approve.as_view(), name="approve"),
+    path(TEAM + "readmit/", Readmit.as_view(), name="readmit"),
+    path(TEAM + "reject/", Reject.as_view(), name="reject"),
+    path(TEAM + "revoke/", Revoke.as_view(), name="revoke"),
+    path(TEAM + "disqualify/", Disqualify.as_view(), name="disqualify"),
+    path(TEAM + "reinstate/", Reinstate.as_view(), name="reinstate"),
+    path(MEMBER, Member.as_view(), name="member"),
+    path(MEMBER + "approve/", ApproveMember.as_view(), name="approve_member"),
+    path(PHASE + "allowances/", Allowances.as_view(), name="allowances"),
+]

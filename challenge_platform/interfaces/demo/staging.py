@@ -1,0 +1,99 @@
+"""Fills a site whose workers are running. Each step skips what an interrupted start has done."""
+
+import time
+from concurrent.futures import ProcessPoolExecutor, as_completed
+from datetime import datetime, timedelta
+from multiprocessing import get_context
+
+from django.utils import timezone
+
+from evaluation.kits import demo as kits
+
+from ...accounts.models import User
+from ...bundles.importing import import_bundle
+from ...challenges.models import Challenge, Phase
+from ...editing.parts import add_phase, change, move
+from ...leaderboards.freezing import find_freeze, freeze
+from ...leaderboards.publishing import publish
+from ...plumbing.core.refusals import Conflict
+from ...plumbing.files.services import scratch_folder
+from ...plumbing.jobs.models import UNFINISHED, Job
+from ...submissions.references import add_reference
+from . import people
+from .entries import enter
+
+SIMULATORS = {"sparse-view-ct": kits.ct, "fetal-ultrasound": kits.ultrasound}
+PILOTED_TASKS = ("reconstruction", "head")  # these get a third phase, finished and published
+OPEN_FOR = {"validation": 350, "test": 365}  # days
+PATIENCE = timedelta(minutes=3)
+
+
+def stage(team_count: int) -> None:
+    if User.objects.exclude(email__endswith=f"@{people.DOMAIN}").exists():
+        raise Conflict("This site has real accounts. Give the demo a --data-dir of its own.")
+    start = (timezone.now() - timedelta(days=14)).replace(hour=0, minute=0, second=0, microsecond=0)
+    with scratch_folder() as folder, ProcessPoolExecutor(2, get_context("spawn")) as pool:
+        simulations = {
+            pool.submit(simulate, folder / slug, start): slug for slug, simulate in SIMULATORS.items()
+        }
+        for simulation in as_completed(simulations):
+            _run_challenge(simulations[simulation], simulation.result(), start, team_count)
+    _wait_for()
+    if failed := Job.objects.filter(state=Job.State.FAILED).first():
+        raise Conflict(f"The demo could not be set up: a {failed.kind} job failed. {failed.error}")
+
+
+def _wait_for(*kinds: str) -> None:
+    unfinished, since = Job.objects.filter(state__in=UNFINISHED), timezone.now()
+    while (unfinished.filter(kind__in=kinds) if kinds else unfinished).exists():
+        recently = timezone.now() - PATIENCE
+        if since < recently and not Job.objects.filter(finished_at__gt=recently).exists():
+            raise Conflict("The demo's workers are not finishing any job. The lines above may say why.")
+        time.sleep(0.1)
+
+
+def _run_challenge(slug: str, demo: kits.Demo, start: datetime, team_count: int) -> None:
+    organizer = people.account("organizer")
+    challenge = Challenge.objects.filter(slug=slug).first() or import_bundle(
+        organizer, demo.bundle, public=True, check_references=False
+    )
+    pilots = [
+        _pilot(phase) for phase in challenge.phases().filter(slug="validation", task__slug__in=PILOTED_TASKS)
+    ]
+    teams = [people.team(challenge, number) for number in range(1, team_count + 1)]
+    for waiting in (1, 2):
+        people.team(challenge, team_count + waiting, approved=False)
+    for name, days in OPEN_FOR.items():
+        for phase in challenge.phases().filter(slug=name, closes_at=None):
+            change(organizer, phase, {"closes_at": start + timedelta(days=days)})
+    _wait_for("check_reference")
+
+    for pilot in pilots:
+        pilot.refresh_from_db()
+        if not pilot.published_at:
+            enter(pilot, teams, demo.entries[pilot.task.slug, "validation"])
+            _finish(pilot)
+    for phase in challenge.phases().exclude(slug="pilot"):
+        enter(phase, teams, demo.entries[phase.task.slug, phase.slug])
+
+
+def _pilot(validation: Phase) -> Phase:
+    """An earlier round on the validation cases."""
+    organizer, task = people.account("organizer"), validation.task
+    values = {"slug": "pilot", "title": "Pilot round", "opens_at": validation.opens_at, "note_required": True}
+    pilot = task.phases.filter(slug="pilot").first() or add_phase(organizer, task, values)
+    if not pilot.references.exists():
+        move(organizer, pilot, 0)
+        add_reference(organizer, pilot, validation.references.get().file)
+    return pilot
+
+
+def _finish(pilot: Phase) -> None:
+    # Set directly: the demo plays weeks in seconds, and this is no change of the rules.
+    pilot.closes_at = timezone.now()
+    pilot.save(update_fields=["closes_at"])
+    _wait_for("score")
+    if not find_freeze(pilot):
+        freeze(people.account("organizer"), pilot)
+    _wait_for("standings", "snapshot")
+    publish(people.account("admin"), pilot)

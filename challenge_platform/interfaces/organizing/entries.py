@@ -1,0 +1,95 @@
+"""What the teams sent, as one zip: three tables, and each confirmed entry's file and technical note."""
+
+import zipfile
+from collections.abc import Iterator
+from datetime import datetime
+from typing import IO
+
+from django.db.models import F, QuerySet, Sum
+from django.utils.text import slugify
+
+from evaluation.report.spreadsheet import csv_bytes
+
+from ...bundles.exporting import copy_into
+from ...challenges.models import Challenge, Phase
+from ...submissions.models import METHOD_FIELDS, Result, Submission
+from ...teams.models import Team
+
+Rows = Iterator[list[object]]
+
+
+def _entries(challenge: Challenge, phase: Phase | None) -> QuerySet[Submission]:
+    entries = Submission.objects.filter(phase__in=[phase] if phase else challenge.phases())
+    return entries.exclude(confirmed_at=None).exclude(team__kind=Team.Kind.TRIAL)
+
+
+def entries_size(challenge: Challenge, phase: Phase | None) -> int:
+    sizes = {name: Sum(f"{name}__size", default=0) for name in ("file", "note")}
+    return _entries(challenge, phase).aggregate(size=sizes["file"] + sizes["note"])["size"]
+
+
+def _time(instant: datetime | None) -> str:
+    return instant.isoformat(timespec="seconds") if instant else ""
+
+
+def _teams(challenge: Challenge) -> Rows:
+    teams = list(challenge.teams.exclude(kind=Team.Kind.TRIAL))
+    # Each team answered the questions as they were when it applied.
+    questions = list(dict.fromkeys(question for team in teams for question, _ in team.answers))
+    fields = ["kind", "state", "commercial_interest", "decision_reason", "disqualified_for"]
+    yield ["team", "applied_at", *fields, *questions]
+    for team in teams:
+        answers = map(dict(team.answers).get, questions)
+        yield [team.name, _time(team.applied_at), *(getattr(team, field) for field in fields), *answers]
+
+
+def _members(challenge: Challenge) -> Rows:
+    yield ["team", "name", "email", "affiliation", "captain", "approved", "joined_at", "left_at"]
+    for member in challenge.memberships.select_related("team", "user").order_by("team", "pk"):
+        person = [member.user.name, member.user.email, member.user.affiliation]
+        times = [_time(member.joined_at), _time(member.left_at)]
+        yield [member.team.name, *person, member.is_captain, member.approved, *times]
+
+
+def _submissions(archive: zipfile.ZipFile, entries: QuerySet[Submission]) -> Rows:
+    """Copies each entry's files into the archive as it comes to its row."""
+    results = Result.objects.filter(
+        submission__in=entries.filter(state=Submission.State.SCORED),
+        reference=F("submission__phase__reference"),
+    )
+    scores = {
+        row[0]: (row[1], row[2]) for row in results.values_list("submission", "failure_count", "scores")
+    }
+    metrics = list(dict.fromkeys(key for _, values in scores.values() for key in values))
+    fields = ["state", "void_reason", *METHOD_FIELDS]
+    yield [
+        "id",
+        "task",
+        "phase",
+        "team",
+        "confirmed_at",
+        *fields,
+        "sha256",
+        "file",
+        "note",
+        "failures",
+        *metrics,
+    ]
+    for entry in entries.select_related("phase__task", "team", "file", "note").order_by("confirmed_at"):
+        task, phase, team = entry.phase.task.slug, entry.phase.slug, entry.team
+        folder = f"{task}/{phase}/{team.pk}-{slugify(team.name) or 'team'}/{entry.pk}"
+        file = copy_into(archive, f"submissions/{folder}/{entry.file.name}", entry.file)
+        note = entry.note and copy_into(archive, f"notes/{folder}.pdf", entry.note)
+        failures, values = scores.get(entry.pk, (None, {}))
+        yield [
+            *(entry.pk, task, phase, team.name, _time(entry.confirmed_at)),
+            *(getattr(entry, field) for field in fields),
+            *(entry.file.sha256, file, note, failures, *map(values.get, metrics)),
+        ]
+
+
+def write_entries(challenge: Challenge, phase: Phase | None, target: IO[bytes]) -> None:
+    with zipfile.ZipFile(target, "w") as archive:
+        archive.writestr("teams.csv", csv_bytes(_teams(challenge)))
+        archive.writestr("members.csv", csv_bytes(_members(challenge)))
+        archive.writestr("submissions.csv", csv_bytes(_submissions(archive, _entries(challenge, phase))))

@@ -1,0 +1,77 @@
+"""Asking for an export, and the job that builds it."""
+
+from datetime import timedelta
+
+from django.db import transaction
+from django.utils import timezone
+
+from ...accounts.models import User
+from ...bundles.exporting import bundle_size, write_bundle
+from ...bundles.folders import room_fault
+from ...bundles.models import Progress
+from ...challenges.audit import record
+from ...challenges.models import Challenge, Phase
+from ...editing.changes import begin
+from ...plumbing.core.refusals import Invalid
+from ...plumbing.files.services import scratch_folder, store_path
+from ...plumbing.jobs.models import Job
+from ...plumbing.jobs.queue import enqueue, finishing
+from ...plumbing.jobs.registry import chore, handler
+from .entries import entries_size, write_entries
+from .models import Export
+
+KEPT = timedelta(days=7)
+
+
+@transaction.atomic
+def request_export(actor: User, challenge: Challenge, kind: str, phase: Phase | None = None) -> Export:
+    """It takes the place of an earlier one of the same. Entries can be limited to one `phase`."""
+    begin(actor, challenge)
+    if kind not in Export.Kind.values:
+        raise Invalid(f"An export is one of: {', '.join(Export.Kind.values)}.")
+    if phase and (kind != Export.Kind.ENTRIES or phase.challenge != challenge):
+        raise Invalid("Only entries are exported by phase, and only by a phase of this challenge.")
+    same = challenge.exports.filter(kind=kind, phase=phase)
+    if working := same.filter(state=Progress.WORKING).first():
+        return working
+    same.delete()
+    export = challenge.exports.create(kind=kind, phase=phase)
+    summary = f"Exported {export.get_kind_display().lower()}{f' of {phase}' if phase else ''}"
+    record(actor, challenge, f"export.{kind}", summary)
+    enqueue("export", export.pk)
+    return export
+
+
+def _fail(job: Job, error: str) -> None:
+    Export.objects.filter(pk=job.target).update(state=Progress.FAILED, error=error)
+
+
+def give_up(job: Job) -> None:
+    _fail(job, f"The server failed while working on it. {job.error}")
+
+
+@handler("export", priority=3, max_tries=2, give_up=give_up)
+def build_export(job: Job) -> None:
+    working = Export.objects.filter(pk=job.target, state=Progress.WORKING)
+    if (export := working.first()) is None:
+        return
+    challenge, phase = export.challenge, export.phase
+    name = "-".join([*(phase.slugs if phase else [challenge.slug]), export.kind]) + ".zip"
+    size = entries_size(challenge, phase) if export.kind == Export.Kind.ENTRIES else bundle_size(challenge)
+    with scratch_folder() as folder:
+        if fault := room_fault(folder, size):
+            with finishing(job):
+                return _fail(job, fault)
+        with (folder / name).open("wb") as target:
+            if export.kind == Export.Kind.BUNDLE:
+                write_bundle(challenge, target)
+            else:
+                write_entries(challenge, phase, target)
+        file = store_path(folder / name)
+    with finishing(job):
+        working.update(state=Progress.DONE, file=file)
+
+
+@chore(every=timedelta(hours=1))
+def forget_exports() -> None:
+    Export.objects.filter(created_at__lt=timezone.now() - KEPT).delete()

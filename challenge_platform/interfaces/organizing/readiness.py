@@ -1,0 +1,203 @@
+"""What stands between a challenge and its first entry. It advises; going public is the organizers' choice."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from itertools import groupby, pairwise
+from typing import Literal
+from urllib.parse import unquote
+
+from django.urls import reverse
+from django.utils import timezone
+
+from evaluation.kits import presets
+from evaluation.problems import Refused
+from evaluation.ranking.rule import Rule
+
+from ...challenges.models import Challenge, Reference
+from ...datasets.blindness import exposures
+from ...datasets.reference_search import unsearched_references
+from ...plumbing.core.markdown import to_html
+from ...plumbing.core.windows import in_utc
+from ...submissions.models import Submission
+from .overview import phase_setups, references_in_force
+from .trials import latest_trials
+
+Level = Literal["ok", "warning", "problem"]
+PAGE_IMAGE = re.compile(r'(<img [^>]*?src=")images/([^"]*)')
+
+
+@dataclass(frozen=True)
+class Finding:
+    level: Level
+    text: str
+    url: str
+    is_working: bool = False  # a worker will settle it
+
+
+@dataclass(frozen=True)
+class Check:
+    key: str
+    title: str
+    findings: list[Finding]
+
+    @property
+    def level(self) -> Level:
+        levels = {finding.level for finding in self.findings}
+        return "problem" if "problem" in levels else "warning" if levels else "ok"
+
+    @property
+    def detail(self) -> str:
+        return " ".join(finding.text for finding in self.findings)
+
+    @property
+    def url(self) -> str:
+        return self.findings[0].url if self.findings else ""
+
+
+def readiness(challenge: Challenge) -> list[Check]:
+    survey = _Survey(challenge)
+    checks = {
+        "texts": ("The challenge is described, and has terms", survey.texts()),
+        "references": ("Every phase has its reference", survey.references()),
+        "data": ("Data is there, dated, and holds no truth or identifying headers", survey.data()),
+        "calendar": ("The calendar has deadlines and no gaps", survey.calendar()),
+        "blindness": ("The test is blind", survey.blindness()),
+        "trials": ("A trial submission was scored in every phase", survey.trials()),
+    }
+    return [Check(key, title, list(findings)) for key, (title, findings) in checks.items()]
+
+
+@cache
+def _preset_texts() -> set[str]:
+    return {path.read_text(encoding="utf-8").strip() for path in presets.TEXTS.rglob("*.md")}
+
+
+class _Survey:
+    def __init__(self, challenge: Challenge) -> None:
+        self.challenge, self.now = challenge, timezone.now()
+        self.setups = phase_setups(challenge)
+        self.by_task = [list(group) for _, group in groupby(self.setups, lambda setup: setup.phase.task_id)]
+        in_force = references_in_force(challenge)
+        self.in_force = {reference.phase_id: reference for reference in in_force.select_related("file")}
+        self.datasets = list(challenge.datasets.select_related("file"))
+        unsearched = unsearched_references().filter(phase__task__challenge=challenge)
+        self.unsearched = set(unsearched.values_list("pk", flat=True))
+
+    def url(self, route: str, *args: object) -> str:
+        return reverse(f"organizing:{route}", args=[self.challenge.slug, *args])
+
+    def texts(self) -> Iterator[Finding]:
+        pages = list(self.challenge.pages.all())
+        images = set(self.challenge.images.values_list("name", flat=True))
+        if not pages:
+            yield Finding("warning", "There is no overview page.", self.url("pages"))
+        for page in pages:
+            if not page.text:
+                yield Finding("warning", f"The page “{page.title}” is empty.", self.url("page", page.pk))
+            elif not self.challenge.is_public and page.text in _preset_texts():
+                text = f"“{page.title}” is still the preset's page, written for simulated data."
+                yield Finding("warning", text, self.url("page", page.pk))
+            shown = {unquote(name) for _, name in PAGE_IMAGE.findall(to_html(page.text))}
+            for name in sorted(shown - images):
+                text = f"The page “{page.title}” shows images/{name}, which is not uploaded."
+                yield Finding("warning", text, self.url("page", page.pk))
+        terms = self.challenge.current_terms()
+        if terms and not self.challenge.is_public and terms.text in _preset_texts():
+            text = "The terms are still the preset's, written for simulated data."
+            yield Finding("warning", text, self.url("terms"))
+        if terms is None:
+            yield Finding("warning", "There are no terms for the use of the data.", self.url("terms"))
+
+    def references(self) -> Iterator[Finding]:
+        for task in self.challenge.tasks.filter(phases=None):
+            yield Finding("problem", f"The task “{task}” has no phase.", self.url("tasks"))
+        if not self.challenge.tasks.exists():
+            yield Finding("problem", "There is no task.", self.url("tasks"))
+        for setup in self.setups:
+            phase, url, reference = setup.phase, setup.reference_url, self.in_force.get(setup.phase.pk)
+            if setup.is_working:
+                yield Finding("warning", f"The reference for “{phase}” is being checked.", url, True)
+            elif setup.latest and setup.latest.state == Reference.State.REFUSED:
+                text = f"The last reference for “{phase}” was refused."
+                yield Finding("warning" if reference else "problem", text, url)
+            elif reference is None:
+                yield Finding("problem", f"“{phase}” has no reference, so it takes no entries.", url)
+            if reference and phase.rule:
+                try:
+                    Rule.model_validate(phase.rule).resolve(reference.description)
+                except Refused as refused:
+                    board = f"{phase.get_absolute_url()}leaderboard/manage/"
+                    yield Finding("problem", f"“{phase}”: {refused.problems[0]}.", board)
+
+    def data(self) -> Iterator[Finding]:
+        if not self.datasets:
+            yield Finding("warning", "There is no data for teams to download.", self.url("datasets"))
+        deadlines = [setup.phase.closes_at for setup in self.setups]
+        end = max(filter(None, deadlines)) if deadlines and all(deadlines) else None
+        for dataset in self.datasets:
+            url = self.url("dataset", dataset.pk)
+            if dataset.is_searching:
+                yield Finding(
+                    "warning", f"“{dataset}” is being searched: {dataset.progress.percent}%.", url, True
+                )
+            if dataset.privacy_findings and not dataset.privacy_cleared:
+                yield Finding("problem", f"“{dataset}” is held back. {dataset.privacy_findings[0]}", url)
+            if dataset.release_at is None:
+                yield Finding("warning", f"“{dataset}” has no release date, so teams never get it.", url)
+            elif end and dataset.release_at >= end:
+                yield Finding("warning", f"“{dataset}” is released only after the last deadline.", url)
+        for setup in self.setups:
+            reference, challenge = self.in_force.get(setup.phase.pk), setup.phase.challenge
+            if reference and reference.pk in self.unsearched:
+                text = f"The reference of “{setup.phase}” is being searched."
+                yield Finding("warning", text, setup.reference_url, True)
+            elif reference and reference.is_held and challenge.public_data_at:
+                text = f"The reference of “{setup.phase}” may identify patients, and will not be public."
+                yield Finding("warning", text, challenge.get_absolute_url() + "data/")
+
+    def calendar(self) -> Iterator[Finding]:
+        for setups in self.by_task:
+            for setup in setups:
+                phase = setup.phase
+                if phase.closes_at is None:
+                    yield Finding("warning", f"“{phase}” has no deadline.", setup.url)
+                elif phase.closes_at <= self.now and not phase.first_submitted_at:
+                    yield Finding("warning", f"“{phase}” closed on {in_utc(phase.closes_at)}.", setup.url)
+                if phase.board_closes_at and phase.opens_at and phase.board_closes_at <= phase.opens_at:
+                    yield Finding("warning", f"The board of “{phase}” closes before any entry.", setup.url)
+            for earlier, later in pairwise(setups):
+                start, end = earlier.phase.closes_at, later.phase.opens_at
+                if start and end and start < end:
+                    text = f"“{later.phase.task}” takes no entries from {in_utc(start)} to {in_utc(end)}."
+                    yield Finding("warning", text, later.url)
+
+    def blindness(self) -> Iterator[Finding]:
+        exposed = exposures(self.challenge)
+        for setups in self.by_task:
+            for setup in setups:
+                phase = setup.phase
+                is_test = setup is setups[-1] or bool({"test", "final"} & set(phase.slug.split("-")))
+                if is_test and not setup.phase.is_blind:
+                    text = f"“{phase}” is not blind: teams learn scores before the ranking is published."
+                    yield Finding("warning", text, setup.url)
+                for exposure in exposed:
+                    if exposure.blind == phase:
+                        yield Finding("problem", str(exposure), setup.reference_url)
+
+    def trials(self) -> Iterator[Finding]:
+        trials = latest_trials(setup.phase for setup in self.setups)
+        if not self.setups:
+            yield Finding("warning", "There is no phase to try.", self.url("tasks"))
+        for setup in self.setups:
+            phase, trial = setup.phase, trials.get(setup.phase.pk)
+            if trial is None:
+                yield Finding("warning", f"“{phase}” has not been tried.", setup.reference_url)
+            elif trial.in_progress:
+                yield Finding(
+                    "warning", f"The trial of “{phase}” is being scored.", trial.get_absolute_url(), True
+                )
+            elif trial.state != Submission.State.SCORED:
+                text = f"The trial of “{phase}” was not scored: {trial.get_state_display().lower()}."
+                yield Finding("problem", text, trial.get_absolute_url())

@@ -1,0 +1,31 @@
+"""The organizers' own submission, which shows that a phase scores from end to end."""
+
+from collections.abc import Iterable
+
+from ...accounts.models import User
+from ...challenges.models import Phase
+from ...plumbing.core.refusals import Conflict
+from ...submissions.arrivals import EARLIEST_FIRST
+from ...submissions.models import Submission
+from ...submissions.services import submit
+from ...teams.applications import organizers_team
+from ...teams.models import Team
+
+
+def run_trial(actor: User, phase: Phase) -> Submission:
+    """Submit the reference's example the way a team would. No board ever shows it."""
+    trial = organizers_team(actor, phase.challenge)
+    if phase.reference is None or phase.reference.example is None:
+        raise Conflict(f"“{phase}” has no reference yet.")
+    return submit(actor, phase, phase.reference.example, team=trial)
+
+
+def latest_trials(phases: Iterable[Phase]) -> dict[int, Submission]:
+    """By the phase's key."""
+    by_key = {phase.pk: phase for phase in phases}
+    teams = Team.objects.filter(kind=Team.Kind.TRIAL)
+    trials = Submission.objects.filter(phase__in=by_key, team__in=teams).exclude(confirmed_at=None)
+    latest = {trial.phase_id: trial for trial in trials.order_by(*EARLIEST_FIRST)}
+    for key, trial in latest.items():
+        trial.phase = by_key[key]
+    return latest

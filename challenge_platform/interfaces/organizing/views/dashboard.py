@@ -1,0 +1,103 @@
+"""How the challenge stands: while it runs, and before it opens."""
+
+from collections import Counter, defaultdict
+
+from django.contrib import messages
+from django.db.models import Count
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_POST, require_safe
+
+from ....datasets.blindness import exposures
+from ....discussion.questions import unanswered, visible_questions
+from ....editing.challenges import set_public
+from ....leaderboards.states import board_states
+from ....plumbing.core.refusals import Refusal
+from ....plumbing.core.views import reporting
+from ....plumbing.jobs.health import LaneHealth, lane_health, lanes_in_use
+from ....submissions.models import Submission
+from ....teams.access import organizer_view
+from ....teams.models import Team
+from ....teams.policy import Viewer
+from ..overview import phase_setups
+from ..readiness import readiness
+from ..trials import latest_trials, run_trial
+from .common import actor, back
+from .teams import late_members
+
+RECENT = 6
+
+
+def _is_stalled(lanes: list[LaneHealth]) -> bool:
+    return any(lane.waiting and not lane.alive for lane in lanes)
+
+
+@require_safe
+@organizer_view
+def dashboard(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    challenge = viewer.challenge
+    setups = phase_setups(challenge)
+    entries = Submission.objects.filter(phase__in=[setup.phase for setup in setups])
+    trials = entries.filter(team__in=challenge.teams.filter(kind=Team.Kind.TRIAL))
+    counts: dict[int, Counter[str]] = defaultdict(Counter)
+    # Subtracting the few trials lets the index alone count the many entries.
+    for sign, some in ((1, entries), (-1, trials)):
+        for phase, state, count in some.order_by().values_list("phase", "state").annotate(count=Count("*")):
+            counts[phase][state] += sign * count
+    teams = challenge.teams.filter(kind=Team.Kind.COMPETITOR).order_by()
+    boards = board_states([setup.phase for setup in setups])
+    lanes = [lane_health(lane) for lane in lanes_in_use()]
+    datasets = challenge.datasets.select_related("file")
+    context = {
+        "teams": Counter(dict(teams.values_list("state").annotate(Count("pk")))),
+        "unanswered": unanswered(visible_questions(viewer)).count(),
+        "late_members": late_members(challenge).count(),
+        "phases": [(setup, counts[setup.phase.pk], boards[setup.phase.pk]) for setup in setups],
+        "entries": sum(counts.values(), Counter()),
+        "held": [dataset for dataset in datasets if dataset.has_open_findings],
+        "exposures": exposures(challenge),
+        "lanes": lanes,
+        "is_stalled": _is_stalled(lanes),
+        "downloads": challenge.downloads.select_related("user")[:RECENT],
+        "log": challenge.audit_log.exclude(action="submission.confirm").select_related("actor")[:RECENT],
+    }
+    return render(request, "organizing/dashboard.html", context)
+
+
+@require_safe
+@organizer_view
+def ready(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    checks = readiness(viewer.challenge)
+    context = {
+        "checks": checks,
+        "problems": sum(finding.level == "problem" for check in checks for finding in check.findings),
+        "is_working": any(finding.is_working for check in checks for finding in check.findings),
+        "exposures": exposures(viewer.challenge),
+        "can_try": viewer.challenge.phases().exclude(reference=None).exists(),
+        "is_stalled": _is_stalled([lane_health(lane) for lane in lanes_in_use()]),
+    }
+    return render(request, "organizing/readiness.html", context)
+
+
+@require_POST
+@organizer_view
+def try_all(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    phases = list(viewer.challenge.phases().exclude(reference=None))
+    trials = latest_trials(phases)
+    for phase in phases:
+        if phase.pk not in trials or trials[phase.pk].attempt is None:  # neither queued nor scored
+            try:
+                run_trial(actor(viewer), phase)
+            except Refusal as refusal:
+                messages.error(request, str(refusal))
+    return back(viewer, "readiness")
+
+
+@require_POST
+@organizer_view
+def visibility(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    is_public = request.POST.get("public") == "yes"
+    done = "The challenge is public. Teams can apply now." if is_public else "The challenge is a draft again."
+    with reporting(request, done):
+        set_public(actor(viewer), viewer.challenge, is_public, request.POST.get("reason", "")[:1000])
+    return back(viewer, "dashboard")

@@ -1,0 +1,162 @@
+"""Applications, and all that organizers decide about a team."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.contrib import messages
+from django.db.models import Count, Exists, OuterRef, Prefetch, Q, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.http import url_has_allowed_host_and_scheme
+from django.views.decorators.http import require_POST, require_safe
+
+from ....challenges.models import Challenge
+from ....plumbing.core.refusals import Invalid, Refusal
+from ....plumbing.core.views import paginate, reporting
+from ....submissions import review
+from ....submissions.attempts import attempts_by_phase
+from ....submissions.models import Allowance
+from ....teams import applications, membership
+from ....teams.access import organizer_view
+from ....teams.models import Insider, Membership, Team
+from ....teams.policy import Viewer
+from ..forms import AllowanceForm, DecisionForm
+from .common import actor, back, saved
+
+PER_PAGE = 25
+APPROVALS: dict[str, tuple[Callable[..., None], str]] = {
+    "approve": (applications.approve_team, "Approved"),
+    "readmit": (applications.readmit_team, "Readmitted"),
+}
+WITH_REASON: dict[str, tuple[Callable[..., None], str]] = {
+    "reject": (applications.reject_team, "Rejected"),
+    "revoke": (applications.revoke_team, "Revoked the access of"),
+    "disqualify": (applications.disqualify_team, "Disqualified"),
+    "reinstate": (applications.reinstate_team, "Reinstated"),
+}
+VIEWS = {
+    "pending": ("Waiting", Q(state=Team.State.PENDING)),
+    "approved": ("Approved", Q(state=Team.State.APPROVED)),
+    "rejected": ("Rejected", Q(state=Team.State.REJECTED)),
+    "revoked": ("Revoked", Q(state=Team.State.REVOKED)),
+    "disqualified": ("Disqualified", ~Q(disqualified_for="")),
+    "draft": ("Not yet applied", Q(state=Team.State.DRAFT)),
+    "all": ("All", Q()),
+}
+
+
+def late_members(challenge: Challenge) -> QuerySet[Membership]:
+    """Those who joined a team after it was approved, and wait for their own approval."""
+    return challenge.memberships.filter(approved=False, left_at=None, team__state=Team.State.APPROVED)
+
+
+def _competitors(viewer: Viewer) -> QuerySet[Team]:
+    return viewer.challenge.teams.filter(kind=Team.Kind.COMPETITOR)
+
+
+def _with_members(teams: QuerySet[Team]) -> QuerySet[Team]:
+    present = Membership.objects.filter(left_at=None).select_related("user")
+    insider = Insider.objects.filter(challenge=OuterRef("challenge"), user=OuterRef("user"))
+    present = present.annotate(is_insider=Exists(insider))
+    return teams.prefetch_related(Prefetch("memberships", present, to_attr="members"))
+
+
+def _return(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    url = request.POST.get("next", "")
+    is_ours = url.startswith("/") and url_has_allowed_host_and_scheme(url, None)
+    return redirect(url) if is_ours else back(viewer, "teams")
+
+
+@require_safe
+@organizer_view
+def teams(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    found, search = _competitors(viewer), request.GET.get("q", "").replace("\0", "").strip()
+    if search:
+        people = Q(user__name__icontains=search) | Q(user__email__icontains=search)
+        members = viewer.challenge.memberships.filter(people | Q(user__affiliation__icontains=search))
+        found = found.filter(Q(name__icontains=search) | Q(pk__in=members.values("team")))
+    counts = found.aggregate(**{key: Count("pk", filter=which) for key, (_, which) in VIEWS.items()})
+    shown = request.GET.get("state", "")
+    if shown not in VIEWS:
+        shown = "pending" if counts["pending"] and not search else "all"
+    listed = _with_members(found.filter(VIEWS[shown][1])).order_by("applied_at", "pk")
+    context = {
+        "page": paginate(request, listed, PER_PAGE),
+        "views": [
+            (key, label, counts[key])
+            for key, (label, _) in VIEWS.items()
+            if counts[key] or key in (shown, "all")
+        ],
+        "shown": shown,
+        "late_members": late_members(viewer.challenge).select_related("user", "team")[:PER_PAGE],
+    }
+    return render(request, "organizing/teams.html", context)
+
+
+@require_POST
+@organizer_view
+def decide(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    """One decision for each of the chosen teams. A team that cannot take it does not hold up the others."""
+    form, decision = DecisionForm(request.POST), request.POST.get("decision", "")
+    if not form.is_valid() or decision not in (*APPROVALS, *WITH_REASON):
+        raise Invalid("This form is incomplete, or its reason is too long. Reload the page and try again.")
+    keys = [key for key in request.POST.getlist("team")[:PER_PAGE] if key.isdecimal() and len(key) < 18]
+    service, verb = (APPROVALS | WITH_REASON)[decision]
+    argument = form.cleaned_data["reason" if decision in WITH_REASON else "as_seen_at"]
+    done: list[Team] = []
+    refusals: dict[str, Any] = {}
+    for chosen in _competitors(viewer).filter(pk__in=keys):
+        try:
+            service(actor(viewer), chosen, argument)
+            done.append(chosen)
+        except Refusal as refusal:
+            refusals[str(refusal)] = None
+    if done:
+        messages.success(request, f"{verb} {f'“{done[0]}”' if len(done) == 1 else f'{len(done)} teams'}.")
+    for text in refusals or ([] if done else ["Tick at least one team."]):
+        messages.error(request, text)
+    return _return(request, viewer)
+
+
+@require_POST
+@organizer_view
+def member(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
+    found = get_object_or_404(viewer.challenge.memberships, pk=pk, left_at=None)
+    if request.POST.get("decision") == "remove":
+        with reporting(request, f"Removed {found.user} from “{found.team}”."):
+            membership.remove_member(actor(viewer), found)
+        if not Team.objects.filter(pk=found.team_id).exists():  # it went with its last member
+            return back(viewer, "teams")
+    else:
+        with reporting(request, f"Approved {found.user}."):
+            applications.approve_member(actor(viewer), found)
+    return _return(request, viewer)
+
+
+@organizer_view
+def team(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
+    found = get_object_or_404(_with_members(_competitors(viewer)), pk=pk)
+    form = AllowanceForm(request.POST or None, viewer.challenge)
+
+    def allow() -> None:
+        review.allow(actor(viewer), team=found, **form.cleaned_data)
+
+    if saved(request, form, allow, f"Granted. “{found}” is told by mail."):
+        return back(viewer, "team", pk)
+    terms = viewer.challenge.current_terms()
+    context = {
+        "team": found,
+        "form": form,
+        "terms": terms,
+        "accepted": terms
+        and set(terms.acceptances.filter(user__in=found.people()).values_list("user", flat=True)),
+        "all_attempts": attempts_by_phase(found, list(viewer.challenge.phases())),
+    }
+    return render(request, "organizing/team.html", context)
+
+
+@require_safe
+@organizer_view
+def allowances(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    granted = Allowance.objects.filter(team__challenge=viewer.challenge).select_related("team", "phase__task")
+    return render(request, "organizing/allowances.html", {"page": paginate(request, granted.order_by("-pk"))})

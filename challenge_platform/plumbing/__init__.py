@@ -1,0 +1,1 @@
+"""What any site needs, and what knows nothing of challenges."""

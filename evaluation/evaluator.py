@@ -1,0 +1,196 @@
+"""What every evaluator provides, built in or installed."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Any, ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+from pydantic import BaseModel, ConfigDict, Field
+
+from .formats import limits
+from .formats.archives import Files, open_files
+from .formats.cases import read_patients
+from .formats.names import Cases
+from .problems import Problem, blaming_reference, listing
+from .reducers import Reducer
+from .reducers.columns import StoredColumns
+from .results import CaseValues, Description, Format, Metric, Result
+from .search import truth
+from .summaries import Summarizer
+from .views import View
+
+Name = Annotated[str, Field(min_length=1, max_length=80)]
+
+
+class Options(BaseModel):
+    """The keys of task.toml other than `kind`. Teams can read them."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, frozen=True)
+
+    metric_names: dict[str, Name] = {}  # key -> the name to show
+
+
+def check_metrics(chosen: Sequence[str], names: Mapping[str, str], known: Mapping[str, Metric]) -> None:
+    """For the validator of an evaluator's options."""
+    if unknown := [key for key in (*chosen, *names) if key not in known]:
+        raise ValueError(f"There is no metric {listing(unknown)}. Choose from {listing(known)}.")
+    if not chosen or len(set(chosen)) < len(chosen):
+        raise ValueError("metrics must list at least one metric, and each only once.")
+
+
+class Evaluator(ABC):
+    """Scores any number of submissions against one reference, one at a time.
+
+    A subclass raises `Refused` for any file that it cannot use. This class sees to it that a fault in the
+    reference is never blamed on a submission.
+    """
+
+    kind: ClassVar[str]
+    version: ClassVar[str]  # changes whenever a score could
+    Options: ClassVar[type[Options]] = Options
+    in_force = False  # a site has accepted this reference, so it is not asked what newer releases ask
+
+    def __init__(self, options: Any, files: Files) -> None:
+        self.options = options
+        self.files = files
+
+    @abstractmethod
+    def prepare(self) -> Description:
+        """Read and check the whole reference, and keep what `evaluate` needs. It is called once."""
+
+    @classmethod
+    @abstractmethod
+    def check(cls, format: Format, submission: Files) -> list[Problem]:
+        """The submission's warnings, or `Refused` with all of its problems."""
+
+    @abstractmethod
+    def evaluate(self, submission: Files) -> Result:
+        """Score a submission. It must refuse and warn exactly as `check` does."""
+
+    @classmethod
+    @abstractmethod
+    def write_example(cls, format: Format, folder: Path) -> Path:
+        """Write one file that passes the check."""
+
+    @classmethod
+    def reducers(cls, options: Any) -> Mapping[str, Reducer]:
+        """For each metric of the whole set, by key. Ranking and `verify` have only the format's options."""
+        return {}
+
+    def case_view(self, case: str, submission: Files | None) -> View | None:
+        return None
+
+    @classmethod
+    def pixels(cls, format: Format) -> int:
+        """How many values a submission holds, which sets how far it may unpack."""
+        return 0
+
+    def find_truth_files(self) -> Files:
+        """Those that teams must not get. By default, all but task.toml, cases.csv and the folder images."""
+        shared = {
+            self.files.named("task", (".toml",)),
+            self.files.table("cases"),
+            *self.files.under("images"),
+        }
+        return Files(file for file in self.files if file not in shared)
+
+    def iter_truth_arrays(self) -> Iterator[tuple[str, np.ndarray]]:
+        """Each case with each array of its truth, in a fixed order. By default, those in the truth files."""
+        return truth.arrays_by_case(self.find_truth_files(), Cases(self.prepared.format.cases))
+
+    def iter_truth_values(self) -> Iterator[tuple[str, str, object]]:
+        """Case, quantity and value of each label or number. By default, the cells of the truth's tables."""
+        return truth.values_by_case(self.find_truth_files(), Cases(self.prepared.format.cases))
+
+    @cached_property
+    def prepared(self) -> Description:
+        description = self.prepare()
+        for metric in description.metrics:
+            metric.label = self.options.metric_names.get(metric.key, metric.label)
+        description.patients = description.patients or read_patients(self.files, description.format.cases)
+        return description
+
+    @cached_property
+    def _summarizer(self) -> Summarizer:
+        options = self.Options.model_validate(self.prepared.format.options)
+        return Summarizer(self.prepared, self.reducers(options))
+
+    def describe(self) -> Description:
+        """The reference as its organizers see it, or `Refused` with all of its problems."""
+        return self.prepared.model_copy(deep=True)
+
+    def score(self, submission: Path, name: str = "") -> Result:
+        """Raises `Refused` for the submission's faults, and `BrokenReference` for the reference's."""
+        with blaming_reference():
+            format = self.prepared.format
+        return self.evaluate(self.open_submission(format, submission, name))
+
+    def view(self, case: str, submission: Path | None = None) -> View | None:
+        """One case's data for a picture, read on its own; None if this kind of task has no pictures."""
+        return self.case_view(case, None if submission is None else open_files(Path(submission)))
+
+    @classmethod
+    def open_submission(cls, format: Format, path: Path, name: str) -> Files:
+        limit = cls.pixels(format) * limits.BYTES_PER_PIXEL + limits.SUBMISSION_ROOM
+        return open_files(Path(path), name, limit)
+
+    def format(self, cases: Sequence[str], **details: Any) -> Format:
+        """For `prepare`. Teams can read the details."""
+        options = self.options.model_dump(mode="json")
+        return Format(kind=self.kind, options=options, cases=list(cases), details=details)
+
+    def result(
+        self,
+        cases: CaseValues | None = None,
+        *,
+        observations: Mapping[str, ArrayLike] | None = None,
+        penalties: CaseValues | None = None,
+        **more: Any,
+    ) -> Result:
+        """For `evaluate`: the result, with its scores and strata worked out.
+
+        `cases` has each case's value of each metric. `observations` has columns in the order of the format's
+        cases, with NaN for no value: those that reducers read, and per-case metrics under their keys.
+        `penalties` has the failed cases, with their worst values.
+        """
+        names = self.prepared.format.cases
+        cases = cases or {}
+        penalties = penalties or {}
+        numbers = {name: _plain(column) for name, column in (observations or {}).items()}
+        columns = StoredColumns(names, cases | penalties, numbers)
+
+        scores, sd = self._summarizer.scores(columns, np.ones(len(names), bool))
+        self._check_complete(cases | penalties, scores)
+        sound = np.array([name not in penalties for name in names])
+        without_failures = self._summarizer.scores(columns, sound) if penalties else (scores, sd)
+        more.setdefault("failures", list(penalties))
+        return Result(
+            kind=self.kind,
+            evaluator_version=self.version,
+            options=self.prepared.format.options,
+            scores=scores,
+            sd=sd,
+            scores_without_failures=without_failures[0],
+            sd_without_failures=without_failures[1],
+            cases=cases,
+            observations=numbers,
+            penalties=penalties,
+            strata=self._summarizer.strata(columns, sound),
+            **more,
+        )
+
+    def _check_complete(self, cases: CaseValues, scores: Mapping[str, float | None]) -> None:
+        """An entry that lacks a case or a score could win by it, so that is the evaluator's fault."""
+        if cases and cases.keys() != set(self.prepared.format.cases):
+            raise ValueError(f"The {self.kind} evaluator scored other cases than the reference's.")
+        for metric in self.prepared.metrics:
+            if scores[metric.key] is None and not metric.part:
+                raise ValueError(f"The {self.kind} evaluator gave no value for {metric.key}.")
+
+
+def _plain(column: ArrayLike) -> list[float | None]:
+    values = np.asarray(column, dtype=float)
+    return np.where(np.isnan(values), None, values).tolist()  # type: ignore[call-overload]

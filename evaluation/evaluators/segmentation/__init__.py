@@ -1,5 +1,0 @@
-"""Masks or ellipses compared with the delineations of one or more raters."""
-
-from .evaluator import Segmentation
-
-__all__ = ["Segmentation"]

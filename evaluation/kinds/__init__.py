@@ -1,0 +1,116 @@
+"""One folder for each kind of task, and the functions that choose among them.
+
+A folder's name is its `kind` in task.toml, and its `KIND` is its evaluator. Nothing else lists the kinds.
+"""
+
+import pkgutil
+import re
+from dataclasses import replace
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from ..evaluator import Evaluator, Options
+from ..formats import limits
+from ..formats.archives import Files, names_of, open_files
+from ..formats.files import File
+from ..formats.toml import TooDeep, read_toml
+from ..problems import Findings, Problem, listing, printable, refusal
+from ..results import Format
+
+ENTRY_POINT_GROUP = "challenge_platform.evaluators"
+BUILT_IN = [module.name for module in pkgutil.iter_modules(__path__) if module.ispkg]
+
+
+def open_reference(path: Path) -> Evaluator:
+    """The evaluator for a reference, which is a folder or an archive of one. Raises `Refused`."""
+    path = Path(path)
+    files = open_files(path)
+    task = files.named("task", (".toml",))
+    if task is None:
+        raise refusal("The reference has no task.toml.", found=names_of(files))
+    try:
+        settings = read_toml(task.text(limits.HEADER_BYTES))
+    except TooDeep as error:
+        raise refusal(f"{error}.", "task.toml") from None
+    except ValueError as error:
+        place = re.search(r"line \d+", str(error))
+        raise refusal(
+            f"This is not valid TOML{f' at {place[0]}' if place else ''}.",
+            "task.toml",
+            'lines such as kind = "segmentation", with straight quotes and each key once',
+        ) from None
+    evaluator = evaluator_class(str(settings.pop("kind", "")))
+    root = task.name[: task.name.rfind("/") + 1]
+    inside = Files(replace(f, name=f.name[len(root) :]) for f in files if f.name.startswith(root))
+    outside = [file.name for file in files if not file.name.startswith(root)]
+    inside.skipped = (*files.skipped, *outside)
+    return evaluator(_options(evaluator, settings), inside)
+
+
+def read_format(path: Path) -> Format:
+    """The format in a format.json, or that of a reference. Raises `Refused`."""
+    path = Path(path)
+    if path.is_dir() or (file := File.at(path)).kind != "unknown":
+        return open_reference(path).prepared.format
+    try:
+        format = Format.model_validate_json(file.text(4 * limits.TABLE_BYTES))
+        evaluator = evaluator_class(format.kind)
+        evaluator.Options.model_validate(format.options)
+        evaluator.pixels(format)
+    except (ValueError, LookupError, TypeError):
+        raise refusal("This is not the format.json of a phase. Download it again.", path.name) from None
+    return format
+
+
+def check(format: Format, submission: Path, name: str = "") -> list[Problem]:
+    """The format check: a submission's warnings, or `Refused`. It needs nothing that a team may not know."""
+    evaluator = evaluator_class(format.kind)
+    return evaluator.check(format, evaluator.open_submission(format, submission, name))
+
+
+def write_example(format: Format, folder: Path) -> Path:
+    """Write a well-formed submission into a folder, without the truth's values. Returns the file."""
+    Path(folder).mkdir(parents=True, exist_ok=True)
+    return evaluator_class(format.kind).write_example(format, Path(folder))
+
+
+def evaluator_class(kind: str) -> type[Evaluator]:
+    if kind in BUILT_IN:
+        return import_module(f".{kind}", __name__).KIND
+    from importlib.metadata import entry_points
+
+    installed = entry_points(group=ENTRY_POINT_GROUP)
+    if kind not in installed.names:
+        raise refusal(
+            "The kind of task is neither built in nor installed.",
+            "task.toml",
+            f"kind to be one of {listing([*BUILT_IN, *sorted(installed.names)])}",
+            printable(kind) or "no kind",
+        )
+    return installed[kind].load()
+
+
+def _options(evaluator: type[Evaluator], settings: dict[str, Any]) -> Options:
+    try:
+        return evaluator.Options.model_validate(settings)
+    except ValidationError as error:
+        findings = Findings()
+        for fault in error.errors():
+            key = printable(".".join(str(part) for part in fault["loc"] if isinstance(part, str)))
+            if fault["type"] == "extra_forbidden":
+                known = listing(["kind", *evaluator.Options.model_fields])
+                findings.refuse(f"{key} is not an option.", "task.toml", f"one of {known}")
+            elif fault["type"] == "missing":
+                findings.refuse(f"{key} is missing or incomplete.", "task.toml")
+            elif fault["type"] == "value_error":
+                findings.refuse(str(fault["ctx"]["error"]), "task.toml")
+            else:
+                wanted = fault["msg"].replace("Input should be ", "").replace("a valid ", "a ")
+                findings.refuse(
+                    f"{key} has a wrong value.", "task.toml", wanted, printable(str(fault["input"]))
+                )
+        findings.raise_if_refused()
+        raise

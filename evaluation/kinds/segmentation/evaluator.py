@@ -1,0 +1,219 @@
+"""Scoring a segmentation submission against every rater."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from ...evaluator import Evaluator
+from ...formats import limits
+from ...formats.archives import Files
+from ...formats.arrays import Layout
+from ...formats.files import File
+from ...formats.names import Cases, counted
+from ...metrics.statistics import summarize_by_key
+from ...problems import BrokenReference, Findings, Problem, blaming_reference
+from ...results import CaseValues, Description, Format, Result, Variability
+from ...search.truth import arrays_by_case
+from ...views import SegmentationView
+from . import observers
+from .comparison import compare_case, undrawn_labels
+from .delineations import Values
+from .example import write_example
+from .index import Index
+from .options import METRICS, SegmentationOptions, false_alarm_metrics
+from .reference import Case, read_background, read_case
+from .submission import Submission
+
+KEPT_BYTES = 128 * limits.MIB  # of prepared cases; any beyond that are read again for each submission
+
+
+class Segmentation(Evaluator):
+    kind = "segmentation"
+    version = "2"
+    Options = SegmentationOptions
+    options: SegmentationOptions
+
+    def __init__(self, options: SegmentationOptions, files: Files) -> None:
+        super().__init__(options, files)
+        self._findings = Findings()
+        self._kept: dict[str, Case] = {}
+        with self._findings.collecting():
+            self._index = Index(options, files, self._findings)
+            if self._findings.problems:
+                self.prepare()  # to name the other problems too
+        self._findings.raise_if_refused()
+
+    def prepare(self) -> Description:
+        index, options = self._index, self.options
+        layouts, spacing, room = {}, {}, KEPT_BYTES
+        undrawn = {}
+        self._measured = index.measurements or {}
+        for name in index.cases.names:
+            if not (case := read_case(name, index, options, self._findings)):
+                continue
+            layouts[name], spacing[name] = case.layout.to_json(), list(case.spacing)
+            undrawn[name] = undrawn_labels(case)
+            if (room := room - case.nbytes) >= 0:
+                self._kept[name] = case
+            if options.measurements and index.measurements is None and not self._findings.problems:
+                self._measured[name] = {
+                    rater: [delineation.measure(options) for delineation in repeats]
+                    for rater, repeats in case.raters.items()
+                }
+        self._check_empty_cases([name for name, labels in undrawn.items() if all(labels)])
+        self._findings.raise_if_refused()
+
+        metrics = [METRICS[key].model_copy() for key in options.metrics]
+        classes = []
+        if options.empty == "skip" and any(map(any, undrawn.values())):
+            metrics += false_alarm_metrics(max(map(len, spacing.values())))
+            # Each resample needs cases for the overlaps, and cases for the false alarms.
+            classes = [any(labels) + all(labels) for labels in undrawn.values()]
+        metrics += [METRICS[key].of_part(label) for key in options.metrics for label in options.labels]
+        rank_by = "dice" if "dice" in options.metrics else options.metrics[0]
+        return Description(
+            format=self.format(index.cases.names, layouts=layouts),
+            metrics=metrics,
+            rank_by=rank_by,
+            tie_breakers=[key for key in ("msd", "hd95") if key in options.metrics and key != rank_by][:1],
+            can_fail=True,
+            classes=classes,
+            raters=index.repeats,
+            spacing=spacing,
+            strata=index.listed.strata,
+            measurements=observers.rater_means(self._measured),
+            warnings=self._findings.warnings,
+        )
+
+    def _check_empty_cases(self, empty: list[str]) -> None:
+        if empty and self.options.empty is None and not self.in_force:
+            self._findings.refuse(
+                f"No rater drew anything in {counted(empty)}. How such cases are scored can decide the "
+                "winner, so choose it.",
+                "task.toml",
+                'empty = "perfect" to give a blank result the best value there and any other the worst, or '
+                'empty = "skip" to leave them out of the means and count false alarms apart',
+            )
+        if self.options.empty == "skip" and len(empty) == len(self._index.cases.names):
+            self._findings.refuse('Every case is empty, so empty = "skip" leaves nothing to score.')
+
+    def describe(self) -> Description:
+        return super().describe().model_copy(update={"variability": self._variability})
+
+    @cached_property
+    def _variability(self) -> list[Variability]:
+        """Apart from `prepare`, because scoring does not need it."""
+        drawn = {
+            name: sum(map(len, self._index.sources[name].values())) for name in self.prepared.format.cases
+        }
+        cases = (self._case(name) for name, count in drawn.items() if count > 1)
+        return observers.variability(cases, self._measured, self.options)
+
+    def _case(self, name: str) -> Case:
+        findings = Findings()
+        case = self._kept.get(name) or read_case(name, self._index, self.options, findings)
+        if case is None:
+            raise BrokenReference(*findings.problems)
+        return case
+
+    def find_truth_files(self) -> Files:
+        tables = [self.files.table("ellipses"), self.files.table("measurements")]
+        return Files([*self.files.under("masks"), *filter(None, tables)])
+
+    def iter_truth_arrays(self) -> Iterator[tuple[str, np.ndarray]]:
+        for name in self._index.cases.names:
+            delineations = self._case(name).delineations
+            for delineation in delineations:
+                yield name, delineation.mask(self.options)
+            if self.options.outlines or any(delineation.ellipse for delineation in delineations):
+                # They were filled, and a copy may show them as they were drawn.
+                sources = [source for repeats in self._index.sources[name].values() for source in repeats]
+                drawn = Files(source for source in sources if isinstance(source, File))
+                for _, outline in arrays_by_case(drawn, Cases([name])):
+                    yield name, outline
+
+    @classmethod
+    def pixels(cls, format: Format) -> int:
+        return sum(layout.pixels for layout in _layouts(format).values())
+
+    @classmethod
+    def check(cls, format: Format, submission: Files) -> list[Problem]:
+        submitted = Submission(submission, format.cases, SegmentationOptions(**format.options))
+        for _ in submitted.read_all(_layouts(format), {}):
+            pass
+        return submitted.findings.warnings
+
+    def evaluate(self, submission: Files) -> Result:
+        description, options = self.prepared, self.options
+        submitted = Submission(submission, description.format.cases, options)
+        spacings = {name: tuple(spacing) for name, spacing in description.spacing.items()}
+        cases: CaseValues = {}
+        penalties: CaseValues = {}
+        derived: CaseValues = {}
+        by_rater: dict[str, list[Values]] = {rater: [] for rater in description.raters}
+        by_label: dict[str, list[Values]] = defaultdict(list)
+        for name, result in submitted.read_all(_layouts(description.format), spacings):
+            compared = compare_case(result, self._case(name), options)
+            if compared.failed:
+                penalties[name] = compared.values
+                continue
+            cases[name] = compared.values
+            for rater, values in compared.raters.items():
+                by_rater[rater].append(values)
+            for label, values in compared.labels.items():
+                by_label[label].append(values)
+            if (
+                options.measurements
+                and options.derivable
+                and (result.ellipse or options.measurements_from == "masks")
+            ):
+                derived[name] = result.measure(options)
+
+        measured = derived if submitted.measurements is None else submitted.measurements
+        measured = {name: measured[name] for name in cases if measured.get(name)}
+        return self.result(
+            cases,
+            penalties=penalties,
+            raters={rater: summarize_by_key(rows, options.metrics) for rater, rows in by_rater.items()},
+            labels={label: summarize_by_key(by_label[label], options.metrics) for label in options.labels},
+            measurements=measured,
+            agreement={
+                measurement: {
+                    rater: observers.agreement(
+                        ((expert[name], measured[name]) for name in measured if name in expert), measurement
+                    )
+                    for rater, expert in description.measurements.items()
+                }
+                for measurement in options.measurements
+            },
+            warnings=submitted.findings.warnings,
+        )
+
+    def case_view(self, case: str, submission: Files | None) -> SegmentationView:
+        truth, options, image, result = self._case(case), self.options, None, None
+        if file := self._index.images.get(case):
+            with blaming_reference():
+                image = read_background(file, truth.layout)
+        if submission:
+            submitted = Submission(submission, self._index.cases.names, options)
+            result = submitted.read(case, truth.layout, truth.spacing)
+            submitted.findings.raise_if_refused()
+        return SegmentationView(
+            case=case,
+            spacing=truth.spacing,
+            raters={rater: [one.mask(options) for one in repeats] for rater, repeats in truth.raters.items()},
+            labels=dict(options.labels),
+            image=image,
+            result=result.mask(options) if result else None,
+        )
+
+    @classmethod
+    def write_example(cls, format: Format, folder: Path) -> Path:
+        return write_example(_layouts(format), SegmentationOptions(**format.options), folder / "example.zip")
+
+
+def _layouts(format: Format) -> dict[str, Layout]:
+    return {case: Layout.from_json(format.details["layouts"][case]) for case in format.cases}
