@@ -24,9 +24,9 @@ def seconds(work: Callable[..., Any], *arguments: Any) -> float:
 
 
 def bundle(folder: Path) -> None:
-    from challenge_platform.bundles.exporting import write_bundle
-    from challenge_platform.bundles.importing import import_bundle
     from challenge_platform.challenges.models import Challenge
+    from challenge_platform.editing.bundles.exporting import write_bundle
+    from challenge_platform.editing.bundles.importing import import_bundle
     from tests.support import bundles
 
     bundles.write(folder, bundles.files())

@@ -35,7 +35,7 @@ INSTALLED_APPS = [
     "challenge_platform.leaderboards",
     "challenge_platform.results",
     "challenge_platform.discussion",
-    "challenge_platform.bundles",
+    "challenge_platform.editing",
     "challenge_platform.interfaces.organizing",
     "challenge_platform.interfaces.portal",
     "challenge_platform.interfaces.administration",

@@ -5,8 +5,8 @@ from allauth.account.models import EmailAddress
 
 from challenge_platform.challenges.models import Challenge
 from challenge_platform.editing import challenges, parts
+from challenge_platform.editing.trials import run_trial
 from challenge_platform.editing.validation import InvalidFields
-from challenge_platform.interfaces.organizing.trials import run_trial
 from challenge_platform.plumbing.core.refusals import Conflict, Denied, Invalid
 from challenge_platform.submissions import review
 from challenge_platform.teams import membership

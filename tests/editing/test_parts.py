@@ -5,8 +5,8 @@ from django.urls import reverse
 
 from challenge_platform.challenges.models import Phase
 from challenge_platform.editing import images, parts
+from challenge_platform.editing.trials import run_trial
 from challenge_platform.editing.validation import InvalidFields
-from challenge_platform.interfaces.organizing.trials import run_trial
 from challenge_platform.leaderboards import freezing
 from challenge_platform.plumbing.core.refusals import Conflict, Invalid
 from challenge_platform.submissions import services

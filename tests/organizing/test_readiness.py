@@ -5,7 +5,7 @@ import pytest
 from challenge_platform.accounts.models import Mail
 from challenge_platform.editing import parts
 from challenge_platform.editing.challenges import set_public
-from challenge_platform.interfaces.organizing.readiness import readiness
+from challenge_platform.editing.readiness import readiness
 from challenge_platform.plumbing.core.refusals import Conflict
 from challenge_platform.plumbing.files.services import open_stored
 from challenge_platform.submissions.references import add_reference

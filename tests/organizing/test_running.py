@@ -9,9 +9,9 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from challenge_platform.bundles import folders
 from challenge_platform.editing import parts
-from challenge_platform.interfaces.organizing.trials import run_trial
+from challenge_platform.editing.bundles import folders
+from challenge_platform.editing.trials import run_trial
 from challenge_platform.submissions import review
 from challenge_platform.teams import membership
 from challenge_platform.teams.models import Team

@@ -7,10 +7,10 @@ from django.utils import timezone
 
 from challenge_platform.accounts.models import Mail, Token
 from challenge_platform.accounts.tokens import create_token
-from challenge_platform.bundles.models import Import
 from challenge_platform.discussion import announcements, questions
+from challenge_platform.editing.exports import request_export
 from challenge_platform.editing.images import add_image
-from challenge_platform.interfaces.organizing.exports import request_export
+from challenge_platform.editing.models import Import
 from challenge_platform.leaderboards.freezing import freeze
 from challenge_platform.leaderboards.publishing import publish
 from challenge_platform.teams import applications

@@ -11,8 +11,8 @@ import numpy as np
 import PIL.Image
 import pytest
 
-from challenge_platform.bundles.importing import import_bundle
 from challenge_platform.editing import parts
+from challenge_platform.editing.bundles.importing import import_bundle
 from challenge_platform.editing.challenges import change_challenge, set_public
 from challenge_platform.teams.applications import approve_team
 from evaluation.kits.presets import Schedule, reference_folder

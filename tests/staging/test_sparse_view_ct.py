@@ -7,8 +7,8 @@ import zipfile
 import numpy as np
 import pytest
 
-from challenge_platform.bundles.importing import import_bundle
 from challenge_platform.datasets.tasks import announce_releases
+from challenge_platform.editing.bundles.importing import import_bundle
 from challenge_platform.editing.challenges import change_challenge, set_public
 from challenge_platform.submissions import review
 from challenge_platform.submissions.reminders import remind_of_deadlines

@@ -11,11 +11,11 @@ from django.urls import path
 from rest_framework import serializers
 
 from ...accounts.models import User
-from ...bundles.services import PRESETS, create_from_preset
 from ...challenges.models import AuditEntry, Challenge, Terms
 from ...challenges.policy import visible_challenges
 from ...challenges.routes import CHALLENGE
 from ...editing import challenges as editing
+from ...editing.bundles.services import PRESETS, create_from_preset
 from ...editing.validation import LABELS
 from .endpoint import Endpoint, Who, operation
 from .shapes import AddressSerializer, Instant, Model, PersonSerializer, RuleChangeSerializer

@@ -9,18 +9,17 @@ from django.shortcuts import get_object_or_404
 from django.urls import path
 from rest_framework import serializers
 
-from ...bundles import services as bundles
-from ...bundles.models import Import
 from ...challenges.routes import CHALLENGE, PHASE
+from ...editing.bundles import services as bundles
 from ...editing.challenges import why_not_create
+from ...editing.exports import request_export
+from ...editing.models import Export, Import
+from ...editing.readiness import readiness
+from ...editing.trials import run_trial
 from ...plumbing.core.refusals import Conflict, require
 from ...plumbing.files.responses import download
 from ...plumbing.jobs.health import lane_health, lanes_in_use
 from ...submissions.models import Submission
-from ..organizing.exports import request_export
-from ..organizing.models import Export
-from ..organizing.readiness import readiness
-from ..organizing.trials import run_trial
 from .endpoint import Endpoint, Who, operation
 from .files import FileEndpoint, IncomingSerializer
 from .shapes import FileSerializer, FindingSerializer, Model, Plain

@@ -10,8 +10,8 @@ from django.utils import timezone
 from evaluation.kits import demo as kits
 
 from ...accounts.models import User
-from ...bundles.importing import import_bundle
 from ...challenges.models import Challenge, Phase
+from ...editing.bundles.importing import import_bundle
 from ...editing.parts import add_phase, change, move
 from ...leaderboards.freezing import find_freeze, freeze
 from ...leaderboards.publishing import publish

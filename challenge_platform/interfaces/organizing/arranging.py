@@ -20,9 +20,9 @@ from evaluation.formats.names import base_name, stem
 from evaluation.problems import Refused, listing
 
 from ...accounts.models import User
-from ...bundles.models import Progress
 from ...challenges.models import Phase, Reference
 from ...challenges.policy import require_organizer
+from ...editing.models import Progress
 from ...plumbing.core.refusals import Refusal
 from ...plumbing.files.models import StoredFile
 from ...plumbing.files.services import BLOCK, local_path, scratch_folder, store_path

@@ -10,8 +10,8 @@ from django.db import models
 from django.http import HttpRequest
 from django.utils.text import capfirst
 
-from ...bundles.services import BLANK, PRESETS
 from ...challenges.models import Challenge, Phase
+from ...editing.bundles.services import BLANK, PRESETS
 from ...editing.changes import is_under_way
 from ...editing.validation import LABELS, MAX_NUMBER, MAX_TERMS_LENGTH, InvalidFields, time_zones
 from ...plumbing.core.views import errors_on

@@ -1,1 +1,1 @@
-from . import arranging, exports  # noqa: F401
+from . import arranging  # noqa: F401

@@ -32,7 +32,7 @@ def _challenge(slug: str) -> "Challenge":
 @site_command
 def import_(bundle: Path, organizer: str, public: bool, slug: str | None) -> None:
     """Create a challenge from a bundle: a folder or zip with a challenge.toml."""
-    from ....bundles.importing import import_bundle
+    from ....editing.bundles.importing import import_bundle
 
     migrate()
     challenge = import_bundle(None, bundle, organizer, public, {"slug": slug} if slug else {})
@@ -46,8 +46,8 @@ def import_(bundle: Path, organizer: str, public: bool, slug: str | None) -> Non
 @site_command
 def export(challenge: str, target: Path) -> None:
     """Write a challenge as a bundle, with its datasets and references."""
-    from ....bundles.exporting import write_bundle
     from ....challenges.audit import record
+    from ....editing.bundles.exporting import write_bundle
 
     found = _challenge(challenge)
     try:
@@ -105,7 +105,7 @@ def add_reference(phase: str, reference: Path, reason: str) -> None:
     import evaluation
     from evaluation.problems import Refused
 
-    from ....bundles.importing import store_file_or_folder
+    from ....editing.bundles.importing import store_file_or_folder
     from ....submissions import references
 
     phases = {"/".join(each.slugs): each for each in _challenge(phase.partition("/")[0]).phases()}

@@ -11,6 +11,9 @@ from django.views.decorators.http import require_POST, require_safe
 from ....datasets.blindness import exposures
 from ....discussion.questions import unanswered, visible_questions
 from ....editing.challenges import set_public
+from ....editing.overview import phase_setups
+from ....editing.readiness import readiness
+from ....editing.trials import latest_trials, run_trial
 from ....leaderboards.states import board_states
 from ....plumbing.core.refusals import Refusal
 from ....plumbing.core.views import reporting
@@ -19,9 +22,6 @@ from ....submissions.models import Submission
 from ....teams.access import organizer_view
 from ....teams.models import Team
 from ....teams.policy import Viewer
-from ..overview import phase_setups
-from ..readiness import readiness
-from ..trials import latest_trials, run_trial
 from .common import actor, back
 from .teams import late_members
 

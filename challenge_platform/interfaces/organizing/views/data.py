@@ -5,10 +5,12 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
-from ....bundles.models import Progress
 from ....challenges.models import Phase, Reference
 from ....datasets import services
 from ....datasets.models import Dataset
+from ....editing.models import Progress
+from ....editing.overview import PhaseSetup, phase_setups, references_in_force
+from ....editing.trials import latest_trials, run_trial
 from ....editing.validation import dataset_values
 from ....plumbing.core.views import paginate, reporting
 from ....submissions import references as reference_services
@@ -18,10 +20,8 @@ from ....teams.policy import Viewer
 from ....uploads.services import finished_file
 from .. import arranging
 from ..forms import DatasetForm, NewDatasetForm, ReleaseForm
-from ..overview import PhaseSetup, phase_setups, references_in_force
 from ..reference_forms import ArrangeForm, ReferenceForm
 from ..shown_back import shown_back
-from ..trials import latest_trials, run_trial
 from .common import actor, back, saved
 from .settings import challenge_saved
 

@@ -7,9 +7,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django_htmx.http import HttpResponseClientRefresh
 
-from ....bundles import services
-from ....bundles.models import Progress
+from ....editing.bundles import services
 from ....editing.challenges import why_not_create
+from ....editing.models import Progress
 from ....editing.validation import time_zones
 from ....plumbing.core.refusals import require
 from ....teams.access import signed_in

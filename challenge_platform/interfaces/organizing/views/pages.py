@@ -7,6 +7,7 @@ from django_htmx.http import trigger_client_event
 
 from ....challenges.models import Page
 from ....editing import images, parts
+from ....editing.readiness import PAGE_IMAGE
 from ....editing.validation import MAX_TERMS_LENGTH
 from ....plumbing.core.markdown import to_html
 from ....plumbing.core.refusals import Refusal
@@ -14,7 +15,6 @@ from ....plumbing.files.services import discard, store
 from ....teams.access import organizer_view
 from ....teams.policy import Viewer
 from ..forms import PageForm
-from ..readiness import PAGE_IMAGE
 from .common import actor, back, saved
 
 

@@ -12,13 +12,13 @@ from django.views.decorators.http import require_POST, require_safe
 from ....challenges.models import Award, Phase, Task
 from ....editing import parts
 from ....editing.changes import RULES
+from ....editing.overview import phase_setups
 from ....editing.validation import InvalidFields
 from ....plumbing.core.refusals import Conflict
 from ....plumbing.core.views import reporting
 from ....teams.access import organizer_view
 from ....teams.policy import Viewer
 from ..forms import AwardForm, ItemForm, PhaseForm, TaskForm
-from ..overview import phase_setups
 from .common import actor, back, saved
 
 # What the form for a new phase starts with.

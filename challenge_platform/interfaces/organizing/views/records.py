@@ -6,14 +6,14 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_safe
 
-from ....bundles.models import Progress
+from ....editing.exports import KEPT, request_export
+from ....editing.models import Progress
 from ....plumbing.core.views import paginate, reporting
 from ....plumbing.files.responses import download
 from ....submissions.models import Submission
 from ....submissions.review import flag_identical
 from ....teams.access import organizer_view
 from ....teams.policy import Viewer
-from ..exports import KEPT, request_export
 from .common import actor, back
 
 LOG_VIEWS = {

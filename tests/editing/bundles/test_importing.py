@@ -3,12 +3,12 @@ from datetime import UTC, datetime
 
 import pytest
 
-from challenge_platform.bundles import importing, services
-from challenge_platform.bundles.exporting import write_bundle
-from challenge_platform.bundles.folders import BadBundle
-from challenge_platform.bundles.importing import import_bundle
 from challenge_platform.challenges.models import Challenge
 from challenge_platform.editing import challenges
+from challenge_platform.editing.bundles import importing, services
+from challenge_platform.editing.bundles.exporting import write_bundle
+from challenge_platform.editing.bundles.folders import BadBundle
+from challenge_platform.editing.bundles.importing import import_bundle
 from challenge_platform.plumbing.core.refusals import Denied
 from challenge_platform.plumbing.files.models import StoredFile
 from tests.support import bundles, make

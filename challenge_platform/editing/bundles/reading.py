@@ -17,13 +17,13 @@ from evaluation.formats.toml import TooDeep, read_toml
 from evaluation.problems import Problem, Refused
 from evaluation.ranking.rule import Rule
 
-from ..challenges.models import Award, Challenge, Page, Phase, Task
-from ..datasets.models import Dataset
-from ..editing import validation
-from ..editing.challenges import slug_fault
-from ..editing.images import MAX_IMAGES, image_fault, image_name
-from ..editing.validation import LABELS, MOST, Values
-from ..plumbing.files.services import plain_name
+from ...challenges.models import Award, Challenge, Page, Phase, Task
+from ...datasets.models import Dataset
+from ...plumbing.files.services import plain_name
+from .. import validation
+from ..challenges import slug_fault
+from ..images import MAX_IMAGES, image_fault, image_name
+from ..validation import LABELS, MOST, Values
 from .folders import FORMAT, MANIFEST, BadBundle, leads_outside, was_exported
 
 MAX_TEXT_SIZE = 2**20

@@ -4,7 +4,7 @@ from django.db import models
 from django.utils import timezone
 
 from ..accounts.models import User
-from ..challenges.models import Challenge
+from ..challenges.models import Challenge, Phase
 from ..plumbing.files.models import StoredFile
 
 
@@ -25,3 +25,22 @@ class Import(models.Model):
     problems = models.JSONField(default=list)
     challenge = models.ForeignKey(Challenge, models.SET_NULL, null=True, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
+
+
+class Export(models.Model):
+    """A zip for the organizers, built by a worker and kept for a few days."""
+
+    class Kind(models.TextChoices):
+        BUNDLE = "bundle", "The challenge as a bundle"
+        ENTRIES = "entries", "Teams, notes and submitted files"
+
+    challenge = models.ForeignKey(Challenge, models.CASCADE, related_name="exports")
+    kind = models.CharField(max_length=10, choices=Kind)
+    phase = models.ForeignKey(Phase, models.CASCADE, null=True, related_name="+", help_text="Null for all.")
+    state = models.CharField(max_length=10, choices=Progress, default=Progress.WORKING)
+    error = models.TextField(blank=True)
+    file = models.ForeignKey(StoredFile, models.PROTECT, null=True, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["-pk"]

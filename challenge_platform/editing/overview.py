@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from django.db.models import QuerySet
 from django.urls import reverse
 
-from ...challenges.models import Challenge, Phase, Reference
-from ...submissions.references import ON_THE_WAY
+from ..challenges.models import Challenge, Phase, Reference
+from ..submissions.references import ON_THE_WAY
 
 
 @dataclass

@@ -12,8 +12,8 @@ from django.template.defaultfilters import filesizeformat
 
 from evaluation.problems import Problem
 
-from ..plumbing.core.refusals import Invalid
-from ..plumbing.files.services import BLOCK, scratch_folder
+from ...plumbing.core.refusals import Invalid
+from ...plumbing.files.services import BLOCK, scratch_folder
 
 MANIFEST = "challenge.toml"
 FORMAT = 1

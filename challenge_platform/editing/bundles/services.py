@@ -8,16 +8,16 @@ from django.utils import timezone
 
 from evaluation.kits import presets
 
-from ..accounts.models import User
-from ..challenges.models import Challenge
-from ..editing.challenges import slug_fault, why_not_create
-from ..editing.validation import InvalidFields, Values, fill
-from ..plumbing.core.refusals import Invalid, require
-from ..plumbing.files.models import StoredFile
-from ..plumbing.files.services import scratch_folder
-from ..plumbing.jobs.queue import enqueue
+from ...accounts.models import User
+from ...challenges.models import Challenge
+from ...plumbing.core.refusals import Invalid, require
+from ...plumbing.files.models import StoredFile
+from ...plumbing.files.services import scratch_folder
+from ...plumbing.jobs.queue import enqueue
+from ..challenges import slug_fault, why_not_create
+from ..models import Import
+from ..validation import InvalidFields, Values, fill
 from .importing import import_bundle
-from .models import Import
 
 BLANK = "blank"
 PRESETS = {BLANK: "Blank", **presets.titles()}

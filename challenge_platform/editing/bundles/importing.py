@@ -7,16 +7,16 @@ from pathlib import Path
 
 from django.db import transaction
 
-from ..accounts.models import User
-from ..challenges.models import Challenge
-from ..datasets.services import add_dataset
-from ..editing import challenges, parts
-from ..editing.images import attach_image
-from ..editing.validation import Values
-from ..plumbing.core.refusals import require
-from ..plumbing.files.models import StoredFile
-from ..plumbing.files.services import discard, scratch_folder, store_path
-from ..submissions.references import add_reference
+from ...accounts.models import User
+from ...challenges.models import Challenge
+from ...datasets.services import add_dataset
+from ...plumbing.core.refusals import require
+from ...plumbing.files.models import StoredFile
+from ...plumbing.files.services import discard, scratch_folder, store_path
+from ...submissions.references import add_reference
+from .. import challenges, parts
+from ..images import attach_image
+from ..validation import Values
 from .folders import opened, was_exported, zip_folder
 from .reading import Plan, read
 

@@ -7,10 +7,10 @@ import tomli_w
 from django.db import models
 from django.db.models import Sum
 
-from ..challenges.models import Challenge, Phase, Reference
-from ..editing.validation import LABELS, release_fault
-from ..plumbing.files.models import StoredFile
-from ..plumbing.files.services import checked_blocks
+from ...challenges.models import Challenge, Phase, Reference
+from ...plumbing.files.models import StoredFile
+from ...plumbing.files.services import checked_blocks
+from ..validation import LABELS, release_fault
 from .folders import FORMAT, MANIFEST, exported_folder
 
 

@@ -5,20 +5,19 @@ from datetime import timedelta
 from django.db import transaction
 from django.utils import timezone
 
-from ...accounts.models import User
-from ...bundles.exporting import bundle_size, write_bundle
-from ...bundles.folders import room_fault
-from ...bundles.models import Progress
-from ...challenges.audit import record
-from ...challenges.models import Challenge, Phase
-from ...editing.changes import begin
-from ...plumbing.core.refusals import Invalid
-from ...plumbing.files.services import scratch_folder, store_path
-from ...plumbing.jobs.models import Job
-from ...plumbing.jobs.queue import enqueue, finishing
-from ...plumbing.jobs.registry import chore, handler
+from ..accounts.models import User
+from ..challenges.audit import record
+from ..challenges.models import Challenge, Phase
+from ..plumbing.core.refusals import Invalid
+from ..plumbing.files.services import scratch_folder, store_path
+from ..plumbing.jobs.models import Job
+from ..plumbing.jobs.queue import enqueue, finishing
+from ..plumbing.jobs.registry import chore, handler
+from .bundles.exporting import bundle_size, write_bundle
+from .bundles.folders import room_fault
+from .changes import begin
 from .entries import entries_size, write_entries
-from .models import Export
+from .models import Export, Progress
 
 KEPT = timedelta(days=7)
 

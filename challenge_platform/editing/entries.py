@@ -10,10 +10,10 @@ from django.utils.text import slugify
 
 from evaluation.report.spreadsheet import csv_bytes
 
-from ...bundles.exporting import copy_into
-from ...challenges.models import Challenge, Phase
-from ...submissions.models import METHOD_FIELDS, Result, Submission
-from ...teams.models import Team
+from ..challenges.models import Challenge, Phase
+from ..submissions.models import METHOD_FIELDS, Result, Submission
+from ..teams.models import Team
+from .bundles.exporting import copy_into
 
 Rows = Iterator[list[object]]
 

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable
 
-from ...accounts.models import User
-from ...challenges.models import Phase
-from ...plumbing.core.refusals import Conflict
-from ...submissions.arrivals import EARLIEST_FIRST
-from ...submissions.models import Submission
-from ...submissions.services import submit
-from ...teams.applications import organizers_team
-from ...teams.models import Team
+from ..accounts.models import User
+from ..challenges.models import Phase
+from ..plumbing.core.refusals import Conflict
+from ..submissions.arrivals import EARLIEST_FIRST
+from ..submissions.models import Submission
+from ..submissions.services import submit
+from ..teams.applications import organizers_team
+from ..teams.models import Team
 
 
 def run_trial(actor: User, phase: Phase) -> Submission:

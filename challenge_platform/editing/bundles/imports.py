@@ -4,15 +4,15 @@ from django.utils import timezone
 
 from evaluation.problems import Problem
 
-from ..plumbing.core.refusals import Refusal
-from ..plumbing.files.services import local_path
-from ..plumbing.jobs.models import Job
-from ..plumbing.jobs.queue import finishing
-from ..plumbing.jobs.registry import chore, handler
-from ..submissions.scoring import as_json
+from ...plumbing.core.refusals import Refusal
+from ...plumbing.files.services import local_path
+from ...plumbing.jobs.models import Job
+from ...plumbing.jobs.queue import finishing
+from ...plumbing.jobs.registry import chore, handler
+from ...submissions.scoring import as_json
+from ..models import Import, Progress
 from .folders import BadBundle
 from .importing import create, staged
-from .models import Import, Progress
 
 KEPT = timedelta(days=2)
 

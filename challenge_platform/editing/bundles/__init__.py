@@ -1,0 +1,1 @@
+"""A challenge as files: reading a bundle, importing it, and writing one."""
