@@ -14,7 +14,7 @@ Where a sample leaves it undefined, as AUC is with one class, its value is NaN.
 [3.0, 4.0]
 """
 
-from .base import Columns, Reducer, Statistic, blend, macro, reduce
+from .base import Columns, Reducer, Statistic, blend, macro, mean_of_known, reduce
 from .curves import Curve, of_curve
 from .orders import quantile
 from .sums import Tally, of_sums
@@ -27,6 +27,7 @@ __all__ = [
     "Tally",
     "blend",
     "macro",
+    "mean_of_known",
     "of_curve",
     "of_sums",
     "quantile",

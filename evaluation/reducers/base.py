@@ -53,9 +53,14 @@ def macro(parts: Sequence[Reducer]) -> Reducer:
         statistics = [part(columns) for part in parts]
 
         def statistic(weights: np.ndarray) -> np.ndarray:
-            values = np.array([each(weights) for each in statistics])
-            return np.nansum(values, axis=0) / np.count_nonzero(~np.isnan(values), axis=0)
+            return mean_of_known(np.array([each(weights) for each in statistics]), axis=0)
 
         return statistic
 
     return reducer
+
+
+def mean_of_known(values: np.ndarray, axis: int) -> np.ndarray:
+    """The mean without the NaNs, and NaN where there is nothing else. `numpy.nanmean` warns of that."""
+    with np.errstate(invalid="ignore"):
+        return np.nansum(values, axis=axis) / np.count_nonzero(~np.isnan(values), axis=axis)
