@@ -1,0 +1,8 @@
+"""Making a reference of an upload that has no task.toml, by asking its owner what is in it.
+
+- `questions`: what a kind asks, as plain data. The site draws its form from that alone.
+- `base`: `Setup`, which a kind subclasses to ask its questions and to act on the answers.
+- `tables`: `TableSetup`, for a kind whose truth is a table.
+- `folders`: an upload's images, grouped as their owner thinks of them.
+- `survey`: asking every kind, and writing the chosen kind's reference.
+"""

@@ -1,0 +1,51 @@
+"""What a kind provides so that organizers can set it up in the browser."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+from ..formats.archives import Files
+from ..formats.files import File
+from .questions import Answers, Fit, Question
+
+
+@dataclass
+class Draft:
+    """A reference that is ready to be written, but for its task.toml."""
+
+    files: list[tuple[str, File | bytes]]  # each with its name in the reference
+    options: dict[str, Any] = field(default_factory=dict)  # those that the kind worked out from the answers
+    sources: dict[str, str] = field(default_factory=dict)  # a name in `files` -> the one that its owner knows
+
+
+class Setup(ABC):
+    """A kind's questions about one upload, and the reference that the answers make of it.
+
+    An evaluator names its subclass, as in `Setup = GradeSetup`. A worker makes one to ask the questions, and
+    later another, of the same files, to act on the answers. The reference is then checked like any other, so
+    `draft` need only refuse answers that contradict each other.
+    """
+
+    title: ClassVar[str]  # the kind's name on the form
+    summary: ClassVar[str] = ""  # one sentence on what teams send
+    # The options that `draft` works out. Any other that no question asks keeps its value in force.
+    decided_options: ClassVar[tuple[str, ...]] = ()
+
+    def __init__(self, files: Files) -> None:
+        self.files = files
+
+    @abstractmethod
+    def questions(self) -> list[Question]:
+        """Empty if the upload holds nothing for this kind."""
+
+    @abstractmethod
+    def draft(self, answers: Answers) -> Draft:
+        """Raises `Refused`, in the form's words, if the answers make no reference."""
+
+    def usable_files(self) -> Iterable[File]:
+        """Those that some answer puts into the reference. The form names the others."""
+        return self.files
+
+    def fit(self) -> Fit:
+        return Fit.POSSIBLE

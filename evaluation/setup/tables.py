@@ -1,0 +1,318 @@
+"""Setting up a kind whose truth is a table: its owner says which column is which.
+
+A subclass names its own roles, guesses them, and says which columns make truth.csv:
+
+    class GradeSetup(TableSetup):
+        title = "Grading"
+        roles = {"grade": "The true grade"}
+
+        def guess(self, columns):
+            return {column: "grade" for column in columns if column.is_called("grade")}
+
+        def truth(self, chosen, answers):
+            return {"grade": chosen.one("grade")}
+
+The case, the patient, subgroups, cases.csv and images are handled here.
+"""
+
+import csv
+import io
+import re
+from abc import abstractmethod
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar
+
+from ..formats import limits
+from ..formats.cases import PATIENT_COLUMNS
+from ..formats.files import File
+from ..formats.names import base_name, stem, tokens
+from ..formats.tables import CASE_COLUMNS, Column, Table
+from ..problems import listing, printable, refusal
+from .base import Draft, Setup
+from .folders import Group, files_of, image_groups
+from .questions import Answers, Question
+
+CASE = "case"
+PATIENT = "patient"
+SUBGROUP = "subgroup"
+IMAGES = "images"
+
+EXAMPLES = 4
+PATIENT_WORDS = ("patient", "subject", "participant", "pid")
+# Teams see the subgroups, so only a column that is plainly not about the truth starts as one.
+SUBGROUP_WORDS = (
+    *("site", "center", "centre", "hospital", "institution", "country"),
+    *("scanner", "vendor", "manufacturer", "device", "camera", "sex", "gender", "quality"),
+)
+_NUMBER = re.compile(r"[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][+-]?[0-9]+)?")
+
+
+@dataclass(eq=False)
+class UploadedColumn:
+    """A column of the organizer's table, with what helps to guess its role."""
+
+    key: str  # of the question that asks for its role
+    title: str
+    unit: str  # as its title or the row of units names it, in lower case
+    cells: list[str]  # one for each row
+
+    @cached_property
+    def values(self) -> list[str]:
+        """Each once, in the table's order, without the empty one."""
+        return [value for value in dict.fromkeys(self.cells) if value]
+
+    @cached_property
+    def is_numeric(self) -> bool:
+        """Whether most of its values are numbers: a few may be slips, which the reference's check names."""
+        sample = self.values[:1000]
+        numbers = [value for value in sample if _NUMBER.fullmatch(value[:100])]
+        return len(numbers) > len(sample) / 2
+
+    @property
+    def is_unique(self) -> bool:
+        return len(self.values) == len(self.cells)
+
+    def is_called(self, *words: str) -> bool:
+        """Whether its title has one of these lower-case words, or is one when written as a single word."""
+        own = tokens(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", self.title))
+        return any(word in own or word == "".join(own) for word in words)
+
+    def heading(self, name: str) -> str:
+        """A title for it in the reference that keeps its unit."""
+        return f"{name} ({self.unit})" if self.unit else name
+
+    def examples(self) -> str:
+        shown = ", ".join(printable(value, 30) for value in self.values[:EXAMPLES])
+        if len(self.values) > EXAMPLES:
+            return f"{shown}, … ({len(self.values):,} values)"
+        return shown or "Empty"
+
+
+@dataclass
+class Chosen:
+    """The columns by the role that their owner gave them."""
+
+    roles: dict[UploadedColumn, str]
+    labels: Mapping[str, str]
+
+    def all(self, role: str) -> list[UploadedColumn]:
+        return [column for column, given in self.roles.items() if given == role]
+
+    def at_most_one(self, role: str) -> UploadedColumn | None:
+        columns = self.all(role)
+        if len(columns) > 1:
+            titles = listing(column.title for column in columns)
+            raise refusal(f"Only one column can be “{self.labels[role]}”. Choose among {titles}.")
+        return columns[0] if columns else None
+
+    def some(self, role: str) -> list[UploadedColumn]:
+        if not self.all(role):
+            raise refusal(f"Say which column is “{self.labels[role]}”.")
+        return self.all(role)
+
+    def one(self, role: str) -> UploadedColumn:
+        return self.at_most_one(role) or self.some(role)[0]
+
+
+class TableSetup(Setup):
+    roles: ClassVar[dict[str, str]]  # the kind's own, each with its label
+    # Roles whose column goes into cases.csv, under the role's name: {"pixel_mm": "Size of a pixel, in mm"}.
+    case_roles: ClassVar[dict[str, str]] = {}
+    has_row_per_case: ClassVar[bool] = True  # if not, a case's name is not expected to be unique
+    takes_images: ClassVar[bool] = False  # whether images beside the table can go into the folder images
+
+    @abstractmethod
+    def guess(self, columns: list[UploadedColumn]) -> dict[UploadedColumn, str]:
+        """The likely roles among `columns`, which lack those taken for the case, patient or a subgroup."""
+
+    @abstractmethod
+    def truth(self, chosen: Chosen, answers: Answers) -> Mapping[str, UploadedColumn | list[str]]:
+        """The columns of truth.csv after `case`, by title. A list has a cell for each row of the table."""
+
+    def more_questions(self) -> list[Question]:
+        """After those about columns. One about a column takes `only_if={column.key: [role]}`."""
+        return []
+
+    def options(self, chosen: Chosen, answers: Answers) -> dict[str, Any]:
+        """The values of `decided_options`."""
+        return {}
+
+    @cached_property
+    def file(self) -> File | None:
+        """The table that is likeliest to hold the truth."""
+        return max(self.files.tables(), key=_likelihood, default=None)
+
+    @cached_property
+    def table(self) -> Table:
+        assert self.file
+        return Table(self.file)
+
+    @cached_property
+    def columns(self) -> list[UploadedColumn]:
+        columns: dict[str, UploadedColumn] = {}
+        for column in self.table.columns:
+            key = f"column:{column.title}"
+            if key in columns:
+                key = f"{key}:{column.index + 1}"
+            columns[key] = UploadedColumn(key, column.title, column.unit, self._cells(column))
+        return list(columns.values())
+
+    @cached_property
+    def guesses(self) -> dict[UploadedColumn, str]:
+        """The role that each column starts with, if any."""
+        guesses = {max(self.columns, key=self._names_cases): CASE}
+        others = [column for column in self.columns if column not in guesses]
+        patients = [column for column in others if _names_patients(column)]
+        if patients:
+            guesses[patients[0]] = PATIENT
+        for column in others:
+            if column.is_called(*SUBGROUP_WORDS) and self._can_group(column):
+                guesses.setdefault(column, SUBGROUP)
+        return guesses | self.guess([column for column in others if column not in guesses])
+
+    def questions(self) -> list[Question]:
+        if self.file is None or len(self.columns) < 2 or not self.table.rows:
+            return []
+        questions = [self._ask_role(column) for column in self.columns]
+        for group in self._groups:
+            guess = IMAGES if len(self._groups) == 1 else ""
+            questions.append(group.question({IMAGES: "The cases' images"}, guess))
+        return questions + self.more_questions()
+
+    def usable_files(self) -> Iterable[File]:
+        tables = [file for file in (self.file, self._case_list) if file]
+        return tables + files_of(self._groups)
+
+    def draft(self, answers: Answers) -> Draft:
+        chosen = Chosen({column: answers.get(column.key, "") for column in self.columns}, self._labels)
+        truth = {CASE: chosen.one(CASE).cells}
+        for title, column in self.truth(chosen, answers).items():
+            if title in truth:
+                raise refusal(f"Only the cases' names can be in a column called {title}. Rename it.")
+            truth[title] = column if isinstance(column, list) else column.cells
+        draft = Draft([("truth.csv", self._as_csv(truth, range(len(self.table.rows))))])
+        draft.options = self.options(chosen, answers)
+        draft.sources = {"truth.csv": self.table.name}
+
+        about_cases = self._about_cases(chosen)
+        if self._case_list:
+            draft.files.append((base_name(self._case_list.name), self._case_list))
+        elif about_cases:
+            draft.files.append(("cases.csv", self._cases_csv(chosen.one(CASE), about_cases)))
+            draft.sources["cases.csv"] = self.table.name
+        for group in self._groups:
+            if answers.get(group.key) == IMAGES:
+                draft.files += group.under(IMAGES)
+        return draft
+
+    @cached_property
+    def _groups(self) -> list[Group]:
+        return image_groups(self.files) if self.takes_images else []
+
+    @cached_property
+    def _case_list(self) -> File | None:
+        """A cases.csv that came beside the truth. It is taken as it is."""
+        file = self.files.table("cases")
+        return None if file is self.file else file
+
+    @cached_property
+    def _labels(self) -> dict[str, str]:
+        labels = {CASE: "The case's name", **self.roles}
+        if self._case_list is None:
+            labels |= self.case_roles
+            labels[SUBGROUP] = "A subgroup, which teams see"
+            labels[PATIENT] = "The patient, who may have several cases"
+        return labels
+
+    def _cells(self, column: Column) -> list[str]:
+        """A formula without its value stays as "=…", so that it spoils only the column that it is in."""
+        index = column.index
+        return [row.cells[index] if index < len(row.cells) else "" for row in self.table.rows]
+
+    def _names_cases(self, column: UploadedColumn) -> tuple[bool, ...]:
+        """Larger for a likelier column. Teams see the cases' names, so a person's name comes last."""
+        title = "".join(tokens(column.title))
+        is_personal = column.is_called("name", "surname") and not column.is_called("case", "file", "image")
+        has_name = title in CASE_COLUMNS or column.is_called("case", "file", "image", "id", *PATIENT_WORDS)
+        return (
+            not is_personal,
+            column.is_unique or not self.has_row_per_case,
+            has_name,
+            not column.is_called(*PATIENT_WORDS),
+        )
+
+    def _can_group(self, column: UploadedColumn) -> bool:
+        return 0 < len(column.values) <= limits.STRATUM_VALUES and not column.is_unique
+
+    def _ask_role(self, column: UploadedColumn) -> Question:
+        labels = dict(self._labels)
+        if not self._can_group(column):
+            labels.pop(SUBGROUP, None)
+        guess = self.guesses.get(column, "")
+        return Question(
+            key=column.key,
+            label=column.title,
+            choices=[("", "Leave out"), *labels.items()],
+            default=guess if guess in labels else "",
+            help=column.examples(),
+            section=f"What each column of {base_name(self.table.name)} holds",
+        )
+
+    def _about_cases(self, chosen: Chosen) -> dict[str, UploadedColumn]:
+        """The columns of cases.csv after `case`, by title."""
+        columns = {}
+        for role in (PATIENT, *self.case_roles):
+            column = chosen.at_most_one(role)
+            if column:
+                columns[role if role == PATIENT else column.heading(role)] = column
+        for column in chosen.all(SUBGROUP):
+            title = column.title
+            while title in columns or "_".join(tokens(title)) in (CASE, *PATIENT_COLUMNS):
+                title += " group"
+            columns[title] = column
+        return columns
+
+    def _cases_csv(self, cases: UploadedColumn, about: dict[str, UploadedColumn]) -> bytes:
+        """Each case once. Where it has several rows, those that give a value must agree."""
+        first_rows: dict[str, int] = {}
+        for index, case in enumerate(cases.cells):
+            first_rows.setdefault(case, index)
+        table = {CASE: cases.cells}
+        for title, column in about.items():
+            values: dict[str, str] = {}
+            for row, case, cell in zip(self.table.rows, cases.cells, column.cells, strict=True):
+                if cell and values.setdefault(case, cell) != cell:
+                    raise refusal(
+                        f"Line {row.line}: case {printable(case)} has another {column.title} further up.",
+                        self.table.name,
+                        printable(values[case]),
+                        printable(cell),
+                    )
+            table[title] = [values.get(case, "") for case in cases.cells]
+        return self._as_csv(table, first_rows.values())
+
+    def _as_csv(self, columns: dict[str, list[str]], rows: Iterable[int]) -> bytes:
+        """Each row stays on its line, so that a message's line number is that of the owner's own file."""
+        text = io.StringIO()
+        writer = csv.writer(text, delimiter=self.table._delimiter or ",", lineterminator="\n")
+        writer.writerow(columns)
+        line = 1
+        for index in rows:
+            own_line = self.table.rows[index].line
+            text.write("\n" * (own_line - line - 1))
+            writer.writerow([cells[index] for cells in columns.values()])
+            line = own_line
+        return text.getvalue().encode()
+
+
+def _likelihood(file: File) -> tuple[bool, ...]:
+    name = stem(file.name).casefold()
+    return (name != "cases", "train" not in name, bool(re.search("truth|label|reference", name)))
+
+
+def _names_patients(column: UploadedColumn) -> bool:
+    """Not so "Patient age"."""
+    title = "".join(tokens(column.title))
+    return any(re.fullmatch(f"{word}(id|no|nr|number|code)?", title) for word in PATIENT_WORDS)
