@@ -5,7 +5,7 @@ from django.utils import timezone
 from evaluation.search.records import Progress
 
 from ..accounts.models import User
-from ..challenges.models import Challenge, Reference
+from ..challenges.models import Challenge
 from ..plumbing.files.models import StoredFile
 
 
@@ -51,17 +51,6 @@ class Dataset(models.Model):
         """Of the search under way, or else of the last."""
         progress = Progress.model_validate(self.search_progress)
         return Progress() if self.is_searching and progress.is_done else progress
-
-
-class ReferenceSearch(models.Model):
-    """The fingerprints of a reference's truth, and the search of its files for identifying headers."""
-
-    reference = models.OneToOneField(Reference, models.CASCADE, related_name="search")
-    fingerprints = models.JSONField(default=dict, help_text="As secret as the truth.")
-    progress = models.JSONField(default=dict)
-    steps = models.PositiveIntegerField(default=0)
-    is_done = models.BooleanField(default=False)
-    has_failed = models.BooleanField(default=False)
 
 
 class Download(models.Model):

@@ -8,17 +8,16 @@ from django.utils import timezone
 from ..accounts.models import User
 from ..challenges import boards
 from ..challenges.audit import record
-from ..challenges.models import Challenge, Phase, Reference
-from ..challenges.policy import reference_of, require_organizer
+from ..challenges.models import Challenge
+from ..challenges.policy import require_organizer
 from ..plumbing.core.refusals import Conflict, require, require_reason
 from ..plumbing.core.windows import in_utc
 from ..plumbing.files import responses
 from ..plumbing.files.models import StoredFile
 from ..plumbing.jobs.queue import enqueue
-from ..teams.policy import Viewer, why_not_see_truth
+from ..teams.policy import Viewer
 from .models import Dataset, Download
 from .policy import why_not_download
-from .reference_search import unsearched_references
 
 
 def _save(actor: User | None, dataset: Dataset, action: str) -> None:
@@ -78,26 +77,13 @@ def clear_findings(actor: User | None, dataset: Dataset, reason: str, seen: int 
 
 
 @transaction.atomic
-def clear_reference(actor: User | None, phase: Phase, reason: str) -> None:
-    """Let a reference into the public release although its headers look identifying."""
-    require_organizer(actor, phase.challenge)
-    reference = reference_of(phase)
-    if unsearched_references().filter(pk=reference.pk).exists():
-        raise Conflict("The reference is still being searched. Read what is found, and clear it then.")
-    if not Reference.objects.filter(pk=reference.pk, is_held=True).update(is_held=False):
-        raise Conflict("This reference is not held back.")
-    summary = f"Cleared the reference of {phase} for release ({reference.file.sha256})"
-    record(actor, phase.challenge, "reference.clear", summary, require_reason(reason))
-
-
-@transaction.atomic
 def remove_dataset(actor: User, dataset: Dataset) -> None:
     require_organizer(actor, dataset.challenge)
     record(actor, dataset.challenge, "dataset.remove", f"Removed the dataset “{dataset}”")
     dataset.delete()
 
 
-def _send(request: HttpRequest, viewer: Viewer, file: StoredFile, label: str) -> HttpResponseBase:
+def send_and_log(request: HttpRequest, viewer: Viewer, file: StoredFile, label: str) -> HttpResponseBase:
     if request.method == "GET":
         Download.objects.create(
             challenge=viewer.challenge,
@@ -112,9 +98,4 @@ def _send(request: HttpRequest, viewer: Viewer, file: StoredFile, label: str) ->
 
 def download_dataset(request: HttpRequest, viewer: Viewer, dataset: Dataset) -> HttpResponseBase:
     require(why_not_download(viewer, dataset))
-    return _send(request, viewer, dataset.file, str(dataset))
-
-
-def download_reference(request: HttpRequest, viewer: Viewer, phase: Phase) -> HttpResponseBase:
-    require(why_not_see_truth(viewer, phase.reference_id))
-    return _send(request, viewer, reference_of(phase).file, f"Reference of {phase}")
+    return send_and_log(request, viewer, dataset.file, str(dataset))

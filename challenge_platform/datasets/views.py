@@ -3,12 +3,11 @@ from shlex import quote
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
-from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.http import require_POST, require_safe
+from django.shortcuts import get_object_or_404, render
+from django.views.decorators.http import require_safe
 
-from ..challenges.models import Phase
-from ..plumbing.core.views import paginate, reporting
-from ..teams.access import challenge_view, organizer_view, signed_in
+from ..plumbing.core.views import paginate
+from ..teams.access import challenge_view
 from ..teams.policy import Viewer, why_not_participate, why_not_see_truth
 from . import services
 from .models import Dataset
@@ -40,17 +39,3 @@ def datasets(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 @challenge_view
 def download(request: HttpRequest, viewer: Viewer, dataset: int) -> HttpResponseBase:
     return services.download_dataset(request, viewer, get_object_or_404(listed_datasets(viewer), pk=dataset))
-
-
-@require_safe
-@challenge_view
-def reference(request: HttpRequest, viewer: Viewer, phase: Phase) -> HttpResponseBase:
-    return services.download_reference(request, viewer, phase)
-
-
-@require_POST
-@organizer_view
-def clear_reference(request: HttpRequest, viewer: Viewer, phase: Phase) -> HttpResponse:
-    with reporting(request, "The reference will be public with the rest of the data."):
-        services.clear_reference(signed_in(request.user), phase, request.POST.get("reason", "")[:1000])
-    return redirect("datasets:list", viewer.challenge.slug)

@@ -10,8 +10,8 @@ from ..accounts.models import User
 from ..challenges.audit import record
 from ..challenges.models import Challenge, Terms
 from ..challenges.policy import Person, require_organizer
-from ..datasets.blindness import exposures
 from ..plumbing.core.refusals import Conflict, Denied, Invalid, Refusal, require
+from ..references.blindness import exposures
 from ..teams.insiders import note_departure
 from .changes import begin, log, save_changes, set_values
 from .parts import last_deadline, remove

@@ -10,14 +10,14 @@ from ..challenges.audit import record
 from ..challenges.models import Challenge, Phase
 from ..plumbing.core.refusals import Invalid
 from ..plumbing.files.services import scratch_folder, store_path
-from ..plumbing.jobs.models import Job
+from ..plumbing.jobs.models import Job, Progress
 from ..plumbing.jobs.queue import enqueue, finishing
 from ..plumbing.jobs.registry import chore, handler
 from .bundles.exporting import bundle_size, write_bundle
 from .bundles.folders import room_fault
 from .changes import begin
 from .entries import entries_size, write_entries
-from .models import Export, Progress
+from .models import Export
 
 KEPT = timedelta(days=7)
 

@@ -6,12 +6,7 @@ from django.utils import timezone
 from ..accounts.models import User
 from ..challenges.models import Challenge, Phase
 from ..plumbing.files.models import StoredFile
-
-
-class Progress(models.TextChoices):
-    WORKING = "working"
-    DONE = "done"
-    FAILED = "failed"
+from ..plumbing.jobs.models import Progress
 
 
 class Import(models.Model):

@@ -6,7 +6,7 @@ from django.db.models import QuerySet
 from django.urls import reverse
 
 from ..challenges.models import Challenge, Phase, Reference
-from ..submissions.references import ON_THE_WAY
+from ..references.services import ON_THE_WAY
 
 
 @dataclass

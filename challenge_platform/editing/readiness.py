@@ -16,10 +16,10 @@ from evaluation.problems import Refused
 from evaluation.ranking.rule import Rule
 
 from ..challenges.models import Challenge, Reference
-from ..datasets.blindness import exposures
-from ..datasets.reference_search import unsearched_references
 from ..plumbing.core.markdown import to_html
 from ..plumbing.core.windows import in_utc
+from ..references.blindness import exposures
+from ..references.reference_search import unsearched_references
 from ..submissions.models import Submission
 from .overview import phase_setups, references_in_force
 from .trials import latest_trials

@@ -12,10 +12,10 @@ from evaluation.ranking import wording
 
 from ..challenges.models import Phase
 from ..plumbing.core.windows import in_utc
+from ..references.scoring import is_being_scored_anew
+from ..references.services import ON_THE_WAY
 from ..submissions.arrivals import EARLIEST_FIRST
 from ..submissions.models import Submission
-from ..submissions.references import ON_THE_WAY
-from ..submissions.scoring import is_being_scored_anew
 from ..teams.models import Team
 from .basis import contending
 from .models import Freeze, Standings

@@ -17,7 +17,7 @@ from ..plumbing.files.services import local_path, open_stored, store, store_bloc
 from ..plumbing.jobs.models import Job
 from ..plumbing.jobs.queue import enqueue, finishing
 from ..plumbing.jobs.registry import handler
-from ..submissions.evaluators import evaluator_for
+from ..references.evaluators import evaluator_for
 from ..teams.policy import Viewer, why_not_see_truth
 from .models import Freeze, Report
 

@@ -14,7 +14,7 @@ from evaluation.views import SegmentationView, View
 
 from ..plumbing.files.models import StoredFile
 from ..plumbing.files.services import local_path
-from ..submissions.evaluators import evaluator_for
+from ..references.evaluators import evaluator_for
 from ..submissions.models import Result, Submission
 from .models import Picture
 from .tables import expert_title, experts_of

@@ -1,3 +1,3 @@
 """Importing these modules registers their jobs and chores."""
 
-from . import references, reminders, scoring  # noqa: F401
+from . import reminders  # noqa: F401

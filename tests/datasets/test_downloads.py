@@ -7,9 +7,10 @@ import time_machine
 from pydicom.data import get_testdata_file
 
 from challenge_platform.accounts.models import Mail
-from challenge_platform.datasets.services import change_dataset, clear_findings, clear_reference
+from challenge_platform.datasets.services import change_dataset, clear_findings
 from challenge_platform.datasets.tasks import announce_releases
-from challenge_platform.submissions.references import rescore
+from challenge_platform.references.release import clear_reference
+from challenge_platform.references.services import rescore
 from challenge_platform.teams import applications
 from tests.support import make
 

@@ -10,7 +10,8 @@ from challenge_platform.leaderboards.status import Status
 from challenge_platform.plumbing.core.refusals import Conflict, Denied, Invalid
 from challenge_platform.plumbing.jobs.models import Lane
 from challenge_platform.plumbing.jobs.worker import run_next
-from challenge_platform.submissions import references, review
+from challenge_platform.references import services as references
+from challenge_platform.submissions import review
 from challenge_platform.submissions.arrivals import arrive
 from challenge_platform.submissions.models import Submission
 from challenge_platform.teams import applications

@@ -10,7 +10,8 @@ from challenge_platform.leaderboards import freezing, publishing, rules, snapsho
 from challenge_platform.leaderboards.models import Publication
 from challenge_platform.leaderboards.status import Status
 from challenge_platform.plumbing.core.refusals import Conflict, Denied, Invalid
-from challenge_platform.submissions import references, review
+from challenge_platform.references import services as references
+from challenge_platform.submissions import review
 from challenge_platform.teams import applications
 from challenge_platform.teams.models import Team
 from evaluation.ranking.rule import Rule

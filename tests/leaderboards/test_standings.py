@@ -7,7 +7,8 @@ from challenge_platform.plumbing.jobs import queue
 from challenge_platform.plumbing.jobs.crews import STANDINGS
 from challenge_platform.plumbing.jobs.models import Lane
 from challenge_platform.plumbing.jobs.worker import run_next
-from challenge_platform.submissions import references, review, services
+from challenge_platform.references import services as references
+from challenge_platform.submissions import review, services
 from challenge_platform.teams import applications
 from tests.support import boards, make
 from tests.support.boards import entered, ranks, shown

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from challenge_platform.interfaces.organizing.arranging import _labels
 from challenge_platform.leaderboards.rules import choose_rule
+from challenge_platform.references.arranging import _labels
 from evaluation.formats.files import File
 from evaluation.ranking.rule import Rule
 from tests.evaluation.files import blob, encoded

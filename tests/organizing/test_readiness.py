@@ -8,7 +8,7 @@ from challenge_platform.editing.challenges import set_public
 from challenge_platform.editing.readiness import readiness
 from challenge_platform.plumbing.core.refusals import Conflict
 from challenge_platform.plumbing.files.services import open_stored
-from challenge_platform.submissions.references import add_reference
+from challenge_platform.references.services import add_reference
 from tests.support import make
 
 MAY, JUNE, JULY = (datetime(2100, month, 1, tzinfo=UTC) for month in (5, 6, 7))

@@ -6,10 +6,10 @@ from django.utils import timezone
 
 from challenge_platform.plumbing.files.services import unused
 from challenge_platform.plumbing.jobs.models import Job
+from challenge_platform.references.services import add_reference
 from challenge_platform.results import drawing, pictures
 from challenge_platform.results.models import Picture
 from challenge_platform.results.tasks import forget_pictures
-from challenge_platform.submissions.references import add_reference
 from tests.support import make
 from tests.support.results import drawn
 

@@ -67,7 +67,7 @@ CLASSES = [
         ORGANIZERS,
         """
         portal: preview
-        datasets: reference clear_reference
+        references: download clear
         submissions: void retry
         results: cases entries picture thumbnail
         leaderboards: report report_zip rebuild_report manage rules compare freeze unfreeze retake preview

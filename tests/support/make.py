@@ -13,7 +13,8 @@ from challenge_platform.datasets.services import add_dataset
 from challenge_platform.plumbing.files.services import store
 from challenge_platform.plumbing.jobs.models import Lane
 from challenge_platform.plumbing.jobs.worker import run_next
-from challenge_platform.submissions import references, services
+from challenge_platform.references import services as references
+from challenge_platform.submissions import services
 from challenge_platform.teams import applications, membership
 
 numbers = count(1)

@@ -13,7 +13,7 @@ from ...datasets.services import add_dataset
 from ...plumbing.core.refusals import require
 from ...plumbing.files.models import StoredFile
 from ...plumbing.files.services import discard, scratch_folder, store_path
-from ...submissions.references import add_reference
+from ...references.services import add_reference
 from .. import challenges, parts
 from ..images import attach_image
 from ..validation import Values

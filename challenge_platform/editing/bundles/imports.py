@@ -6,11 +6,11 @@ from evaluation.problems import Problem
 
 from ...plumbing.core.refusals import Refusal
 from ...plumbing.files.services import local_path
-from ...plumbing.jobs.models import Job
+from ...plumbing.jobs.models import Job, Progress
 from ...plumbing.jobs.queue import finishing
 from ...plumbing.jobs.registry import chore, handler
-from ...submissions.scoring import as_json
-from ..models import Import, Progress
+from ...references.scoring import as_json
+from ..models import Import
 from .folders import BadBundle
 from .importing import create, staged
 

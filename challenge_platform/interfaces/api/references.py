@@ -7,8 +7,8 @@ from django.urls import path
 
 from ...challenges.models import Reference
 from ...challenges.routes import PHASE
-from ...datasets.services import clear_reference, download_reference
-from ...submissions import references
+from ...references import services as references
+from ...references.release import clear_reference, download_reference
 from .endpoint import Endpoint, Who, operation
 from .files import FileEndpoint, IncomingSerializer
 from .shapes import FileSerializer, FindingSerializer, Model, ReasonSerializer, RuleChangeSerializer

@@ -18,7 +18,7 @@ from ...leaderboards.publishing import publish
 from ...plumbing.core.refusals import Conflict
 from ...plumbing.files.services import scratch_folder
 from ...plumbing.jobs.models import UNFINISHED, Job
-from ...submissions.references import add_reference
+from ...references.services import add_reference
 from . import people
 from .entries import enter
 

@@ -8,7 +8,7 @@ from ...plumbing.jobs import queue
 from ...plumbing.jobs.broker import nudge
 from ...plumbing.jobs.models import Lane
 from ...plumbing.jobs.registry import when_idle
-from ...submissions.evaluators import KEPT, evaluator_for
+from ...references.evaluators import KEPT, evaluator_for
 
 _tried: set[int] = set()  # once each, so that this never pushes out a reference that is in demand
 

@@ -8,10 +8,10 @@ from typing import Any
 from django import forms
 
 from ...challenges.models import Phase
+from ...references.arranging import IMAGES, MASKS, TRUTH
+from ...references.models import Arrangement
 from ...uploads.forms import UploadField
-from .arranging import IMAGES, MASKS, TRUTH
 from .forms import ServiceForm
-from .models import Arrangement
 
 ROLES = {
     "": "Leave out",

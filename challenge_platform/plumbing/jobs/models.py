@@ -52,3 +52,11 @@ class Pulse(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["role", "host"], name="one_pulse_per_role_and_host")]
+
+
+class Progress(models.TextChoices):
+    """For a row that a person watches while a job works on it."""
+
+    WORKING = "working"
+    DONE = "done"
+    FAILED = "failed"

@@ -6,7 +6,7 @@ from pathlib import Path
 from django.db import transaction
 
 from challenge_platform.plumbing.jobs import queue, sweeper
-from challenge_platform.submissions import scoring
+from challenge_platform.references import scoring
 from challenge_platform.submissions.models import Result
 
 TRAPS = Path(os.environ["TRAPS"])

@@ -106,7 +106,7 @@ def add_reference(phase: str, reference: Path, reason: str) -> None:
     from evaluation.problems import Refused
 
     from ....editing.bundles.importing import store_file_or_folder
-    from ....submissions import references
+    from ....references import services as references
 
     phases = {"/".join(each.slugs): each for each in _challenge(phase.partition("/")[0]).phases()}
     if phase not in phases:

@@ -8,7 +8,6 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_POST, require_safe
 
-from ....datasets.blindness import exposures
 from ....discussion.questions import unanswered, visible_questions
 from ....editing.challenges import set_public
 from ....editing.overview import phase_setups
@@ -18,6 +17,7 @@ from ....leaderboards.states import board_states
 from ....plumbing.core.refusals import Refusal
 from ....plumbing.core.views import reporting
 from ....plumbing.jobs.health import LaneHealth, lane_health, lanes_in_use
+from ....references.blindness import exposures
 from ....submissions.models import Submission
 from ....teams.access import organizer_view
 from ....teams.models import Team

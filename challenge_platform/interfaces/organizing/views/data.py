@@ -8,17 +8,17 @@ from django_htmx.http import HttpResponseClientRefresh
 from ....challenges.models import Phase, Reference
 from ....datasets import services
 from ....datasets.models import Dataset
-from ....editing.models import Progress
 from ....editing.overview import PhaseSetup, phase_setups, references_in_force
 from ....editing.trials import latest_trials, run_trial
 from ....editing.validation import dataset_values
 from ....plumbing.core.views import paginate, reporting
-from ....submissions import references as reference_services
+from ....plumbing.jobs.models import Progress
+from ....references import arranging
+from ....references import services as reference_services
 from ....submissions.models import Submission
 from ....teams.access import organizer_view
 from ....teams.policy import Viewer
 from ....uploads.services import finished_file
-from .. import arranging
 from ..forms import DatasetForm, NewDatasetForm, ReleaseForm
 from ..reference_forms import ArrangeForm, ReferenceForm
 from ..shown_back import shown_back

@@ -9,9 +9,9 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from ....editing.bundles import services
 from ....editing.challenges import why_not_create
-from ....editing.models import Progress
 from ....editing.validation import time_zones
 from ....plumbing.core.refusals import require
+from ....plumbing.jobs.models import Progress
 from ....teams.access import signed_in
 from ....uploads.services import finished_file
 from ..forms import BundleForm, ImportForm, PresetForm

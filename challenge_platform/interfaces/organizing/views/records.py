@@ -7,9 +7,9 @@ from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_safe
 
 from ....editing.exports import KEPT, request_export
-from ....editing.models import Progress
 from ....plumbing.core.views import paginate, reporting
 from ....plumbing.files.responses import download
+from ....plumbing.jobs.models import Progress
 from ....submissions.models import Submission
 from ....submissions.review import flag_identical
 from ....teams.access import organizer_view

@@ -71,7 +71,6 @@ def _take_fingerprints(reference: Reference, prints: Fingerprints) -> bool:
     with local_path(reference.file) as path:
         try:
             evaluator = evaluation.open_reference(path)
-            evaluator.in_force = reference.was_accepted
             evaluator.in_force = True
             take_fingerprints(evaluator, prints, clock)
         except (Refused, BrokenReference):
@@ -129,5 +128,5 @@ def warn_of_exposure(job: Job) -> None:
     with finishing(job):
         if found:
             subject = f"{challenge}: a test is not blind"
-            template = "datasets/mail/exposed.txt"
+            template = "references/mail/exposed.txt"
             notify(challenge.organizers.all(), subject, template, challenge=challenge, exposures=found)

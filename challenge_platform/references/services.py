@@ -13,16 +13,16 @@ from ..challenges import boards
 from ..challenges.audit import record
 from ..challenges.models import Phase, Reference
 from ..challenges.policy import reference_of, require_organizer
-from ..datasets.dataset_search import search_again
 from ..plumbing.core.refusals import Conflict, require_reason
 from ..plumbing.files.models import StoredFile
 from ..plumbing.files.services import scratch_folder, store_path
 from ..plumbing.jobs.models import Job
 from ..plumbing.jobs.queue import enqueue, finishing
 from ..plumbing.jobs.registry import handler
+from ..submissions.models import Submission
 from ..teams.models import Team
+from .dataset_search import search_again
 from .evaluators import evaluator_for
-from .models import Submission
 from .scoring import as_json, score_file
 
 State = Reference.State
@@ -70,7 +70,7 @@ def _refuse(reference_id: object, problems: list[Problem]) -> None:
         phase = reference.phase
         search_again(phase.challenge)  # the datasets have been waiting for this reference
         subject = f"{phase.challenge}: a reference was not accepted"
-        template = "submissions/mail/reference.txt"
+        template = "references/mail/refused.txt"
         notify(phase.challenge.organizers.all(), subject, template, phase=phase, problems=problems)
 
 

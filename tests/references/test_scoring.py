@@ -6,7 +6,8 @@ from challenge_platform.accounts.models import Mail
 from challenge_platform.plumbing.core.refusals import Conflict, Invalid
 from challenge_platform.plumbing.jobs.models import Lane
 from challenge_platform.plumbing.jobs.worker import run_next
-from challenge_platform.submissions import references, review, services
+from challenge_platform.references import services as references
+from challenge_platform.submissions import review, services
 from challenge_platform.submissions.attempts import attempts_of
 from tests.support import make
 

@@ -1,9 +1,20 @@
 from django.db import models
 
-from ...accounts.models import User
-from ...challenges.models import Reference
-from ...editing.models import Progress
-from ...plumbing.files.models import StoredFile
+from ..accounts.models import User
+from ..challenges.models import Reference
+from ..plumbing.files.models import StoredFile
+from ..plumbing.jobs.models import Progress
+
+
+class ReferenceSearch(models.Model):
+    """The fingerprints of a reference's truth, and the search of its files for identifying headers."""
+
+    reference = models.OneToOneField(Reference, models.CASCADE, related_name="search")
+    fingerprints = models.JSONField(default=dict, help_text="As secret as the truth.")
+    progress = models.JSONField(default=dict)
+    steps = models.PositiveIntegerField(default=0)
+    is_done = models.BooleanField(default=False)
+    has_failed = models.BooleanField(default=False)
 
 
 class Arrangement(models.Model):

@@ -9,10 +9,10 @@ from evaluation.search.records import Finding, Fingerprints, Progress, Tally
 
 from ..accounts.mail import notify
 from ..challenges.models import Challenge, Reference
+from ..datasets.models import Dataset
 from ..plumbing.files.seeking import opener
 from ..plumbing.jobs.models import Job
 from ..plumbing.jobs.queue import enqueue, finishing
-from .models import Dataset
 from .reference_search import STEP_SECONDS, unsearched_references
 
 NOT_SEARCHED = "The file could not be searched for identifying headers or the truth. Check it."

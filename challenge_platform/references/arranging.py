@@ -19,18 +19,17 @@ from evaluation.formats.files import File, reading
 from evaluation.formats.names import base_name, stem
 from evaluation.problems import Refused, listing
 
-from ...accounts.models import User
-from ...challenges.models import Phase, Reference
-from ...challenges.policy import require_organizer
-from ...editing.models import Progress
-from ...plumbing.core.refusals import Refusal
-from ...plumbing.files.models import StoredFile
-from ...plumbing.files.services import BLOCK, local_path, scratch_folder, store_path
-from ...plumbing.jobs.models import Job
-from ...plumbing.jobs.queue import enqueue, finishing
-from ...plumbing.jobs.registry import handler
-from ...submissions.references import add_reference
+from ..accounts.models import User
+from ..challenges.models import Phase, Reference
+from ..challenges.policy import require_organizer
+from ..plumbing.core.refusals import Refusal
+from ..plumbing.files.models import StoredFile
+from ..plumbing.files.services import BLOCK, local_path, scratch_folder, store_path
+from ..plumbing.jobs.models import Job, Progress
+from ..plumbing.jobs.queue import enqueue, finishing
+from ..plumbing.jobs.registry import handler
 from .models import Arrangement
+from .services import add_reference
 
 MAX_GROUPS = 40
 MASKS, IMAGES, TRUTH = "masks", "images", "truth"

@@ -3,7 +3,7 @@
 import pytest
 from django.core.files.base import ContentFile
 
-from challenge_platform.submissions.references import add_reference
+from challenge_platform.references.services import add_reference
 from tests.evaluation.kinds.test_empty import BLANK, HALF_HEALTHY, LESION, entry, files
 from tests.support import boards, make
 

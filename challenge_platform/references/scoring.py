@@ -14,10 +14,10 @@ from ..plumbing.jobs.crews import CHECKS
 from ..plumbing.jobs.models import UNFINISHED, Job, Lane
 from ..plumbing.jobs.queue import enqueue, finishing
 from ..plumbing.jobs.registry import handler
-from . import mail
+from ..submissions import mail
+from ..submissions.models import OBSERVATIONS, Result, Submission
+from ..submissions.policy import why_not_counted
 from .evaluators import evaluator_for
-from .models import OBSERVATIONS, Result, Submission
-from .policy import why_not_counted
 
 State = Submission.State
 

@@ -9,8 +9,7 @@ import numpy as np
 import pytest
 from django.utils import timezone
 
-from challenge_platform.datasets import dataset_search
-from challenge_platform.datasets.models import Dataset, ReferenceSearch
+from challenge_platform.datasets.models import Dataset
 from challenge_platform.datasets.services import add_dataset, clear_findings
 from challenge_platform.datasets.tasks import resume_searches
 from challenge_platform.plumbing.core.refusals import Conflict
@@ -18,7 +17,9 @@ from challenge_platform.plumbing.files import seeking
 from challenge_platform.plumbing.jobs.models import Lane
 from challenge_platform.plumbing.jobs.outages import StoreDown
 from challenge_platform.plumbing.jobs.worker import run_next
-from challenge_platform.submissions.references import add_reference
+from challenge_platform.references import dataset_search
+from challenge_platform.references.models import ReferenceSearch
+from challenge_platform.references.services import add_reference
 from tests.evaluation.files import dicom
 from tests.support import make, nnunet
 from tests.support.stores import bucket, seaweed, storage  # noqa: F401

@@ -1,1 +1,0 @@
-from . import arranging  # noqa: F401
