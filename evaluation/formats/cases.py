@@ -2,14 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from ..problems import Findings, printable, refusal
 from . import limits
 from .archives import Files
-from .names import check_case_names, fold, stem
-from .tables import Column, Row, Table
+from .names import check_case_names, fold, natural_key, stem
+from .tables import Column, Row, Table, check_case_count
 
 _SPACING_COLUMNS = {
     "pixel": ("pixel_mm", "pixel_size", "pixel_spacing", "spacing"),
@@ -18,6 +18,7 @@ _SPACING_COLUMNS = {
     "column": ("column_mm", "col_mm", "column_spacing"),
 }
 PATIENT_COLUMNS = ("patient", "patient_id")
+_DIGITS_AS_ZERO = str.maketrans("123456789", "000000000")
 
 
 @dataclass
@@ -30,47 +31,68 @@ class CaseList:
 def read_case_list(files: Files, findings: Findings) -> CaseList:
     """Empty if there is no cases.csv. Refuses one that cannot be read at all."""
     cases = CaseList()
-    if not (file := files.table("cases")):
+    file = files.table("cases")
+    if file is None:
         return cases
     table = Table(file)
-    if not 0 < len(table.rows) <= limits.CASES:
-        raise refusal(
-            "The number of cases is out of range.", file.name, f"1 to {limits.CASES:,}", str(len(table.rows))
-        )
+    check_case_count(len(table.rows), file.name)
     columns = spacing_columns(table)
+    names = []
     rows = []
     for row in table.rows:
-        if case := stem(row[table.case_column]):
-            rows.append((case, row))
-            with findings.collecting():
-                if spacing := _spacing(table, row, columns):
-                    cases.spacing[case] = spacing
-        else:
+        case = stem(row[table.case_column])
+        if not case:
             findings.refuse(f"Line {row.line} names no case.", file.name)
-    check_case_names([case for case, _ in rows], file.name, findings)
-    cases.names = list(dict.fromkeys(printable(case, 200) for case, _ in rows))
+            continue
+        names.append(case)
+        rows.append(row)
+        if columns:
+            with findings.collecting():
+                spacing = _spacing(table, row, columns)
+                if spacing:
+                    cases.spacing[case] = spacing
+    check_case_names(names, file.name, findings)
+    cases.names = list(dict.fromkeys(printable(case, 200) for case in names))
 
     for column in table.columns:
         if column in (table.case_column, table.column(*PATIENT_COLUMNS), *columns.values()):
             continue
-        if any(column.index in row.formulas for _, row in rows):
+        if any(column.index in row.formulas for row in rows):
             message = f"The column {column.title} was ignored: it has formulas saved without their values."
             findings.warn(message, file.name)
-        else:
-            spellings: dict[str, str] = {}  # "High" and "high" are one stratum, and so are 21 and 21.0
-            cells = {case: re.sub(r"(?<=[0-9])[.,]0$", "", printable(row[column])) for case, row in rows}
-            values = {
-                case: spellings.setdefault(cell.casefold(), cell) for case, cell in cells.items() if cell
-            }
-            # Teams see the strata, so a column of each case's own value, such as its true size, is none.
-            alone = list(Counter(values.values()).values()).count(1)
-            if len(spellings) > limits.STRATUM_VALUES or alone > max(len(values) / 2, 4):
-                findings.warn(f"The column {column.title} has too many values to group cases by.", file.name)
-            elif column.title in cases.strata:
-                findings.refuse(f"There is more than one column {column.title}.", file.name)
-            elif values:
-                cases.strata[column.title] = values
+            continue
+        values = _stratum(names, [row[column] for row in rows])
+        if _has_too_many_values(values):
+            findings.warn(f"The column {column.title} has too many values to group cases by.", file.name)
+        elif column.title in cases.strata:
+            findings.refuse(f"There is more than one column {column.title}.", file.name)
+        elif values:
+            cases.strata[column.title] = values
     return cases
+
+
+def _stratum(names: Sequence[str], cells: Sequence[str]) -> dict[str, str]:
+    """Each case's value. "High" and "high" are one value, and so are 21 and 21.0."""
+    spellings: dict[str, str] = {}
+    value_of = {}
+    for cell in dict.fromkeys(cells):
+        value = re.sub(r"(?<=[0-9])[.,]0$", "", printable(cell))
+        value_of[cell] = spellings.setdefault(value.casefold(), value)
+    return {case: value_of[cell] for case, cell in zip(names, cells, strict=True) if cell}
+
+
+def _has_too_many_values(values: dict[str, str]) -> bool:
+    """Teams see the strata, so a column of each case's own value, such as its true size, is none."""
+    sizes = list(Counter(values.values()).values())
+    return len(sizes) > limits.STRATUM_VALUES or sizes.count(1) > max(len(values) / 2, 4)
+
+
+def in_natural_order(cases: Iterable[str]) -> list[str]:
+    """The order for teams to see. That of an organizer's table could be by class or by size."""
+    names = list(cases)
+    if len({name.translate(_DIGITS_AS_ZERO) for name in names}) == 1 and names[0].isascii():
+        return sorted(names)  # they differ only in digits at the same places, so this is the same, and fast
+    return sorted(names, key=natural_key)
 
 
 def spacing_columns(table: Table) -> dict[str, Column]:
@@ -98,15 +120,17 @@ def read_patients(files: Files, cases: Sequence[str]) -> list[int]:
 
 
 def _spacing(table: Table, row: Row, columns: dict[str, Column]) -> tuple[float, ...]:
-    given = {
-        axis: value
-        for axis, column in columns.items()
-        if (value := table.length(row, column, limits.SMALLEST_MM)) is not None
-    }
+    given = {}
+    for axis, column in columns.items():
+        value = table.length(row, column, limits.SMALLEST_MM)
+        if value is not None:
+            given[axis] = value
     if not given:
         return ()
-    if pixel := given.pop("pixel", None):
+    pixel = given.pop("pixel", None)
+    if pixel:
         given = {"row": pixel, "column": pixel} | given
-    if "row" not in given or "column" not in given or pixel and not pixel == given["row"] == given["column"]:
+    is_complete = "row" in given and "column" in given
+    if not is_complete or (pixel and {given["row"], given["column"]} != {pixel}):
         raise refusal(f"Line {row.line} must give either pixel_mm, or both row_mm and column_mm.", table.name)
     return tuple(given[axis] for axis in ("slice", "row", "column") if axis in given)

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from ..problems import Findings, listing, printable, refusal
 from .files import File
@@ -16,6 +16,7 @@ ARRAY_SUFFIXES = (
 PICTURE_SUFFIXES = (".png", ".bmp", ".jpg", ".jpeg")
 _KNOWN = (*ARRAY_SUFFIXES, *PICTURE_SUFFIXES, ".gz", ".csv", ".tsv", ".txt", ".xlsx", ".xls", ".toml")
 _TOKEN = re.compile(r"[0-9]+|[^\W0-9_]+")
+_PLAIN_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,199}")
 
 Tokens = tuple[str, ...]
 
@@ -66,19 +67,34 @@ class Cases:
     def __init__(self, cases: Sequence[str]) -> None:
         self.names = list(cases)
         self._exact = {fold(case): case for case in cases}
-        self._padded: dict[Tokens, list[str]] = defaultdict(list)
-        self._unpadded: dict[Tokens, list[str]] = defaultdict(list)
-        for case in cases:
-            self._padded[tokens(case)].append(case)
-            self._unpadded[_unpadded(tokens(case))].append(case)
-        self._lengths = sorted({len(words) for words in self._padded if words}, reverse=True)
+
+    # The looser indexes are slow to make, and most files need none of them.
+    @cached_property
+    def _padded(self) -> dict[Tokens, list[str]]:
+        index: dict[Tokens, list[str]] = defaultdict(list)
+        for case in self.names:
+            index[tokens(case)].append(case)
+        return index
+
+    @cached_property
+    def _unpadded(self) -> dict[Tokens, list[str]]:
+        index: dict[Tokens, list[str]] = defaultdict(list)
+        for case in self.names:
+            index[_unpadded(tokens(case))].append(case)
+        return index
+
+    @cached_property
+    def _lengths(self) -> list[int]:
+        return sorted({len(words) for words in self._padded if words}, reverse=True)
 
     def find(self, name: str, where: str = "") -> str | None:
         """The case that a name, or else its folder's name, means. Refuses a name that fits several."""
+        exact = self._exact.get(fold(name.strip()))
+        if exact:
+            return exact
         folder = name.replace("\\", "/").rpartition("/")[0]
         own = stem(name)
-        fits = self._equal(name.strip(), loosely=False) or self._equal(own) or self._within(own)
-        fits = fits or self._equal(base_name(folder))
+        fits = self._equal(own) or self._within(own) or self._equal(base_name(folder))
         if len(fits) > 1:
             raise refusal(
                 f"The name {printable(base_name(name))} fits several cases. Use the case's name alone.",
@@ -87,12 +103,15 @@ class Cases:
             )
         return fits[0] if fits else None
 
-    def _equal(self, name: str, loosely: bool = True) -> list[str]:
-        """Loosely, separators and leading zeros do not count: spreadsheets drop the zeros."""
-        if case := self._exact.get(fold(name)):
-            return [case]
-        words = tokens(name[:255]) if loosely else ()
-        return (self._padded.get(words) or self._unpadded.get(_unpadded(words)) or []) if words else []
+    def _equal(self, name: str) -> list[str]:
+        """Separators and leading zeros do not count: spreadsheets drop the zeros."""
+        exact = self._exact.get(fold(name))
+        if exact:
+            return [exact]
+        words = tokens(name[:255])
+        if not words:
+            return []
+        return self._padded.get(words) or self._unpadded.get(_unpadded(words)) or []
 
     def _within(self, name: str) -> list[str]:
         """Inside a longer name zeros do count, or an unknown 1_2HC would pass for 002_HC."""
@@ -127,7 +146,8 @@ class Cases:
     ) -> dict[str, File]:
         """As `assign`, where every case needs a file. `others` are files of the wrong kind."""
         assigned, strays = self.assign(files, findings)
-        if missing := [case for case in self.names if case not in assigned]:
+        missing = [case for case in self.names if case not in assigned]
+        if missing:
             if assigned:  # then logs and settings are beside the point
                 wanted = Cases(missing)
                 others = [file for file in others if wanted._within(stem(file.name))]
@@ -149,8 +169,17 @@ def counted(cases: Sequence[str]) -> str:
 def check_case_names(cases: Sequence[str], file: str, findings: Findings) -> None:
     seen: set[str] = set()
     for case in cases:
-        if fold(case) in seen:
+        folded = fold(case)
+        if folded in seen:
             findings.refuse(f"Case {printable(case)} appears more than once.", file)
-        elif not tokens(case) or case != printable(case, 200) or case[0] == "." or set(case) & set("/\\"):
+        elif not _can_name_a_file(case):
             findings.refuse(f"“{printable(case)}” cannot name a case, because it cannot name a file.", file)
-        seen.add(fold(case))
+        seen.add(folded)
+
+
+def _can_name_a_file(case: str) -> bool:
+    if _PLAIN_NAME.fullmatch(case):
+        return True
+    if not tokens(case) or case != printable(case, 200):
+        return False
+    return case[0] != "." and not set(case) & set("/\\")

@@ -12,8 +12,8 @@ from itertools import islice
 from ..problems import Findings, Refused, listing, printable, refusal
 from . import limits
 from .files import File, reading
-from .names import Cases, counted, fold
-from .sheets import BareFormula, read_sheets
+from .names import Cases, check_case_names, counted, fold, stem
+from .sheets import BareFormula, Line, read_sheets
 from .units import MM_PER_UNIT
 
 CASE_COLUMNS = ("case", "caseid", "casename", "filename", "file", "image", "imageid", "id", "name")
@@ -29,6 +29,11 @@ _UNIT = re.compile(
 )
 _NUMBER = re.compile(r"([+-]?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:e[+-]?[0-9]+)?)\s*([^\s0-9.,]*)")
 _THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2},[0-9]{3}")
+_PLAIN_NUMBERS = re.compile(r"[0-9.eE+-]*")
+_LONGEST_NUMBER = 99
+_NO_FORMULAS: frozenset[int] = frozenset()
+
+PROBLEMS_PER_COLUMN = 20  # a column of the wrong thing needs no message for each of its cells
 
 
 @dataclass(frozen=True)
@@ -39,12 +44,12 @@ class Column:
     unit: str
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Row:
     line: int
     cells: list[str]
     file: str = ""
-    formulas: frozenset[int] = frozenset()  # the places of those that were saved without their value
+    formulas: frozenset[int] = _NO_FORMULAS  # the places of those that were saved without their value
 
     def __getitem__(self, column: Column) -> str:
         if column.index in self.formulas:
@@ -59,7 +64,11 @@ class Row:
 def _column(index: int, title: str) -> Column:
     title = printable(" ".join(title.split()), 200)
     with_unit = _UNIT.fullmatch(fold(title))
-    name, unit = (with_unit[1], with_unit[2] or with_unit[3] or "") if with_unit else (fold(title), "")
+    name = fold(title)
+    unit = ""
+    if with_unit:
+        name = with_unit[1]
+        unit = with_unit[2] or with_unit[3] or ""
     return Column(index, title, re.sub(r"[\W_]", "", name), unit)
 
 
@@ -93,7 +102,11 @@ class Table:
         if file.kind not in ("zip", "unknown", "empty"):
             raise refusal("This is no table. Save it as CSV or xlsx.", file.name, found=file.kind)
         with reading(file.name):
-            self._delimiter, rows = ("", _sheet_rows(file)) if file.kind == "zip" else _text_rows(file)
+            if file.kind == "zip":
+                self._delimiter = ""
+                rows = _sheet_rows(file)
+            else:
+                self._delimiter, rows = _text_rows(file)
             header, *self.rows = rows
         self.columns = [_column(index, title) for index, title in enumerate(header.cells) if title]
         if self.rows and _holds_units(self.rows[0]):
@@ -125,7 +138,8 @@ class Table:
         return None
 
     def require(self, *names: str) -> Column:
-        if column := self.column(*names):
+        column = self.column(*names)
+        if column:
             return column
         raise refusal(
             f"The column {names[0]} is missing.", self.name, found=listing(c.title for c in self.columns)
@@ -135,7 +149,13 @@ class Table:
         found = f"“{printable(row[column])}”" if row[column] else ""
         return refusal(f"Line {row.line}, column {column.title}: {message}", self.name, expected, found)
 
-    def number(self, row: Row, column: Column, units: dict[str, float] = LENGTH_UNITS) -> float | None:
+    def number(
+        self,
+        row: Row,
+        column: Column,
+        units: dict[str, float] = LENGTH_UNITS,
+        largest: float = limits.LENGTH_MM,
+    ) -> float | None:
         """In the first of `units`, whichever the header or the cell names; None for an empty cell."""
         text = fold(row[column]).replace("−", "-").lstrip("'")
         if text in _MISSING:
@@ -144,7 +164,7 @@ class Table:
             raise refusal(
                 f"The unit of the column {column.title} is not known.", self.name, listing(units, 8)
             )
-        parts = _NUMBER.fullmatch(text) if len(text) < 100 else None
+        parts = _NUMBER.fullmatch(text) if len(text) <= _LONGEST_NUMBER else None
         if not parts or parts[2] and parts[2] not in units:
             raise self.problem(row, column, "this is not a number.", "one such as 12.5")
         if parts[2] and column.unit and units[parts[2]] != units[column.unit]:
@@ -154,9 +174,40 @@ class Table:
                 row, column, "the comma could mark decimals or thousands. Use a decimal point."
             )
         value = float(parts[1].replace(",", ".")) * units.get(parts[2] or column.unit, 1.0)
-        if not abs(value) <= limits.LENGTH_MM:
-            raise self.problem(row, column, "the number is too large.", f"at most {limits.LENGTH_MM:,.0f}")
+        if not abs(value) <= largest:
+            raise self.problem(row, column, "the number is too large.", f"at most {largest:,.0f}")
         return value
+
+    def numbers(
+        self,
+        rows: Sequence[Row],
+        column: Column,
+        findings: Findings,
+        units: dict[str, float] = LENGTH_UNITS,
+        largest: float = limits.LENGTH_MM,
+        *,
+        required: bool = True,
+    ) -> list[float]:
+        """As `number`, for a whole column, and fast. A cell that is empty or refused gives NaN."""
+        plain = _plain_numbers(rows, column, units, largest)
+        if plain is not None:
+            return plain
+        values = [math.nan] * len(rows)
+        refused = 0
+        for place, row in enumerate(rows):
+            try:
+                value = self.number(row, column, units, largest)
+                if value is None and required:
+                    raise self.problem(row, column, "a number is missing.")
+            except Refused as error:
+                refused += 1
+                if refused > PROBLEMS_PER_COLUMN:
+                    findings.refuse(f"Further lines of the column {column.title} have problems.", self.name)
+                    break
+                findings.problems += error.problems
+            else:
+                values[place] = math.nan if value is None else value
+        return values
 
     def length(self, row: Row, column: Column, smallest: float = 0.0) -> float | None:
         value = self.number(row, column)
@@ -166,8 +217,8 @@ class Table:
 
     @cached_property
     def _has_decimal_commas(self) -> bool:
-        cells = (_NUMBER.fullmatch(cell) for row in self.rows for cell in row.cells if len(cell) < 100)
-        numbers = [parts[1] for parts in cells if parts]
+        cells = (cell for row in self.rows for cell in row.cells if len(cell) <= _LONGEST_NUMBER)
+        numbers = [parts[1] for parts in map(_NUMBER.fullmatch, cells) if parts]
         if any("," in number and not _THOUSANDS.fullmatch(number) for number in numbers):
             return True
         return self._delimiter == ";" and not any("." in number for number in numbers)
@@ -176,21 +227,27 @@ class Table:
         """The rows with their cases. Rows of no known case draw a warning."""
         strays = []
         for row in self.rows:
-            with findings.collecting():
-                if case := cases.find(row[self.case_column], self.name):
-                    yield case, row
-                else:
-                    strays.append(row[self.case_column] or f"line {row.line}")
+            try:
+                case = cases.find(row[self.case_column], self.name)
+            except Refused as refused:  # `findings.collecting` would take longer than the search
+                findings.problems += refused.problems
+                continue
+            if case:
+                yield case, row
+            else:
+                strays.append(row[self.case_column] or f"line {row.line}")
         if strays:
             findings.warn(f"Rows that fit no case were ignored: {listing(strays)}.", self.name)
 
     def one_per_case(self, cases: Cases, findings: Findings, optional: Iterable[str] = ()) -> dict[str, Row]:
         rows: dict[str, Row] = {}
         for case, row in self.by_case(cases, findings):
-            if (first := rows.setdefault(case, row)) is not row:
+            first = rows.setdefault(case, row)
+            if first is not row:
                 findings.refuse(f"Case {case} is on both line {first.line} and line {row.line}.", self.name)
-        excused = {*rows, *optional}
-        if missing := [case for case in cases.names if case not in excused]:
+        excused = set(optional)
+        missing = [case for case in cases.names if case not in rows and case not in excused]
+        if missing:
             used = {row.line for row in rows.values()}
             unused = listing(f"“{row[self.case_column]}”" for row in self.rows if row.line not in used)
             findings.refuse(
@@ -198,21 +255,67 @@ class Table:
             )
         return rows
 
+    def in_order(self, cases: Cases, findings: Findings) -> list[Row]:
+        """Each case's row, in the cases' order. Raises `Refused` unless each case has exactly one."""
+        rows = self.one_per_case(cases, findings)
+        findings.raise_if_refused()
+        return [rows[case] for case in cases.names]
 
-def _rows(lines: Iterable[Sequence[object]], name: str) -> Iterator[Row]:
+    def case_names(self, findings: Findings) -> list[str]:
+        """The cases that a reference's table names, each once, in the table's order."""
+        names = []
+        for row in self.rows:
+            case = stem(row[self.case_column])
+            if case:
+                names.append(case)
+            else:
+                findings.refuse(f"Line {row.line} names no case.", self.name)
+        names = list(dict.fromkeys(names))
+        check_case_count(len(names), self.name)
+        check_case_names(names, self.name, findings)
+        return names
+
+
+def check_case_count(count: int, file: str) -> None:
+    if count == 0 or count > limits.CASES:
+        raise refusal("The number of cases is out of range.", file, f"1 to {limits.CASES:,}", str(count))
+
+
+def _plain_numbers(
+    rows: Sequence[Row], column: Column, units: dict[str, float], largest: float
+) -> list[float] | None:
+    """The column, if each cell is a number as programs write them. Otherwise None, for `number` to judge."""
+    if not rows or (column.unit and column.unit not in units):
+        return None
+    try:
+        cells = [row.cells[column.index] for row in rows]
+        values = list(map(float, cells))
+    except (IndexError, ValueError):
+        return None
+    # `float` also reads nan, inf, 1_000 and the digits of other scripts.
+    if not _PLAIN_NUMBERS.fullmatch("".join(cells)) or max(map(len, cells)) > _LONGEST_NUMBER:
+        return None
+    factor = units.get(column.unit, 1.0)
+    if factor != 1:
+        values = [value * factor for value in values]
+    return values if max(map(abs, values)) <= largest else None
+
+
+def _rows(lines: Iterable[Sequence[str]], name: str) -> Iterator[Row]:
+    count = 0
     for number, line in enumerate(lines, 1):
         if number > limits.TABLE_ROWS:
             raise refusal("The table has too many rows.", name, f"at most {limits.TABLE_ROWS:,}")
-        if not any(cell is not None and cell != "" for cell in line):
-            continue
-        cells = ["" if cell is None else str(cell).strip().strip("\ufeff\u200b") for cell in line]
-        formulas = frozenset(index for index, cell in enumerate(line) if isinstance(cell, BareFormula))
+        cells = [cell.strip().strip("\ufeff\u200b") for cell in line]
         while cells and not cells[-1]:
             cells.pop()
         if len(cells) > limits.TABLE_COLUMNS:
             raise refusal("The table has too many columns.", name, f"at most {limits.TABLE_COLUMNS}")
+        count += len(cells)
+        if count > limits.TABLE_CELLS:
+            raise refusal("The table has too many cells.", name, f"at most {limits.TABLE_CELLS:,}")
         if cells:
-            yield Row(number, cells, name, formulas)
+            yield Row(number, cells, name)
 
 
 def _header(rows: Iterable[Row]) -> Row | None:
@@ -230,16 +333,20 @@ def _no_header(name: str, found: str = "") -> Refused:
 
 
 def _text_rows(file: File) -> tuple[str, list[Row]]:
-    text = file.text()
+    data = file.text().encode()  # a StringIO would take four bytes for each letter
 
     def rows(delimiter: str) -> Iterator[Row]:
-        lines = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
-        return _rows(lines, file.name)
+        text = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8", newline="")
+        return _rows(csv.reader(text, delimiter=delimiter, skipinitialspace=True), file.name)
 
     try:
-        headers = {delimiter: header for delimiter in ",;\t|" if (header := _header(rows(delimiter)))}
+        headers = {}
+        for delimiter in ",;\t|":
+            header = _header(rows(delimiter))
+            if header:
+                headers[delimiter] = header
         if not headers:
-            first = text.lstrip()[:200].splitlines()
+            first = data.decode().lstrip()[:200].splitlines()
             raise _no_header(file.name, f"“{printable(first[0])}”" if first else "an empty file")
         delimiter = max(headers, key=lambda delimiter: len(headers[delimiter].cells))
         return delimiter, [row for row in rows(delimiter) if row.line >= headers[delimiter].line]
@@ -247,11 +354,28 @@ def _text_rows(file: File) -> tuple[str, list[Row]]:
         raise refusal("A cell is far too long. Look for a quote that is never closed.", file.name) from None
 
 
+def _rows_of_sheet(lines: Iterable[Line], name: str) -> list[Row]:
+    formulas: dict[int, frozenset[int]] = {}  # by line
+
+    def texts() -> Iterator[list[str]]:
+        for number, line in enumerate(lines, 1):
+            bare = frozenset(index for index, cell in enumerate(line) if isinstance(cell, BareFormula))
+            if bare:
+                formulas[number] = bare
+            yield ["" if cell is None else str(cell) for cell in line]
+
+    rows = list(_rows(texts(), name))
+    for row in rows:
+        row.formulas = formulas.get(row.line, _NO_FORMULAS)
+    return rows
+
+
 def _sheet_rows(file: File) -> list[Row]:
     tables = {}
     for title, lines in read_sheets(file):
-        rows = list(_rows(lines, file.name))
-        if header := _header(rows):
+        rows = _rows_of_sheet(lines, file.name)
+        header = _header(rows)
+        if header:
             tables[title] = [row for row in rows if row.line >= header.line]
     if len(tables) > 1:
         raise refusal("More than one sheet lists cases. Keep one.", file.name, found=listing(tables))

@@ -14,7 +14,8 @@ from ..problems import refusal
 from .rows import Rows
 from .walk import is_workbook
 
-PIECE_BYTES = limits.TABLE_BYTES
+PIECE_BYTES = 16 * limits.MIB
+PIECE_ROWS = 200_000
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1f]")
 _UTF_16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
@@ -60,7 +61,7 @@ def _split(text: str, delimiter: str) -> Rows:
 def _sheets(file: File) -> Iterator[list[Rows]]:
     import openpyxl
 
-    content = io.BytesIO(file.read(16 * limits.TABLE_BYTES))
+    content = io.BytesIO(file.read(256 * limits.MIB))
     with reading(file.name):
         book = openpyxl.load_workbook(content, read_only=True, data_only=True, keep_links=False)
     for sheet in book.worksheets:
@@ -68,7 +69,7 @@ def _sheets(file: File) -> Iterator[list[Rows]]:
         lines = sheet.iter_rows(values_only=True)
         while True:
             with reading(file.name):
-                rows = [_as_text(line) for line in islice(lines, limits.TABLE_ROWS)]
+                rows = [_as_text(line) for line in islice(lines, PIECE_ROWS)]
             if not rows:
                 break
             yield [rows]

@@ -45,7 +45,7 @@ def test_an_archive_that_claims_too_much(task, name):
 def test_a_table_that_is_too_large(tmp_path):
     files = segmentation_files()
     for table, cause in [
-        ("case\n" + "\n" * 300_000, "too many rows"),
+        ("case\n" + "\n" * 500_001, "too many rows"),
         ("case" + ",a" * 200, "too many columns"),
     ]:
         assert cause in reference_refusal(tmp_path, files | {"cases.csv": table})
