@@ -12,20 +12,60 @@ from ..accounts.models import User
 from ..plumbing.core.models import AppendOnly
 from ..plumbing.core.windows import Window
 from ..plumbing.files.models import StoredFile
+from .setting import setting, settings_of
+
+LONGEST_SLUG = 50
+LONGEST_TITLE = 200
+
+
+def _title(max_length: int = LONGEST_TITLE) -> "models.CharField[str, str]":
+    return setting(models.CharField(max_length=max_length), "title", is_rule=False)
+
+
+def _slug(help: str = "", unique: bool = False) -> "models.SlugField[str, str]":
+    return setting(
+        models.SlugField(max_length=LONGEST_SLUG, unique=unique), "short name", help, is_rule=False
+    )
 
 
 class Challenge(models.Model):
-    slug = models.SlugField(unique=True)
-    title = models.CharField(max_length=200)
-    summary = models.TextField(blank=True, max_length=1000)
-    time_zone = models.CharField(max_length=64, default="UTC")
+    title = _title()
+    summary = setting(
+        models.TextField(blank=True, max_length=1000),
+        "summary",
+        "One or two sentences, for the list of challenges.",
+        is_rule=False,
+    )
+    slug = _slug("Part of the address. It is fixed while the challenge is public.", unique=True)
+    time_zone = setting(
+        models.CharField(max_length=64, default="UTC"),
+        "time zone",
+        "You enter times in this zone, and daily limits follow it. A change moves no deadline.",
+    )
+    questions = setting(
+        models.JSONField(default=list, blank=True),
+        "application questions",
+        "Every application also asks about commercial interests.",
+        is_rule=False,
+        section="application",
+    )
+    auto_approve = setting(
+        models.BooleanField(default=False),
+        "automatic approval",
+        "Anyone with a verified address gets the data on applying, without your review. "
+        "Those whom you have rejected or removed still wait for you.",
+        is_rule=False,
+        section="application",
+    )
+    public_data_at = setting(
+        models.DateTimeField(null=True, blank=True),
+        "public release of all data",
+        "From then on anyone can download the released datasets and every reference.",
+        section="release",
+    )
+
     is_public = models.BooleanField(default=False, help_text="Only its organizers can see a draft.")
     organizers = models.ManyToManyField(User, related_name="organized")
-    questions = models.JSONField(default=list, blank=True, help_text="Asked in the application.")
-    auto_approve = models.BooleanField(default=False)
-    public_data_at = models.DateTimeField(
-        null=True, blank=True, help_text="From then on anyone can download all data, references included."
-    )
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
@@ -61,9 +101,14 @@ class Page(models.Model):
     """Markdown. The first page is the challenge's overview."""
 
     challenge = models.ForeignKey(Challenge, models.CASCADE, related_name="pages")
-    slug = models.SlugField()
-    title = models.CharField(max_length=100)
-    text = models.TextField(blank=True, max_length=200_000)
+    title = _title(max_length=100)
+    slug = _slug()
+    text = setting(
+        models.TextField(blank=True, max_length=200_000),
+        "text",
+        "Markdown, with tables and formulas such as $\\sqrt{x}$.",
+        is_rule=False,
+    )
     position = models.PositiveIntegerField(default=0)
 
     class Meta:
@@ -85,9 +130,16 @@ class Image(models.Model):
 
 class Award(models.Model):
     challenge = models.ForeignKey(Challenge, models.CASCADE, related_name="awards")
-    title = models.CharField(max_length=200)
-    places = models.PositiveSmallIntegerField(help_text="Goes to every team with this rank or better.")
-    certificate = models.BooleanField(default=False)
+    title = _title()
+    places = setting(
+        models.PositiveSmallIntegerField(),
+        "places",
+        "It goes to every team with this rank or better.",
+        least=1,
+    )
+    certificate = setting(
+        models.BooleanField(default=False), "certificate", "Its winners can print a certificate."
+    )
 
     class Meta:
         ordering = ["places", "pk"]
@@ -95,9 +147,14 @@ class Award(models.Model):
 
 class Task(models.Model):
     challenge = models.ForeignKey(Challenge, models.CASCADE, related_name="tasks")
-    slug = models.SlugField()
-    title = models.CharField(max_length=200)
-    description = models.TextField(blank=True, max_length=10_000)
+    title = _title()
+    slug = _slug()
+    description = setting(
+        models.TextField(blank=True, max_length=10_000),
+        "description",
+        "What teams are asked to do.",
+        is_rule=False,
+    )
     position = models.PositiveIntegerField(default=0)
 
     class Meta:
@@ -133,23 +190,92 @@ class Phase(models.Model):
         BEST = "best", "A team's best entry"
 
     task = models.ForeignKey(Task, models.CASCADE, related_name="phases")
-    slug = models.SlugField()
-    title = models.CharField(max_length=200)
+    title = _title()
+    slug = _slug()
     position = models.PositiveIntegerField(default=0)
 
-    opens_at = models.DateTimeField(null=True, blank=True)
-    closes_at = models.DateTimeField(null=True, blank=True)
-    max_submissions = models.PositiveIntegerField(default=1, help_text="For each team; 0 for no limit.")
-    max_per_day = models.PositiveIntegerField(default=0, help_text="In the challenge's zone; 0 for no limit.")
-    note_required = models.BooleanField(default=False)
-    counts = models.CharField(max_length=10, choices=Counts, default=Counts.LATEST)
+    opens_at = setting(
+        models.DateTimeField(null=True, blank=True),
+        "submissions open",
+        "Empty: from the start.",
+        section="Submissions",
+        own_wording=True,
+    )
+    closes_at = setting(
+        models.DateTimeField(null=True, blank=True),
+        "submissions close",
+        "An entry at this very instant is late.",
+        section="Submissions",
+        own_wording=True,
+    )
+    max_submissions = setting(
+        models.PositiveIntegerField(default=1),
+        "submissions per team",
+        "0 for no limit.",
+        section="Submissions",
+        zero_means="no limit",
+        own_wording=True,
+    )
+    max_per_day = setting(
+        models.PositiveIntegerField(default=0),
+        "submissions per day",
+        "By the challenge's time zone. 0 for no limit.",
+        section="Submissions",
+        zero_means="no limit",
+        own_wording=True,
+    )
+    counts = setting(
+        models.CharField(max_length=10, choices=Counts, default=Counts.LATEST),
+        "entry that counts",
+        section="Submissions",
+        after_publication=True,  # a correction may count other entries
+        own_wording=True,
+    )
+    note_required = setting(
+        models.BooleanField(default=False),
+        "technical note required",
+        "Each entry comes with a PDF that describes the method.",
+        section="Submissions",
+        own_wording=True,
+    )
 
-    board_opens_at = models.DateTimeField(null=True, blank=True)
-    board_closes_at = models.DateTimeField(null=True, blank=True)
-    board_audience = models.CharField(max_length=10, choices=Audience, default=Audience.ORGANIZERS)
-    own_scores = models.CharField(max_length=20, choices=OwnScores, default=OwnScores.AT_PUBLICATION)
-    per_case_values = models.BooleanField(default=True)
-    rule = models.JSONField(default=dict, blank=True, help_text="An `evaluation.ranking.rule.Rule`.")
+    board_audience = setting(
+        models.CharField(max_length=10, choices=Audience, default=Audience.ORGANIZERS),
+        "who sees the leaderboard",
+        section="Scores",
+        after_publication=True,
+    )
+    own_scores = setting(
+        models.CharField(max_length=20, choices=OwnScores, default=OwnScores.AT_PUBLICATION),
+        "teams see their own scores",
+        "A phase is blind only if both scores and leaderboard wait for publication.",
+        section="Scores",
+        own_wording=True,
+    )
+    per_case_values = setting(
+        models.BooleanField(default=True),
+        "teams and the public see per-case values",
+        "Without it, they get only rounded scores until the reference is public. "
+        "Values that would tell the truth, as of a classification, are kept back either way.",
+        section="Scores",
+        own_wording=True,
+    )
+    board_opens_at = setting(
+        models.DateTimeField(null=True, blank=True),
+        "leaderboard shown from",
+        "Empty: from the start.",
+        section="Scores",
+        after_publication=True,
+    )
+    board_closes_at = setting(
+        models.DateTimeField(null=True, blank=True),
+        "leaderboard hidden from",
+        "Empty: never.",
+        section="Scores",
+        after_publication=True,
+    )
+    # An `evaluation.ranking.rule.Rule`. Once the phase exists, it is chosen on the leaderboard's pages.
+    rule = setting(models.JSONField(default=dict, blank=True), "ranking rule", section=None, own_wording=True)
 
     # Services change these with `update` while teams submit: save a phase only with `update_fields`.
     reference = models.ForeignKey("Reference", models.SET_NULL, null=True, editable=False, related_name="+")
@@ -206,6 +332,11 @@ class Phase(models.Model):
     def is_sealed(self) -> bool:
         """Until the reference is public, teams and the public get rounded scores and no per-case values."""
         return not self.per_case_values or bool(self.reference and self.reference.is_secret)
+
+    def listed_rules(self) -> list[tuple[str, str]]:
+        """The label and value of each rule that is set and has no wording of its own."""
+        rules = [each for each in settings_of(self).values() if each.is_rule and not each.own_wording]
+        return [(rule.label, rule.shown(self)) for rule in rules if rule.shown(self)]
 
     def awards(self) -> "models.QuerySet[Award]":
         return self.challenge.awards.all() if self in self.task.award_phases() else Award.objects.none()

@@ -6,15 +6,26 @@ from evaluation.search.records import Progress
 
 from ..accounts.models import User
 from ..challenges.models import Challenge
+from ..challenges.setting import setting
 from ..plumbing.files.models import StoredFile
 
 
 class Dataset(models.Model):
     challenge = models.ForeignKey(Challenge, models.CASCADE, related_name="datasets")
     file = models.ForeignKey(StoredFile, models.PROTECT, related_name="+")
-    group = models.CharField(max_length=100, blank=True, help_text="The heading that it is listed under.")
-    description = models.TextField(blank=True, max_length=2000)
-    release_at = models.DateTimeField(null=True, blank=True, help_text="Teams get nothing without a date.")
+    group = setting(
+        models.CharField(max_length=100, blank=True),
+        "group",
+        "The heading that it is listed under, such as Training.",
+        is_rule=False,
+    )
+    description = setting(models.TextField(blank=True, max_length=2000), "description", is_rule=False)
+    release_at = setting(
+        models.DateTimeField(null=True, blank=True),
+        "release",
+        "Approved teams can download it from then on. Without a time they never can.",
+        is_rule=False,
+    )
     announced = models.BooleanField(default=False, editable=False)
     privacy_findings = models.JSONField(null=True, editable=False, help_text="Null until it is scanned.")
     privacy_cleared = models.BooleanField(default=False, editable=False)

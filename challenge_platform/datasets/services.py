@@ -1,4 +1,4 @@
-from datetime import datetime
+from typing import Any
 
 from django.db import transaction
 from django.http import HttpRequest
@@ -10,8 +10,8 @@ from ..challenges import boards
 from ..challenges.audit import record
 from ..challenges.models import Challenge
 from ..challenges.policy import require_organizer
+from ..challenges.setting import settings_of
 from ..plumbing.core.refusals import Conflict, require, require_reason
-from ..plumbing.core.windows import in_utc
 from ..plumbing.files import responses
 from ..plumbing.files.models import StoredFile
 from ..plumbing.jobs.queue import enqueue
@@ -26,35 +26,26 @@ def _save(actor: User | None, dataset: Dataset, action: str) -> None:
     boards.lock_challenge(challenge)  # so that two files cannot take one name at once
     if challenge.datasets.filter(group=dataset.group, file__name=dataset.file.name).exclude(pk=dataset.pk):
         raise Conflict(f"There is already a file “{dataset}”.")
-    dataset.save(update_fields=["group", "description", "release_at"] if dataset.pk else None)
+    dataset.save(update_fields=list(settings_of(dataset)) if dataset.pk else None)
     put_off = challenge.datasets.filter(pk=dataset.pk).exclude(release_at__lte=timezone.now())
     put_off.update(announced=False, was_out=False)
-    release = f"released on {in_utc(dataset.release_at)}" if dataset.release_at else "with no release date"
-    record(actor, challenge, action, f"Set the dataset “{dataset}”, {release}")
+    settings = settings_of(dataset).values()
+    told = "; ".join(f"{setting.label}: {setting.quoted(dataset)}" for setting in settings)
+    record(actor, challenge, action, f"Set the dataset “{dataset}” ({told})")
 
 
 @transaction.atomic
-def add_dataset(
-    actor: User | None,
-    challenge: Challenge,
-    file: StoredFile,
-    group: str = "",
-    description: str = "",
-    release_at: datetime | None = None,
-) -> Dataset:
-    dataset = Dataset(
-        challenge=challenge, file=file, group=group, description=description, release_at=release_at
-    )
+def add_dataset(actor: User | None, challenge: Challenge, file: StoredFile, **values: Any) -> Dataset:
+    dataset = Dataset(challenge=challenge, file=file, **values)
     _save(actor, dataset, "dataset.add")
     enqueue("scan_dataset", dataset.pk)
     return dataset
 
 
 @transaction.atomic
-def change_dataset(
-    actor: User | None, dataset: Dataset, group: str, description: str, release_at: datetime | None
-) -> None:
-    dataset.group, dataset.description, dataset.release_at = group, description, release_at
+def change_dataset(actor: User | None, dataset: Dataset, **values: Any) -> None:
+    for name, value in values.items():
+        setattr(dataset, name, value)
     _save(actor, dataset, "dataset.change")
 
 

@@ -1,7 +1,6 @@
 """What every edit does: take its turn, check the values, and log what changed."""
 
-from datetime import datetime
-from typing import Any
+from copy import copy
 
 from django.db import models
 
@@ -10,16 +9,8 @@ from ..challenges import boards
 from ..challenges.audit import record
 from ..challenges.models import Challenge, Page
 from ..challenges.policy import require_organizer
-from ..plumbing.core.windows import in_utc
-from .validation import LABELS, InvalidFields, Values, fill
-
-# A change to one of these alters what teams may do or win.
-RULES = {
-    *("time_zone", "public_data_at", "places", "certificate"),
-    *("opens_at", "closes_at", "max_submissions", "max_per_day", "note_required", "counts"),
-    *("board_opens_at", "board_closes_at", "board_audience", "own_scores", "per_case_values"),
-}
-QUOTED_LENGTH = 200
+from ..challenges.setting import settings_of
+from .validation import InvalidFields, Values, fill
 
 
 def begin(actor: User | None, challenge: Challenge) -> Challenge:
@@ -52,33 +43,17 @@ def refresh_boards(challenge: Challenge) -> None:
         boards.board_changed(phase)
 
 
-def _shown(item: models.Model, name: str) -> str:
-    value: Any = getattr(item, name)
-    if display := getattr(item, f"get_{name}_display", None):
-        value = display()
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    if isinstance(value, int):
-        return str(value or "no limit")
-    if isinstance(value, datetime):
-        return in_utc(value)
-    text = " | ".join(value) if isinstance(value, list) else str(value or "")
-    if len(text) > QUOTED_LENGTH:
-        return f"{len(text):,} characters"
-    return f"“{text}”" if text else "none"
-
-
 def set_values(item: models.Model, values: Values) -> dict[str, str]:
     """Check the values and set them, without saving. Each field that changed comes back with its story."""
-    labels = LABELS[type(item)]
-    before = {name: (getattr(item, name), _shown(item, name)) for name in labels}
-    if faults := fill(item, values):
+    before = copy(item)
+    faults = fill(item, values)
+    if faults:
         raise InvalidFields(faults)
-    return {
-        name: f"{labels[name]}: was {shown}, now {_shown(item, name)}"
-        for name, (value, shown) in before.items()
-        if value != getattr(item, name)
-    }
+    changes = {}
+    for name, setting in settings_of(item).items():
+        if getattr(before, name) != getattr(item, name):
+            changes[name] = f"{setting.label}: was {setting.quoted(before)}, now {setting.quoted(item)}"
+    return changes
 
 
 def save_changes(
@@ -92,6 +67,7 @@ def save_changes(
     if changes:
         item.save(update_fields=list(changes))
         summary = f"Changed {name} ({'; '.join(changes.values())})"
-        log(actor, challenge, f"{item._meta.model_name}.change", summary, reason, bool(RULES & set(changes)))
+        changes_rules = any(settings_of(item)[changed].is_rule for changed in changes)
+        log(actor, challenge, f"{item._meta.model_name}.change", summary, reason, changes_rules)
     if "title" in changes and not isinstance(item, Page):
         refresh_boards(challenge)

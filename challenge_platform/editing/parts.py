@@ -8,19 +8,17 @@ from django.db.models import Max, ProtectedError, QuerySet
 
 from ..accounts.models import User
 from ..challenges.models import Award, Challenge, Page, Phase, Task
+from ..challenges.setting import settings_of
 from ..leaderboards import awards
 from ..leaderboards.rules import why_not_change_rule
 from ..plumbing.core.refusals import Conflict, require
 from ..submissions.models import Submission
 from ..teams.models import Team
-from .changes import RULES, begin, log, save_changes, set_values
+from .changes import begin, log, save_changes, set_values
 from .validation import MOST, InvalidFields, Values, release_fault
 
 Part = Page | Award | Task | Phase
 P = TypeVar("P", bound=Part)
-
-# All that is left to choose once a phase's ranking is published; a correction may count other entries.
-AFTER_PUBLICATION = {"counts", "board_audience", "board_opens_at", "board_closes_at"}
 
 
 def _name(part: Part) -> str:
@@ -65,7 +63,8 @@ def _check_release(challenge: Challenge, phase: Phase) -> None:
 
 @transaction.atomic
 def _add(actor: User | None, part: P, values: Values, reason: str) -> P:
-    challenge, kind = begin(actor, part.challenge), part._meta.model_name
+    challenge = begin(actor, part.challenge)
+    kind = part._meta.model_name
     set_values(part, values)
     _check_slug(part)
     if isinstance(part, Phase):
@@ -101,8 +100,12 @@ def add_phase(actor: User | None, task: Task, values: Values, reason: str = "") 
 def _check_phase_change(challenge: Challenge, phase: Phase, changed: set[str]) -> None:
     if "rule" in changed:
         raise InvalidFields({"rule": "Choose the rule on the phase's leaderboard, which shows its effect."})
-    if phase.published_at and (fixed := changed & RULES - AFTER_PUBLICATION):
-        raise InvalidFields(dict.fromkeys(sorted(fixed), "This is fixed: the phase's ranking is published."))
+    settings = settings_of(phase)
+    fixed = [
+        name for name in sorted(changed) if settings[name].is_rule and not settings[name].after_publication
+    ]
+    if phase.published_at and fixed:
+        raise InvalidFields(dict.fromkeys(fixed, "This is fixed: the phase's ranking is published."))
     if "counts" in changed:
         require(why_not_change_rule(phase))
     if "closes_at" in changed:
@@ -144,7 +147,9 @@ def move(actor: User | None, part: Page | Task | Phase, position: int) -> None:
 
 @transaction.atomic
 def delete(actor: User | None, part: Part, reason: str = "") -> None:
-    challenge, name, kind = begin(actor, part.challenge), _name(part), part._meta.model_name
+    challenge = begin(actor, part.challenge)
+    name = _name(part)
+    kind = part._meta.model_name
     remove(_current(part), _phases_in(part), f"This {kind}")
     log(actor, challenge, f"{kind}.delete", f"Deleted {name}", reason, not isinstance(part, Page))
 

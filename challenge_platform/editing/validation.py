@@ -14,7 +14,8 @@ from django.utils.text import slugify
 
 from evaluation.ranking.rule import Rule
 
-from ..challenges.models import Award, Challenge, Page, Phase, Task
+from ..challenges.models import LONGEST_SLUG, Award, Page, Phase, Task
+from ..challenges.setting import Setting, settings_of
 from ..datasets.models import Dataset
 from ..plumbing.core.refusals import Invalid
 from ..plumbing.core.windows import in_utc
@@ -22,42 +23,10 @@ from ..plumbing.core.windows import in_utc
 Values = Mapping[str, Any]
 Faults = dict[str, str]  # field -> what is wrong with it
 
-# What can be set, and its name in forms and in the audit log.
-LABELS: dict[type[models.Model], dict[str, str]] = {
-    Challenge: {
-        "slug": "short name",
-        "title": "title",
-        "summary": "summary",
-        "time_zone": "time zone",
-        "questions": "application questions",
-        "auto_approve": "automatic approval",
-        "public_data_at": "public release of all data",
-    },
-    Page: {"slug": "short name", "title": "title", "text": "text"},
-    Award: {"title": "title", "places": "places", "certificate": "certificate"},
-    Task: {"slug": "short name", "title": "title", "description": "description"},
-    Phase: {
-        "slug": "short name",
-        "title": "title",
-        "opens_at": "submissions open",
-        "closes_at": "submissions close",
-        "max_submissions": "submissions per team",
-        "max_per_day": "submissions per day",
-        "note_required": "technical note required",
-        "counts": "entry that counts",
-        "board_audience": "who sees the leaderboard",
-        "board_opens_at": "leaderboard shown from",
-        "board_closes_at": "leaderboard hidden from",
-        "own_scores": "teams see their own scores",
-        "per_case_values": "teams and the public see per-case values",
-        "rule": "ranking rule",
-    },
-    Dataset: {"group": "group", "description": "description", "release_at": "release"},
-}
 MOST = {Page: 50, Award: 20, Task: 50, Phase: 20}  # in a challenge; phases in a task
-MAX_QUESTIONS, MAX_QUESTION_LENGTH = 20, 500
+MAX_QUESTIONS = 20
+MAX_QUESTION_LENGTH = 500
 MAX_TERMS_LENGTH = 200_000
-MAX_NUMBER = 30_000
 YEARS = range(1990, 2200)
 
 
@@ -92,9 +61,10 @@ def clean_text(value: object, max_length: int | None = None) -> str:
 
 
 def clean_terms(value: object) -> str:
-    if text := clean_text(value, MAX_TERMS_LENGTH):
-        return text
-    raise ValidationError("The terms cannot be empty.")
+    text = clean_text(value, MAX_TERMS_LENGTH)
+    if not text:
+        raise ValidationError("The terms cannot be empty.")
+    return text
 
 
 def _instant(value: object) -> datetime | None:
@@ -129,7 +99,8 @@ def _rule(value: object) -> dict[str, Any]:
 
 
 def _time_zone(value: object) -> str:
-    if (name := clean_text(value)) not in time_zones():
+    name = clean_text(value)
+    if name not in time_zones():
         raise ValidationError(f"“{name}” is not a time zone. Name one as in America/Chicago, or UTC.")
     return name
 
@@ -137,8 +108,9 @@ def _time_zone(value: object) -> str:
 SPECIAL = {"questions": _questions, "rule": _rule, "time_zone": _time_zone}
 
 
-def _clean(field: "models.Field[Any, Any]", value: object) -> object:
+def _clean(setting: Setting, value: object) -> object:
     """Types are never converted: `"false"` would be true, and `1.5` would be 1."""
+    field = setting.field
     if field.name in SPECIAL:
         return SPECIAL[field.name](value)
     if isinstance(field, models.DateTimeField):
@@ -148,12 +120,12 @@ def _clean(field: "models.Field[Any, Any]", value: object) -> object:
             raise ValidationError("Give true or false.")
         return value
     if isinstance(field, models.IntegerField):
-        least = 1 if field.name == "places" else 0
-        if type(value) is not int or not least <= value <= MAX_NUMBER:
-            raise ValidationError(f"Give a whole number from {least} to {MAX_NUMBER:,}.")
+        if type(value) is not int or value not in range(setting.least, setting.most + 1):
+            raise ValidationError(f"Give a whole number from {setting.least} to {setting.most:,}.")
         return value
     text = clean_text(value, field.max_length)
-    if field.choices and text not in (choices := dict(field.flatchoices)):
+    choices = dict(field.flatchoices)
+    if choices and text not in choices:
         raise ValidationError(f"“{text}” is not one of: {', '.join(choices)}.")
     if not (text or field.blank):
         raise ValidationError("This is required.")
@@ -167,19 +139,20 @@ def fill(item: models.Model, values: Values) -> Faults:
 
     A new item needs every field that has no default. Its short name follows from its title unless given.
     """
-    labels, values, faults = LABELS[type(item)], dict(values), {}
-    fields = {field.name: field for field in item._meta.fields if field.name in labels}
+    settings = settings_of(item)
+    faults = {}
     if item.pk is None:
-        required = [name for name, field in fields.items() if not (field.blank or field.has_default())]
-        values = dict.fromkeys(required, "") | values
+        fields = [setting.field for setting in settings.values()]
+        required = {field.name: "" for field in fields if not (field.blank or field.has_default())}
+        values = required | dict(values)
         if values.get("slug") == "":
-            values["slug"] = slugify(slugify(str(values["title"]))[:50])
+            values["slug"] = slugify(slugify(str(values["title"]))[:LONGEST_SLUG])
     for name, value in values.items():
-        if name not in fields:
-            faults[name] = unknown_key(name, list(labels))
+        if name not in settings:
+            faults[name] = unknown_key(name, list(settings))
             continue
         try:
-            setattr(item, name, _clean(fields[name], value))
+            setattr(item, name, _clean(settings[name], value))
         except ValidationError as error:
             faults[name] = " ".join(error.messages)
     if isinstance(item, Phase):
@@ -189,7 +162,8 @@ def fill(item: models.Model, values: Values) -> Faults:
 
 def _window_faults(phase: Phase) -> Iterator[tuple[str, str]]:
     for prefix, subject in (("", "Submissions"), ("board_", "The leaderboard")):
-        opens_at, closes_at = getattr(phase, f"{prefix}opens_at"), getattr(phase, f"{prefix}closes_at")
+        opens_at = getattr(phase, f"{prefix}opens_at")
+        closes_at = getattr(phase, f"{prefix}closes_at")
         if opens_at and closes_at and closes_at <= opens_at:
             yield f"{prefix}closes_at", f"{subject} must close after opening, on {in_utc(opens_at)}."
 
@@ -208,6 +182,7 @@ def release_fault(public_data_at: datetime | None, phase: str, closes_at: dateti
 def dataset_values(values: Values) -> dict[str, Any]:
     """Checked arguments for `add_dataset` and `change_dataset`."""
     dataset = Dataset()
-    if faults := fill(dataset, values):
+    faults = fill(dataset, values)
+    if faults:
         raise InvalidFields(faults)
-    return {name: getattr(dataset, name) for name in LABELS[Dataset]}
+    return {name: getattr(dataset, name) for name in settings_of(Dataset)}

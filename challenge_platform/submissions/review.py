@@ -22,6 +22,8 @@ from .attempts import attempts_of
 from .models import Allowance, Submission
 from .policy import why_not_retry, why_would_not_count
 
+MAX_EXTRA_ATTEMPTS = 1000
+
 
 def _lock(actor: User, submission: Submission) -> Submission:
     require_organizer(actor, submission.phase.challenge)
@@ -77,6 +79,8 @@ def allow(
         raise Invalid("An extension must end before the reference becomes public.")
     if phase.published_at:
         raise Conflict("This phase ended when its ranking was published.")
+    if extra_attempts not in range(MAX_EXTRA_ATTEMPTS + 1):
+        raise Invalid(f"Grant from 0 to {MAX_EXTRA_ATTEMPTS:,} extra attempts.")
     if extra_attempts and not phase.max_submissions:
         raise Invalid("This phase has no limit on submissions.")
     grants = [f"until {in_utc(closes_at)}"] if closes_at else []

@@ -121,7 +121,7 @@ def test_a_release_that_is_put_off_is_announced_again():
     dataset, later = make.dataset(challenge), challenge.created_at + timedelta(days=1)
     announce_releases()
     dataset.refresh_from_db()
-    change_dataset(None, dataset, "", "", later)
+    change_dataset(None, dataset, release_at=later)
     with time_machine.travel(later):
         announce_releases()
     assert Mail.objects.filter(subject__contains="data released").count() == 2

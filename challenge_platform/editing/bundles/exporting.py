@@ -8,9 +8,10 @@ from django.db import models
 from django.db.models import Sum
 
 from ...challenges.models import Challenge, Phase, Reference
+from ...challenges.setting import settings_of
 from ...plumbing.files.models import StoredFile
 from ...plumbing.files.services import checked_blocks
-from ..validation import LABELS, release_fault
+from ..validation import release_fault
 from .folders import FORMAT, MANIFEST, exported_folder
 
 
@@ -23,7 +24,7 @@ def copy_into(archive: zipfile.ZipFile, name: str, file: StoredFile) -> str:
 
 
 def _table(item: models.Model) -> dict[str, Any]:
-    values = ((name, getattr(item, name)) for name in LABELS[type(item)])
+    values = ((name, getattr(item, name)) for name in settings_of(item))
     return {name: value for name, value in values if value not in (None, "", [], {})}
 
 
@@ -59,8 +60,9 @@ def write_bundle(challenge: Challenge, target: IO[bytes]) -> None:
         top["images"] = [copy_into(archive, f"images/{image.name}", image.file) for image in images]
         top["pages"] = []
         for page in challenge.pages.all():
-            top["pages"].append({"slug": page.slug, "title": page.title, "file": f"pages/{page.slug}.md"})
-            archive.writestr(f"pages/{page.slug}.md", page.text + "\n")
+            table = _table(page) | {"file": f"pages/{page.slug}.md"}
+            archive.writestr(table["file"], table.pop("text", "") + "\n")
+            top["pages"].append(table)
         top["awards"] = [_table(award) for award in challenge.awards.all()]
         top["tasks"] = [
             _table(task) | {"phases": [_phase_table(archive, phase) for phase in task.phases.all()]}

@@ -18,12 +18,13 @@ from evaluation.problems import Problem, Refused
 from evaluation.ranking.rule import Rule
 
 from ...challenges.models import Award, Challenge, Page, Phase, Task
+from ...challenges.setting import settings_of
 from ...datasets.models import Dataset
 from ...plumbing.files.services import plain_name
 from .. import validation
 from ..challenges import slug_fault
 from ..images import MAX_IMAGES, image_fault, image_name
-from ..validation import LABELS, MOST, Values
+from ..validation import MOST, Values
 from .folders import FORMAT, MANIFEST, BadBundle, leads_outside, was_exported
 
 MAX_TEXT_SIZE = 2**20
@@ -140,7 +141,7 @@ class _Reader:
 
     def values(self, where: str, item: models.Model, table: Table, *other_keys: str) -> Table:
         """The table's own values, as the editing services would store them."""
-        names = list(LABELS[type(item)])
+        names = list(settings_of(item))
         own = {key: value for key, value in table.items() if key not in other_keys}
         for key, fault in validation.fill(item, own).items():
             self.note(

@@ -29,7 +29,9 @@ class ApprovalSerializer(Plain):
 class AllowanceSerializer(Model):
     team = serializers.IntegerField(source="team_id")
     closes_at = Instant(required=False, allow_null=True, help_text="This team's later deadline.")
-    extra_attempts = serializers.IntegerField(required=False, min_value=0, max_value=1000)
+    extra_attempts = serializers.IntegerField(
+        required=False, min_value=0, max_value=review.MAX_EXTRA_ATTEMPTS
+    )
     reason = serializers.CharField(max_length=1000)
 
     class Meta:

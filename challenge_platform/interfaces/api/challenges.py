@@ -14,22 +14,22 @@ from ...accounts.models import User
 from ...challenges.models import AuditEntry, Challenge, Terms
 from ...challenges.policy import visible_challenges
 from ...challenges.routes import CHALLENGE
+from ...challenges.setting import settings_of
 from ...editing import challenges as editing
 from ...editing.bundles.services import PRESETS, create_from_preset
-from ...editing.validation import LABELS
 from .endpoint import Endpoint, Who, operation
-from .shapes import AddressSerializer, Instant, Model, PersonSerializer, RuleChangeSerializer
+from .shapes import AddressSerializer, Instant, Model, PersonSerializer, RuleChangeSerializer, slug_field
 
 
 class ChallengeSerializer(RuleChangeSerializer, Model):
-    slug = serializers.SlugField(required=False, max_length=50, help_text="By default, from the title.")
+    slug = slug_field()
     questions = serializers.ListField(
         child=serializers.CharField(), required=False, help_text="Asked in the application."
     )
 
     class Meta:
         model = Challenge
-        fields = [*LABELS[Challenge], "is_public", "reason"]
+        fields = [*settings_of(Challenge), "is_public", "reason"]
 
 
 class NewChallengeSerializer(ChallengeSerializer):
@@ -40,7 +40,7 @@ class NewChallengeSerializer(ChallengeSerializer):
     start = Instant(required=False, help_text="With a preset: its phases follow one another from then on.")
 
     class Meta(ChallengeSerializer.Meta):
-        fields = [*LABELS[Challenge], "preset", "start"]
+        fields = [*settings_of(Challenge), "preset", "start"]
 
 
 class TermsSerializer(RuleChangeSerializer, Model):

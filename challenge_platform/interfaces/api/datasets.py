@@ -7,16 +7,17 @@ from django.urls import path
 from rest_framework import serializers
 
 from ...challenges.routes import CHALLENGE
+from ...challenges.setting import settings_of
 from ...datasets import services
 from ...datasets.models import Dataset, Download
 from ...datasets.policy import listed_datasets, why_not_download
-from ...editing.validation import LABELS, dataset_values
+from ...editing.validation import dataset_values
 from ...plumbing.core.links import absolute
 from .endpoint import Endpoint, Who, operation
 from .files import FileEndpoint, IncomingSerializer
 from .shapes import Model, PersonSerializer, ReasonSerializer
 
-SETTINGS = [*LABELS[Dataset]]
+SETTINGS = [*settings_of(Dataset)]
 
 
 class SearchSerializer(serializers.Serializer[Any]):

@@ -22,12 +22,12 @@ from ...plumbing.jobs.health import lane_health, lanes_in_use
 from ...submissions.models import Submission
 from .endpoint import Endpoint, Who, operation
 from .files import FileEndpoint, IncomingSerializer
-from .shapes import FileSerializer, FindingSerializer, Model, Plain
+from .shapes import FileSerializer, FindingSerializer, Model, Plain, slug_field
 from .submissions import ReceiptSerializer
 
 
 class NewImportSerializer(IncomingSerializer):
-    slug = serializers.SlugField(required=False, max_length=50, help_text="Replaces the bundle's own.")
+    slug = slug_field("Replaces the bundle's own.")
 
 
 class ImportSerializer(Model):

@@ -8,8 +8,8 @@ from django.urls import path
 
 from ...challenges.models import Award, Image, Page
 from ...challenges.routes import CHALLENGE
+from ...challenges.setting import settings_of
 from ...editing import images, parts
-from ...editing.validation import LABELS
 from .endpoint import Endpoint, Who, operation
 from .files import FileEndpoint, IncomingSerializer
 from .parts import PartEndpoint, PartSerializer
@@ -19,7 +19,7 @@ from .shapes import Model, RuleChangeSerializer
 class PageSerializer(PartSerializer):
     class Meta:
         model = Page
-        fields = [*LABELS[Page], "position"]
+        fields = [*settings_of(Page), "position"]
 
 
 class ImageSerializer(Model):
@@ -31,7 +31,7 @@ class ImageSerializer(Model):
 class AwardSerializer(RuleChangeSerializer, Model):
     class Meta:
         model = Award
-        fields = ["id", *LABELS[Award], "reason"]
+        fields = ["id", *settings_of(Award), "reason"]
 
 
 class Pages(PartEndpoint):

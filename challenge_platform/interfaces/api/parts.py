@@ -7,11 +7,11 @@ from rest_framework import serializers
 
 from ...editing import parts
 from .endpoint import Endpoint
-from .shapes import Model, RuleChangeSerializer
+from .shapes import Model, RuleChangeSerializer, slug_field
 
 
 class PartSerializer(RuleChangeSerializer, Model):
-    slug = serializers.SlugField(required=False, max_length=50, help_text="By default, from the title.")
+    slug = slug_field()
     position = serializers.IntegerField(required=False, min_value=0, help_text="From 0. A new one goes last.")
 
 

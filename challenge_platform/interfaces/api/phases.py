@@ -9,8 +9,8 @@ from rest_framework import serializers
 
 from ...challenges.models import Phase, Task
 from ...challenges.routes import CHALLENGE, PHASE
+from ...challenges.setting import settings_of
 from ...editing import parts
-from ...editing.validation import LABELS
 from ...submissions import policy
 from ...submissions.attempts import attempts_by_phase
 from .endpoint import Endpoint, Who, operation
@@ -21,7 +21,7 @@ from .shapes import Instant, Plain, RuleChangeSerializer
 class TaskSerializer(PartSerializer):
     class Meta:
         model = Task
-        fields = [*LABELS[Task], "position", "reason"]
+        fields = [*settings_of(Task), "position", "reason"]
 
 
 class AttemptsSerializer(Plain):
@@ -42,7 +42,7 @@ class PhaseSerializer(PartSerializer):
 
     class Meta:
         model = Phase
-        fields = ["task", *LABELS[Phase], "position", "published_at", "attempts", "reason"]
+        fields = ["task", *settings_of(Phase), "position", "published_at", "attempts", "reason"]
 
     @classmethod
     def load(cls, view: Endpoint, rows: list[Any]) -> None:

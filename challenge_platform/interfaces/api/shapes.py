@@ -4,9 +4,12 @@ from datetime import datetime
 from typing import Any
 
 from django.db import models
+from django.utils.text import capfirst
 from rest_framework import serializers
 
 from ...accounts.models import User
+from ...challenges.models import LONGEST_SLUG
+from ...challenges.setting import settings_of
 from ...editing.validation import YEARS
 from ...plumbing.files.models import StoredFile
 
@@ -33,9 +36,22 @@ class Model(serializers.ModelSerializer[Any]):
         models.DateTimeField: Instant
     }
 
+    def get_extra_kwargs(self) -> dict[str, Any]:
+        """The help and the limits of the model's settings."""
+        extra = super().get_extra_kwargs()
+        for name, setting in settings_of(self.Meta.model).items():
+            extra[name] = {"help_text": f"{capfirst(setting.label)}. {setting.help}".strip()}
+            if isinstance(setting.field, models.IntegerField):
+                extra[name] |= {"min_value": setting.least, "max_value": setting.most}
+        return extra
+
     @classmethod
     def load(cls, view: Any, rows: list[Any]) -> None:
         """Fetch what the fields need, for all rows at once. What a row lacks is left out of the answer."""
+
+
+def slug_field(help_text: str = "By default, from the title.") -> serializers.SlugField:
+    return serializers.SlugField(required=False, max_length=LONGEST_SLUG, help_text=help_text)
 
 
 class ErrorSerializer(Plain):

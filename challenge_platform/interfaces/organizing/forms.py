@@ -1,35 +1,38 @@
 """These forms only collect values. What is allowed is for `editing.validation` and the services to say."""
 
 import hashlib
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, ClassVar
+from itertools import groupby
+from typing import Any
 
 from django import forms
 from django.db import models
 from django.http import HttpRequest
 from django.utils.text import capfirst
 
-from ...challenges.models import Challenge, Phase
+from ...challenges.models import LONGEST_SLUG, LONGEST_TITLE, Challenge, Phase
+from ...challenges.setting import Setting, settings_of
 from ...editing.bundles.services import BLANK, PRESETS
 from ...editing.changes import is_under_way
-from ...editing.validation import LABELS, MAX_NUMBER, MAX_TERMS_LENGTH, InvalidFields, time_zones
+from ...editing.validation import MAX_TERMS_LENGTH, InvalidFields, time_zones
 from ...plumbing.core.views import errors_on
+from ...submissions.review import MAX_EXTRA_ATTEMPTS
 from ...uploads.forms import UploadField
 from .times import ZonedTimeField
 
 SLUG_HELP = "Part of the address. Left empty, it follows from the title."
+ZONES = forms.TextInput({"list": "time-zones", "autocomplete": "off"})  # searched by typing
 
 
 def lines(rows: int, **attrs: str) -> forms.Textarea:
     return forms.Textarea({"rows": rows, **attrs})
 
 
-def zone_field() -> forms.CharField:
-    """With a datalist, which can be searched by typing."""
-    widget = forms.TextInput({"list": "time-zones", "autocomplete": "off"})
-    help_text = "You enter all times in this zone. Each visitor sees them in their own."
-    return forms.CharField(widget=widget, label="Time zone", help_text=help_text, initial="UTC")
+class LinesField(forms.CharField):
+    def clean(self, value: Any) -> list[str]:
+        return [line for line in super().clean(value).splitlines() if line.strip()]
 
 
 class ServiceForm(forms.Form):
@@ -77,106 +80,65 @@ class ChangeForm(ServiceForm):
 
 
 class ItemForm(ChangeForm):
-    """Some of the fields of a challenge or of one of its parts, saved or new."""
-
-    helps: ClassVar[dict[str, str]]  # the fields, in order
+    """The settings of a challenge or of one of its parts, saved or new."""
 
     def __init__(self, request: HttpRequest, challenge: Challenge, item: models.Model) -> None:
         self.item = item
-        super().__init__(request, challenge, {name: getattr(item, name) for name in self.helps if item.pk})
-        for name, help_text in self.helps.items():
-            field = self.fields[name] = self.make_field(name)
-            field.label, field.help_text = capfirst(LABELS[type(item)][name]), help_text or field.help_text
-        self.order_fields([*self.declared_fields, *self.helps])
+        self.settings = {name: each for name, each in settings_of(item).items() if self.asks(each)}
+        self.changes_rules = any(setting.is_rule for setting in self.settings.values())
+        super().__init__(request, challenge, {name: getattr(item, name) for name in self.settings if item.pk})
+        for name, setting in self.settings.items():
+            field = self.make_field(name, setting)
+            field.label = capfirst(setting.label)
+            field.help_text = field.help_text or setting.help
+            self.fields[name] = field
+        self.order_fields([*self.declared_fields, *self.settings])
 
-    def make_field(self, name: str) -> forms.Field:
-        source: Any = self.item._meta.get_field(name)
+    def asks(self, setting: Setting) -> bool:
+        return setting.section is not None
+
+    def make_field(self, name: str, setting: Setting) -> forms.Field:
+        source: Any = setting.field
         initial = getattr(self.item, name)
         if isinstance(source, models.DateTimeField):
             return ZonedTimeField(self.challenge.time_zone, initial)
-        options: dict[str, Any] = {"initial": initial, "help_text": ""}
+        if name == "questions":
+            help_text = f"One on each line. {setting.help}"
+            return LinesField(
+                widget=lines(4), required=False, initial="\n".join(initial), help_text=help_text
+            )
+        options: dict[str, Any] = {"initial": initial}
         if isinstance(source, models.TextField):
             options["widget"] = lines(3)
+        elif isinstance(source, models.IntegerField):
+            options |= {"min_value": setting.least, "max_value": setting.most}
+        elif name == "time_zone":
+            options["widget"] = ZONES
         elif name == "slug" and self.item.pk is None:
             options |= {"required": False, "help_text": SLUG_HELP}
         return source.formfield(**options)
 
     @property
     def values(self) -> dict[str, Any]:
-        return {name: self.cleaned_data[name] for name in self.helps}
+        return {name: self.cleaned_data[name] for name in self.settings}
 
 
 class SettingsForm(ItemForm):
-    helps = {
-        "title": "",
-        "summary": "One or two sentences, for the list of challenges.",
-        "slug": "Part of the address. It is fixed while the challenge is public.",
-        "time_zone": "You enter times in this zone, and daily limits follow it. A change moves no deadline.",
-    }
+    """One section of the challenge's own settings: that of its `prefix`."""
 
-    def make_field(self, name: str) -> forms.Field:
-        field = zone_field() if name == "time_zone" else super().make_field(name)
-        field.initial = getattr(self.item, name)
-        return field
+    def asks(self, setting: Setting) -> bool:
+        return setting.section == (self.prefix or "")
 
 
-class QuestionsForm(ItemForm):
+class QuestionsForm(SettingsForm):
     prefix = "application"
-    changes_rules = False
-    helps = {
-        "questions": "One on each line. Every application also asks about commercial interests.",
-        "auto_approve": "Anyone with a verified address gets the data on applying, without your review.",
-    }
-
-    def make_field(self, name: str) -> forms.Field:
-        if name != "questions":
-            return super().make_field(name)
-        return forms.CharField(widget=lines(4), required=False, initial="\n".join(self.challenge.questions))
-
-    def clean_questions(self) -> list[str]:
-        return [line for line in self.cleaned_data["questions"].splitlines() if line.strip()]
 
 
-class ReleaseForm(ItemForm):
+class ReleaseForm(SettingsForm):
     prefix = "release"
-    helps = {"public_data_at": "From then on anyone can download the released datasets and every reference."}
-
-
-class PageForm(ItemForm):
-    changes_rules = False
-    helps = {"title": "", "slug": "", "text": "Markdown, with tables and formulas such as $\\sqrt{x}$."}
-
-
-class AwardForm(ItemForm):
-    helps = {
-        "title": "",
-        "places": "It goes to every team with this rank or better.",
-        "certificate": "Its winners can print a certificate.",
-    }
-
-
-class TaskForm(ItemForm):
-    helps = {"title": "", "slug": "", "description": "What teams are asked to do."}
 
 
 class PhaseForm(ItemForm):
-    helps = {
-        "title": "",
-        "slug": "",
-        "opens_at": "Empty: from the start.",
-        "closes_at": "An entry at this very instant is late.",
-        "max_submissions": "0 for no limit.",
-        "max_per_day": "0 for no limit.",
-        "counts": "",
-        "note_required": "Each entry comes with a PDF that describes the method.",
-        "board_audience": "",
-        "own_scores": "",
-        "per_case_values": "Without it, they get only rounded scores until the reference is public. "
-        "Values that would tell the truth, as of a classification, are kept back either way.",
-        "board_opens_at": "Empty: from the start.",
-        "board_closes_at": "Empty: never.",
-    }
-
     def __init__(self, request: HttpRequest, challenge: Challenge, item: Phase) -> None:
         super().__init__(request, challenge, item)
         self.namesakes = list(
@@ -187,17 +149,25 @@ class PhaseForm(ItemForm):
             label = f"Give “{item.title}” the same dates and rules in the other tasks: {tasks}"
             self.fields["everywhere"] = forms.BooleanField(required=False, label=label)
 
+    @property
+    def rules(self) -> dict[str, Any]:
+        return {name: value for name, value in self.values.items() if self.settings[name].is_rule}
 
-class DatasetForm(ItemForm):
-    changes_rules = False
-    helps = {
-        "group": "The heading that it is listed under, such as Training.",
-        "description": "",
-        "release_at": "Approved teams can download it from then on. Without a time they never can.",
-    }
+    def sections(self) -> list[tuple[str | None, list[list[forms.BoundField]]]]:
+        """Each heading with its rows of fields."""
+        fields = defaultdict(list)
+        for name, setting in self.settings.items():
+            fields[setting.section].append(self[name])
+        return [(heading, _rows(own)) for heading, own in fields.items()]
 
 
-class NewDatasetForm(DatasetForm):
+def _rows(fields: list[forms.BoundField]) -> list[list[forms.BoundField]]:
+    """Neighbors share a row, but times and boxes keep to their own kind."""
+    rows = groupby(fields, lambda field: (field.widget_type == "time", field.widget_type == "checkbox"))
+    return [list(row) for _, row in rows]
+
+
+class NewDatasetForm(ItemForm):
     upload = UploadField(label="File")
 
 
@@ -215,9 +185,13 @@ class TermsForm(ChangeForm):
 
 class PresetForm(ServiceForm):
     preset = forms.ChoiceField(choices=PRESETS, initial=BLANK, widget=forms.RadioSelect)
-    title = forms.CharField(max_length=200)
-    slug = forms.CharField(max_length=50, required=False, label="Short name", help_text=SLUG_HELP)
-    time_zone = zone_field()
+    title = forms.CharField(max_length=LONGEST_TITLE)
+    slug = forms.CharField(max_length=LONGEST_SLUG, required=False, label="Short name", help_text=SLUG_HELP)
+    time_zone = forms.CharField(
+        widget=ZONES,
+        initial="UTC",
+        help_text="You enter all times in this zone. Each visitor sees them in their own.",
+    )
 
     def __init__(self, data: Any) -> None:
         super().__init__(data)
@@ -233,7 +207,10 @@ class PresetForm(ServiceForm):
 class ImportForm(ServiceForm):
     prefix = "bundle"
     slug = forms.CharField(
-        max_length=50, required=False, label="Another short name", help_text="If the bundle's own is taken."
+        max_length=LONGEST_SLUG,
+        required=False,
+        label="Another short name",
+        help_text="If the bundle's own is taken.",
     )
 
 
@@ -250,7 +227,7 @@ class OrganizerForm(ServiceForm):
 
 class AllowanceForm(ServiceForm):
     phase = forms.ModelChoiceField(Phase.objects.none(), empty_label=None)
-    extra_attempts = forms.IntegerField(min_value=0, max_value=MAX_NUMBER, required=False)
+    extra_attempts = forms.IntegerField(min_value=0, max_value=MAX_EXTRA_ATTEMPTS, required=False)
     reason = forms.CharField(max_length=1000, label="Reason for the exception")
 
     def __init__(self, data: Any, challenge: Challenge) -> None:

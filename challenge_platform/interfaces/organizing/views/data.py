@@ -19,7 +19,7 @@ from ....submissions.models import Submission
 from ....teams.access import organizer_view
 from ....teams.policy import Viewer
 from ....uploads.services import finished_file
-from ..forms import DatasetForm, NewDatasetForm, ReleaseForm
+from ..forms import ItemForm, NewDatasetForm, ReleaseForm
 from ..reference_forms import ArrangeForm, ReferenceForm
 from ..shown_back import shown_back
 from .common import actor, back, saved
@@ -48,7 +48,7 @@ def _dataset(viewer: Viewer, pk: int) -> Dataset:
 
 @organizer_view
 def dataset(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
-    form = DatasetForm(request, viewer.challenge, _dataset(viewer, pk))
+    form = ItemForm(request, viewer.challenge, _dataset(viewer, pk))
 
     def change() -> None:
         services.change_dataset(actor(viewer), _dataset(viewer, pk), **dataset_values(form.values))

@@ -14,7 +14,7 @@ from ....plumbing.core.refusals import Refusal
 from ....plumbing.files.services import discard, store
 from ....teams.access import organizer_view
 from ....teams.policy import Viewer
-from ..forms import PageForm
+from ..forms import ItemForm
 from .common import actor, back, saved
 
 
@@ -32,7 +32,7 @@ def pages(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 @organizer_view
 def page(request: HttpRequest, viewer: Viewer, pk: int | None = None) -> HttpResponse:
     item = Page() if pk is None else get_object_or_404(viewer.challenge.pages, pk=pk)
-    form = PageForm(request, viewer.challenge, item)
+    form = ItemForm(request, viewer.challenge, item)
 
     def save() -> None:
         if item.pk:

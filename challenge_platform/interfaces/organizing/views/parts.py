@@ -11,14 +11,13 @@ from django.views.decorators.http import require_POST, require_safe
 
 from ....challenges.models import Award, Phase, Task
 from ....editing import parts
-from ....editing.changes import RULES
 from ....editing.overview import phase_setups
 from ....editing.validation import InvalidFields
 from ....plumbing.core.refusals import Conflict
 from ....plumbing.core.views import reporting
 from ....teams.access import organizer_view
 from ....teams.policy import Viewer
-from ..forms import AwardForm, ItemForm, PhaseForm, TaskForm
+from ..forms import ItemForm, PhaseForm
 from .common import actor, back, saved
 
 # What the form for a new phase starts with.
@@ -59,7 +58,7 @@ def awards(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 @organizer_view
 def award(request: HttpRequest, viewer: Viewer, pk: int | None = None) -> HttpResponse:
     item = Award(places=1) if pk is None else get_object_or_404(viewer.challenge.awards, pk=pk)
-    return _edit(request, viewer, AwardForm(request, viewer.challenge, item), parts.add_award)
+    return _edit(request, viewer, ItemForm(request, viewer.challenge, item), parts.add_award)
 
 
 @require_safe
@@ -75,7 +74,7 @@ def tasks(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 @organizer_view
 def task(request: HttpRequest, viewer: Viewer, pk: int | None = None) -> HttpResponse:
     item = Task() if pk is None else get_object_or_404(viewer.challenge.tasks, pk=pk)
-    return _edit(request, viewer, TaskForm(request, viewer.challenge, item), parts.add_task)
+    return _edit(request, viewer, ItemForm(request, viewer.challenge, item), parts.add_task)
 
 
 @organizer_view
@@ -100,10 +99,9 @@ def phase(request: HttpRequest, viewer: Viewer, phase: Phase) -> HttpResponse:
 
     @transaction.atomic
     def save() -> None:
-        rules = {name: value for name, value in form.values.items() if name in RULES}
         for other in form.namesakes if form.cleaned_data.get("everywhere") else []:
             try:
-                parts.change(actor(viewer), other, rules, form.reason)
+                parts.change(actor(viewer), other, form.rules, form.reason)
             except InvalidFields as invalid:
                 if "reason" in invalid.faults:
                     raise
