@@ -1,10 +1,10 @@
 """What every evaluator provides, built in or installed."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any, ClassVar
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,13 +14,22 @@ from .formats import limits
 from .formats.archives import Files, open_files
 from .formats.cases import read_patients
 from .formats.names import Cases
+from .presentation import Pictures, Presentation
 from .problems import Problem, blaming_reference, listing
 from .reducers import Reducer
 from .reducers.columns import StoredColumns
+from .report.colors import contour_legend
 from .results import CaseValues, Description, Format, Metric, Result
 from .search import truth
 from .summaries import Summarizer
 from .views import View
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from .report.document import Block
+    from .report.plotting import Plotted
+    from .report.study import Study
 
 Name = Annotated[str, Field(min_length=1, max_length=80)]
 
@@ -80,7 +89,33 @@ class Evaluator(ABC):
         """For each metric of the whole set, by key. Ranking and `verify` have only the format's options."""
         return {}
 
+    # The next four show the results to people. All are optional, and none changes a score.
+
+    @classmethod
+    def present(cls, description: Description) -> Presentation:
+        """The kind's words, and which plots and pictures it draws. It is plain data: draw nothing here."""
+        if cls.case_view is Evaluator.case_view:
+            return Presentation()
+        return Presentation(pictures=Pictures(legend=contour_legend(description.raters)))
+
+    @classmethod
+    def draw_plot(cls, name: str, description: Description, entries: Sequence["Plotted"]) -> "Figure":
+        """One of the presentation's plots, of one entry or of several, with `evaluation.report.plotting`.
+
+        Import that module in here: Matplotlib takes longer to load than most submissions take to score.
+        """
+        raise NotImplementedError(f"The {cls.kind} evaluator lists the plot {name}, but has no draw_plot.")
+
+    @classmethod
+    def report_sections(cls, study: "Study") -> Mapping[str, Iterable["Block"]]:
+        """More for the report than its plots: tables and galleries, by the title of their section.
+
+        A title that the report has already replaces that section. Any other follows the plots.
+        """
+        return {}
+
     def case_view(self, case: str, submission: Files | None) -> View | None:
+        """One case for a picture, with the submission's result if there is one. Read no other case."""
         return None
 
     @classmethod
@@ -120,7 +155,9 @@ class Evaluator(ABC):
 
     def describe(self) -> Description:
         """The reference as its organizers see it, or `Refused` with all of its problems."""
-        return self.prepared.model_copy(deep=True)
+        description = self.prepared.model_copy(deep=True)
+        description.presentation = self.present(description)
+        return description
 
     def score(self, submission: Path, name: str = "") -> Result:
         """Raises `Refused` for the submission's faults, and `BrokenReference` for the reference's."""

@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
+from .presentation import Presentation
 from .problems import Problem
 
 CaseValues = dict[str, dict[str, float]]  # case -> metric -> value
@@ -136,4 +137,5 @@ class Description(Record):
     strata: dict[str, dict[str, str]] = {}  # column -> case -> value
     measurements: dict[str, CaseValues] = {}  # rater, or "all" -> the mean of their repeats, in mm
     variability: list[Variability] = []
+    presentation: Presentation = Presentation()  # `Evaluator.describe` fills it in
     warnings: list[Problem] = []

@@ -1,38 +1,45 @@
-"""One case as plain data, for pictures. A view reveals the truth: only organizers may see it."""
+"""One case, ready to be drawn. A view reveals the truth: only organizers may see it.
 
-from __future__ import annotations
+A kind derives its own from `View`, or borrows one of the two that load here on first use.
+"""
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from abc import ABC, abstractmethod
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from numpy import ndarray
+    from PIL.Image import Image
 
-    from .results import Roi
+    from .kinds.reconstruction.view import ReconstructionView
+    from .kinds.segmentation.view import SegmentationView
 
+__all__ = ["ReconstructionView", "SegmentationView", "View"]
 
-@dataclass(frozen=True)
-class SegmentationView:
-    """Masks are integer arrays of one shape, (rows, columns) or (slices, rows, columns); 0 is background."""
-
-    case: str
-    spacing: tuple[float, ...]  # mm along each axis
-    raters: dict[str, list[ndarray]]  # rater -> one mask for each repeat
-    labels: dict[str, int]  # name -> value in the masks; empty if there is one structure, whose value is 1
-    image: ndarray | None = None  # gray in any range, shaped like the masks; or uint8 with a last axis of RGB
-    result: ndarray | None = None  # None without a submission
+_MODULES = {
+    "ReconstructionView": ".kinds.reconstruction.view",
+    "SegmentationView": ".kinds.segmentation.view",
+}
 
 
-@dataclass(frozen=True)
-class ReconstructionView:
-    """Images are float64, (rows, columns)."""
+class View(ABC):
+    """What `Evaluator.case_view` returns. `evaluation.report.pictures` has helpers to draw it with."""
 
-    case: str
-    truth: ndarray
-    window: tuple[float, float]  # the values drawn black and white
-    unit: str = ""
-    result: ndarray | None = None  # None without a submission
-    roi: Roi | None = None  # this case's worst window, if the task scores one
+    @abstractmethod
+    def draw(self, slice_index: int | None = None) -> "Image":
+        """In RGB, and about `pictures.SIZE` across. Of a volume: that slice, or else the telling one."""
+
+    def thumbnail(self) -> "Image":
+        """Asked of a view that has no submission."""
+        from .report import pictures
+
+        return pictures.fit(self.draw(), pictures.THUMBNAIL)
+
+    def telling_slice(self) -> int | None:
+        """Of a volume: the slice that says most. An entry that is shown beside this one gets the same."""
+        return None
 
 
-View = SegmentationView | ReconstructionView
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_MODULES[name], __package__), name)

@@ -7,10 +7,10 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 from evaluation import secrecy
-from evaluation.report import figures, pictures
+from evaluation.report import figures, pictures, plotting
 from evaluation.results import Metric
 from evaluation.results import Result as Record
-from evaluation.views import SegmentationView, View
+from evaluation.views import View
 
 from ..plumbing.files.models import StoredFile
 from ..plumbing.files.services import local_path
@@ -56,20 +56,19 @@ def _metric(picture: Picture, key: str) -> Metric:
 def _small(figure: Figure) -> bytes:
     """One size, for the charts that stand two to a row."""
     figure.set_size_inches(4.6, 2)
-    return figures.render(figure, "png")
+    return plotting.render(figure, "png")
 
 
 def thumbnail(picture: Picture, case: str) -> bytes:
-    return pictures.thumbnail(_view(picture, case, None))
+    return pictures.png(_view(picture, case, None).thumbnail())
 
 
 def case(picture: Picture, case: str, slice_index: int | None, slice_of: str | None) -> bytes:
     """`slice_of` is the entry beside it, whose slice it shares."""
     if slice_of and slice_index is None:
         other = _view(picture, case, Submission.objects.get(pk=slice_of))
-        assert isinstance(other, SegmentationView)
-        slice_index = pictures.telling_slice(other)
-    return pictures.case_picture(_view(picture, case, picture.submission), slice_index=slice_index)
+        slice_index = other.telling_slice()
+    return pictures.png(_view(picture, case, picture.submission).draw(slice_index))
 
 
 def distribution(picture: Picture, metric: str) -> bytes:
@@ -94,7 +93,7 @@ def agreement(picture: Picture, measurement: str) -> bytes:
     panels = {
         expert_title(name): (by_case(experts[name]), method) for name in experts_of(record, measurement)
     }
-    return figures.render(figures.bland_altman(panels), "png")
+    return plotting.render(figures.bland_altman(panels), "png")
 
 
 def progress(picture: Picture, metric: str, results: list[int], sealed: bool = False) -> bytes:

@@ -17,7 +17,7 @@ from ..formats import limits
 from ..formats.archives import Files, names_of, open_files
 from ..formats.files import File
 from ..formats.toml import TooDeep, read_toml
-from ..problems import Findings, Problem, listing, printable, refusal
+from ..problems import Findings, Problem, Refused, listing, printable, refusal
 from ..results import Format
 
 ENTRY_POINT_GROUP = "challenge_platform.evaluators"
@@ -91,6 +91,14 @@ def evaluator_class(kind: str) -> type[Evaluator]:
             printable(kind) or "no kind",
         )
     return installed[kind].load()
+
+
+def presenter_of(kind: str) -> type[Evaluator]:
+    """The class that shows a kind's results. They outlive a plug-in, and then get the defaults."""
+    try:
+        return evaluator_class(kind)
+    except Refused:
+        return Evaluator
 
 
 def _options(evaluator: type[Evaluator], settings: dict[str, Any]) -> Options:

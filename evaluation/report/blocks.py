@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from evaluation.results import Agreement, Metric, Summary
 
-from . import figures, numbers
+from . import numbers, plotting
 from .document import Chart, Column, Table
 from .study import Competitor
 
@@ -18,11 +18,7 @@ ROWS_IN_A_CHART = 30
 
 
 def chart(name: str, caption: str, figure: Figure) -> Chart:
-    return Chart(name, caption, figures.render(figure, "svg"), figures.render(figure, "pdf"))
-
-
-def count(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+    return Chart(name, caption, plotting.render(figure, "svg"), plotting.render(figure, "pdf"))
 
 
 def utc(time: datetime) -> str:

@@ -12,7 +12,7 @@ from evaluation.results import Description, Result
 from . import data, latex, page, pictures
 from .blocks import utc
 from .document import Chart, Document, Gallery, Section, Table
-from .sections import cases, methods, scores, standings
+from .sections import cases, methods, plots, scores, standings
 from .spreadsheet import csv_bytes
 from .study import Study, Viewer
 
@@ -23,6 +23,10 @@ SECTIONS = {
     "Results": scores.results,
     "Results by subgroup": scores.strata,
     "Agreement of measurements": scores.agreement,
+    "Plots": plots.plots,
+}
+# A kind's own sections stand between these two groups.
+LATER_SECTIONS = {
     "Single cases": cases.cases,
     "Stability of the ranking": standings.stability,
     "Teams and their methods": standings.participants,
@@ -73,12 +77,11 @@ def build_report(
         snapshot = snapshot.model_copy(update={"rule_changes": [*snapshot.rule_changes, source.ended_early]})
     snapshot = snapshot.model_copy(update={"can_fail": snapshot.can_fail or description.can_fail})
     study = Study(snapshot, description, results, view, observed, secret_seed)
-    sections = [Section(title, list(write(study))) for title, write in SECTIONS.items()]
     document = Document(
         title=snapshot.challenge,
         subtitle=" · ".join(part for part in (snapshot.task, snapshot.phase) if part),
         status=_status(source),
-        sections=[section for section in sections if section.blocks],
+        sections=_sections(study),
     )
     html = page.html(document)
     files = {
@@ -88,6 +91,18 @@ def build_report(
     }
     files |= {f"data/{name}.csv": csv_bytes(rows(study)) for name, rows in data.FILES.items()}
     return Report(html, files)
+
+
+def _sections(study: Study) -> list[Section]:
+    own = study.kind.report_sections(study)
+    standard = SECTIONS | LATER_SECTIONS
+    added = [title for title in own if title not in standard]
+    sections = []
+    for title in (*SECTIONS, *added, *LATER_SECTIONS):
+        blocks = list(own[title] if title in own else standard[title](study))
+        if blocks:
+            sections.append(Section(title, blocks))
+    return sections
 
 
 def _status(source: Snapshot | Publication) -> str:

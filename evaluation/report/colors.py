@@ -1,5 +1,9 @@
 """The colors of contours, as (name, CSS color). Raters take theirs in the order of their sorted names."""
 
+from collections.abc import Iterable
+
+from evaluation.presentation import Mark
+
 METHOD_COLOR = ("yellow", "#ffe600")
 RATER_COLORS = [
     ("magenta", "#ff4fd8"),
@@ -13,3 +17,13 @@ RATER_COLORS = [
 
 def rater_color(index: int) -> tuple[str, str]:
     return RATER_COLORS[index % len(RATER_COLORS)]
+
+
+def contour_legend(raters: Iterable[str]) -> list[Mark]:
+    """The method's line is solid, and the raters' are dashed."""
+    marks = []
+    for index, rater in enumerate(sorted(raters)):
+        marks.append(Mark(name=rater, color=rater_color(index)[1], shape="dashes"))
+    if marks:
+        marks.insert(0, Mark(name="Method", color=METHOD_COLOR[1], is_result=True))
+    return marks

@@ -7,6 +7,8 @@ from typing import ClassVar
 
 from PIL.Image import Image
 
+from evaluation.presentation import Mark
+
 EXPONENT = re.compile(r"e(-?\d+)$")
 
 
@@ -65,7 +67,7 @@ class Gallery:
     caption: str
     pictures: list[Picture]
     across: int
-    legend: list[tuple[str, str]] = field(default_factory=list)
+    legend: list[Mark] = field(default_factory=list)
 
 
 @dataclass

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
+from evaluation.kinds import presenter_of
 from evaluation.ranking.order import compare
 from evaluation.ranking.records import Contender, Row
 from evaluation.ranking.rule import ResolvedRule, alternatives
@@ -42,7 +43,9 @@ class Study:
     ) -> None:
         self.snapshot = snapshot
         self.description = description
-        self.view = view
+        self.kind = presenter_of(description.format.kind)
+        self.presentation = self.kind.present(description)
+        self.view = view if self.presentation.pictures else None
         self.rule = snapshot.rule
         self.metrics = snapshot.rule.shown(snapshot.metrics)
         self.metrics.sort(key=snapshot.metrics.index)

@@ -6,7 +6,8 @@ from django.template import Context, Template
 from django.test.utils import CaptureQueriesContext
 
 from challenge_platform.submissions import review
-from evaluation.report import pictures
+from evaluation.kinds.reconstruction.view import PANEL
+from evaluation.views import SegmentationView
 from tests.support import make
 from tests.support.results import drawn, enter, publish_ranking, release_reference, segmentation_phase
 
@@ -134,13 +135,13 @@ def test_two_entries_share_the_slice_of_a_volume(signed_in, monkeypatch):
         file = ContentFile(make.zipped({"v.npy": make.npy(result)}), "masks.zip")
         return make.submission(phase, make.team(phase.challenge), file=file).pk
 
-    shown, draw = [], pictures.case_picture
+    shown, draw = [], SegmentationView.draw
 
     def watch(view, slice_index):
-        shown.append(pictures.telling_slice(view) if slice_index is None else slice_index)
+        shown.append(view.telling_slice() if slice_index is None else slice_index)
         return draw(view, slice_index=slice_index)
 
-    monkeypatch.setattr(pictures, "case_picture", watch)
+    monkeypatch.setattr(SegmentationView, "draw", watch)
     client = signed_in(make.organizer(phase.challenge))
     pair = f"{phase.get_absolute_url()}cases/?entry={missing(1)}&versus={missing(3)}&case=v"
     for rest in "", "&slice=5", "&slice=6":
@@ -157,7 +158,7 @@ def test_a_reconstruction(signed_in):
     )
     page = client.get(f"{phase.get_absolute_url()}cases/?entry={entry.pk}")
     [(_, address, _)] = page.context["sides"]
-    assert drawn(client, address).width > 2 * pictures.PANEL and not page.context["legend"]
+    assert drawn(client, address).width > 2 * PANEL and not page.context["legend"]
 
 
 def test_the_gallery_and_the_thumbnails_for_other_pages(phase, url, organizer):

@@ -1,9 +1,9 @@
 """Images compared with their truth, pixel by pixel."""
 
 import gzip
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Annotated, Self
+from typing import TYPE_CHECKING, Annotated, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -18,9 +18,15 @@ from ...formats.names import ARRAY_SUFFIXES, check_case_names, counted, stem
 from ...formats.stacks import Stack, numbered, open_gray, read_images
 from ...formats.stored import shape_text
 from ...metrics import images
+from ...presentation import Presentation
 from ...problems import Findings, Problem, blaming_reference, refusal
 from ...results import Description, Format, Metric, Result, Roi
-from ...views import ReconstructionView
+from ...views import View
+from .presenting import present
+
+if TYPE_CHECKING:
+    from ...report.document import Block
+    from ...report.study import Study
 
 METRICS = {
     metric.key: metric
@@ -189,7 +195,21 @@ class Reconstruction(Evaluator):
         data = self._copy.read(self._stack.image.pixels * dtype.itemsize)
         return np.frombuffer(data, dtype).reshape(self._stack.image.shape)
 
-    def case_view(self, case: str, submission: Files | None) -> ReconstructionView:
+    @classmethod
+    def present(cls, description: Description) -> Presentation:
+        return present(description)
+
+    @classmethod
+    def report_sections(cls, study: "Study") -> Mapping[str, Iterable["Block"]]:
+        from .report import worst_rois
+
+        if any(each.result.worst_roi for each in study.competitors):
+            return {"Single cases": worst_rois(study)}
+        return {}
+
+    def case_view(self, case: str, submission: Files | None) -> View:
+        from .view import ReconstructionView  # scoring needs no drawing libraries
+
         if case not in self._stack.cases:
             raise KeyError(case)
 

@@ -14,16 +14,18 @@ from ...formats.arrays import Layout
 from ...formats.files import File
 from ...formats.names import Cases, counted
 from ...metrics.statistics import summarize_by_key
+from ...presentation import Presentation
 from ...problems import BrokenReference, Findings, Problem, blaming_reference
 from ...results import CaseValues, Description, Format, Result, Variability
 from ...search.truth import arrays_by_case
-from ...views import SegmentationView
+from ...views import View
 from . import observers
 from .comparison import compare_case, undrawn_labels
 from .delineations import Values
 from .example import write_example
 from .index import Index
 from .options import METRICS, SegmentationOptions, false_alarm_metrics
+from .presenting import present
 from .reference import Case, read_background, read_case
 from .submission import Submission
 
@@ -192,9 +194,19 @@ class Segmentation(Evaluator):
             warnings=submitted.findings.warnings,
         )
 
-    def case_view(self, case: str, submission: Files | None) -> SegmentationView:
-        truth, options, image, result = self._case(case), self.options, None, None
-        if file := self._index.images.get(case):
+    @classmethod
+    def present(cls, description: Description) -> Presentation:
+        return present(description)
+
+    def case_view(self, case: str, submission: Files | None) -> View:
+        from .view import SegmentationView  # scoring needs no drawing libraries
+
+        truth = self._case(case)
+        options = self.options
+        image = None
+        result = None
+        file = self._index.images.get(case)
+        if file:
             with blaming_reference():
                 image = read_background(file, truth.layout)
         if submission:

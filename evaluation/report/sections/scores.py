@@ -8,9 +8,9 @@ from evaluation.ranking.wording import heading, listing
 from evaluation.results import CaseValues, Metric, Result, Summary
 
 from .. import blocks, figures
-from ..blocks import NO_AGREEMENT, ROWS_IN_A_CHART, count
+from ..blocks import NO_AGREEMENT, ROWS_IN_A_CHART
 from ..document import Block, Column, Paragraph, Table
-from ..names import in_order, slug, words
+from ..names import count, in_order, slug, words
 from ..numbers import MISSING
 from ..study import Study
 from .methods import MOST_STRATA

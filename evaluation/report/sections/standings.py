@@ -10,9 +10,9 @@ from evaluation.ranking.wording import heading, listing
 from evaluation.results import Summary
 
 from .. import blocks, figures
-from ..blocks import ROWS_IN_A_CHART, count
+from ..blocks import ROWS_IN_A_CHART
 from ..document import Block, Column, Paragraph, Table
-from ..names import slug
+from ..names import count, slug
 from ..numbers import MISSING
 from ..study import Study
 

@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 import matplotlib
 import pytest
 
-from evaluation.report import figures
+from evaluation.report import figures, plotting
 from evaluation.results import Summary
 from tests.evaluation.ranking.fields import CT, MASKS, NOW, random_field, ranking
 
@@ -27,7 +27,7 @@ CHARTS = {
 
 @pytest.mark.parametrize("make", CHARTS.values(), ids=CHARTS)
 def test_names_stay_text_and_gaps_do_no_harm(make):
-    texts = list(ElementTree.fromstring(figures.render(make())).itertext())
+    texts = list(ElementTree.fromstring(plotting.render(make())).itertext())
     assert "$x^$ <b>&" in texts and "DongJing" in texts
 
 
@@ -35,7 +35,7 @@ def test_names_stay_text_and_gaps_do_no_harm(make):
 def test_the_same_bytes_in_every_thread_and_no_settings_left_behind(format, start):
     before = matplotlib.rcParams["font.size"]
     with ThreadPoolExecutor(2) as pool:
-        first, second = pool.map(lambda _: figures.render(CHARTS["stability"](), format), range(2))
+        first, second = pool.map(lambda _: plotting.render(CHARTS["stability"](), format), range(2))
     assert first == second and first.startswith(start) and b"Date" not in first
     assert matplotlib.rcParams["font.size"] == before
 
@@ -48,7 +48,7 @@ def test_errors_that_span_orders_of_magnitude_get_a_log_axis():
 def test_progress_follows_the_best_so_far():
     scores = [(NOW + timedelta(days=day), rmse) for day, rmse in [(2, 4), (0, 5), (1, 3)]]
     assert list(figures.progress(CT[0], scores).axes[0].lines[0].get_ydata()) == [5, 3, 3]
-    assert b"Best so far" in figures.render(figures.progress(CT[0], scores[:1]))
+    assert b"Best so far" in plotting.render(figures.progress(CT[0], scores[:1]))
 
 
 @pytest.mark.skipif(not os.environ.get("REAL_DATA_DIR"), reason="REAL_DATA_DIR is not set")

@@ -1,0 +1,56 @@
+"""How a kind of task is put before people. It is plain data, which pages read without loading the kind."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+
+class Plain(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+class Mark(Plain):
+    """One item in the legend of a case's picture."""
+
+    name: str
+    color: str  # CSS
+    shape: Literal["line", "dashes", "dot", "ring", "cross"] = "line"
+    is_result: bool = False  # it is missing from a picture of the reference alone
+
+
+class Pictures(Plain):
+    """Says that `Evaluator.case_view` pictures this reference's cases, and how to read the pictures."""
+
+    legend: list[Mark] = []
+    caption: str = ""  # sentences that hold for every picture of a result
+    slices: dict[str, int] = {}  # case -> how many, for the cases that are volumes
+
+
+class Plot(Plain):
+    """A figure that `Evaluator.draw_plot` draws: of the leaders in the report, and of one on its result page.
+
+    Nobody sees it who may not see the values of single cases.
+    """
+
+    name: str  # lower-case letters, digits and hyphens
+    title: str
+    caption: str  # sentences that hold for one entry and for several
+    shows_truth: bool = True  # then it is only for those who may see the reference
+    most_entries: int = 8  # that fit the figure
+
+
+class Presentation(Plain):
+    """What `Evaluator.present` gives. Only `instructions` and `failure` reach teams in every phase."""
+
+    # What to send, in a sentence or two. `Backticks` mark file names and columns.
+    instructions: str = ""
+    # Metric key -> how the sentence "<The metric> is ..." goes on, without its full stop.
+    definitions: dict[str, str] = {}
+    # Paragraphs for the report's methods. They follow the definitions, and come before the ranking's rule.
+    methods: list[str] = []
+    # How the sentence "A case fails when ..." goes on, where a case can.
+    failure: str = ""
+    # What the name in a key such as `auc:melanoma` is the name of.
+    part: str = "label"
+    plots: list[Plot] = []
+    pictures: Pictures | None = None  # without them there is no case viewer
