@@ -18,6 +18,7 @@ from challenge_platform.accounts.tokens import create_token
 from challenge_platform.challenges.models import Phase
 from challenge_platform.plumbing.jobs.models import Job
 from challenge_platform.plumbing.jobs.queue import enqueue
+from challenge_platform.submissions.jobs import SCORE
 from tests.support import make
 from tests.support.servers import wait_for
 from tests.support.site import Site
@@ -138,7 +139,7 @@ def burst(jobs: int = 200) -> None:
     def drain(count: int) -> float:
         start = time.monotonic()
         for target in range(count):
-            enqueue("score", f"{target:032}")
+            enqueue(SCORE, f"{target:032}")
         wait_for(lambda: not unfinished.exists(), 300)
         return time.monotonic() - start
 

@@ -9,8 +9,14 @@ from django.core.mail.backends.base import BaseEmailBackend
 from django.db import transaction
 from django.template import Context, Engine
 
+from ..plumbing.jobs.models import Lane
 from ..plumbing.jobs.queue import enqueue
+from ..plumbing.jobs.registry import JobKind
 from .models import Mail, User
+
+TRIES = 30  # about a day of them
+MAIL = JobKind("mail", Lane.MAIL, max_tries=TRIES)
+BULK_MAIL = JobKind("bulk_mail", Lane.MAIL, priority=1, max_tries=TRIES)
 
 
 @transaction.atomic
@@ -21,7 +27,7 @@ def post(to: str, subject: str, body: str, bulk: bool = False, **fields: Any) ->
         to=to.lower(), subject=" ".join(subject.split()), body=body, state=state, **fields
     )
     if settings.SMTP:
-        enqueue("bulk_mail" if bulk else "mail", mail.pk)
+        enqueue(BULK_MAIL if bulk else MAIL, mail.pk)
 
 
 def notify(users: Iterable[User], subject: str, template: str, bulk: bool = False, **context: Any) -> None:

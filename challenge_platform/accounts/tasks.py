@@ -4,21 +4,20 @@ from django.contrib.sessions.backends.db import SessionStore
 from django.db import connection
 from django.utils import timezone
 
-from ..plumbing.jobs.models import Job, Lane
+from ..plumbing.jobs.models import Job
 from ..plumbing.jobs.queue import finishing
 from ..plumbing.jobs.registry import chore, handler
 from . import smtp
+from .mail import BULK_MAIL, MAIL
 from .models import Mail
-
-TRIES = 30  # about a day of them
 
 
 def mark_failed(job: Job) -> None:
     Mail.objects.filter(pk=job.target).update(state=Mail.State.FAILED)
 
 
-@handler("mail", Lane.MAIL, max_tries=TRIES, give_up=mark_failed)
-@handler("bulk_mail", Lane.MAIL, priority=1, max_tries=TRIES, give_up=mark_failed)
+@handler(MAIL, give_up=mark_failed)
+@handler(BULK_MAIL, give_up=mark_failed)
 def deliver(job: Job) -> None:
     waiting = Mail.objects.filter(pk=job.target, state=Mail.State.WAITING)
     if mail := waiting.first():

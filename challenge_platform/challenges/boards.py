@@ -3,8 +3,13 @@
 from django.db.models import F
 
 from ..plumbing.core.refusals import Conflict
+from ..plumbing.jobs.crews import STANDINGS
+from ..plumbing.jobs.models import Lane
 from ..plumbing.jobs.queue import enqueue
+from ..plumbing.jobs.registry import JobKind
 from .models import Challenge, Phase
+
+RANK = JobKind("standings", Lane.SCORING, own_crew=STANDINGS)  # `leaderboards.live` does it
 
 
 def lock_challenge(challenge: Challenge) -> Challenge:
@@ -28,7 +33,7 @@ def lock(phase: Phase) -> Phase:
 
 def board_changed(phase: Phase) -> None:
     Phase.objects.filter(pk=phase.pk).update(board_version=F("board_version") + 1)
-    enqueue("standings", phase.pk)
+    enqueue(RANK, phase.pk)
 
 
 def boards_changed(challenge: Challenge) -> None:

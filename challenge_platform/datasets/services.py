@@ -15,9 +15,13 @@ from ..plumbing.core.refusals import Conflict, require, require_reason
 from ..plumbing.files import responses
 from ..plumbing.files.models import StoredFile
 from ..plumbing.jobs.queue import enqueue
+from ..plumbing.jobs.registry import JobKind
 from ..teams.policy import Viewer
 from .models import Dataset, Download
 from .policy import why_not_download
+
+# `references.dataset_search` does it. It goes behind all other work, as it always has a next step waiting.
+SCAN_DATASET = JobKind("scan_dataset", priority=3, max_tries=3)
 
 
 def _save(actor: User | None, dataset: Dataset, action: str) -> None:
@@ -38,7 +42,7 @@ def _save(actor: User | None, dataset: Dataset, action: str) -> None:
 def add_dataset(actor: User | None, challenge: Challenge, file: StoredFile, **values: Any) -> Dataset:
     dataset = Dataset(challenge=challenge, file=file, **values)
     _save(actor, dataset, "dataset.add")
-    enqueue("scan_dataset", dataset.pk)
+    enqueue(SCAN_DATASET, dataset.pk)
     return dataset
 
 

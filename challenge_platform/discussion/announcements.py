@@ -13,11 +13,13 @@ from ..challenges.policy import require_organizer
 from ..plumbing.core.rates import limit
 from ..plumbing.core.refusals import Conflict
 from ..plumbing.jobs.queue import enqueue
+from ..plumbing.jobs.registry import JobKind
 from ..teams.models import Membership, Team
 from ..teams.policy import Viewer
 from .checks import require_valid
 from .models import Announcement
 
+ANNOUNCE = JobKind("announce", priority=3)
 Audience = Announcement.Audience
 
 APPROVED = Q(approved=True, team__state=Team.State.APPROVED)
@@ -78,7 +80,7 @@ def announce(
     summary = f"Announced “{news.title}” to {news.get_audience_display().lower()}"
     record(actor, challenge, "news.post", f"{summary} (recipients: {news.recipient_count})")
     if news.unmailed:
-        enqueue("announce", news.pk)
+        enqueue(ANNOUNCE, news.pk)
     return news
 
 

@@ -3,13 +3,13 @@ from ..accounts.models import User
 from ..plumbing.jobs.models import Job
 from ..plumbing.jobs.queue import enqueue, finishing
 from ..plumbing.jobs.registry import handler
-from .announcements import members
+from .announcements import ANNOUNCE, members
 from .models import Announcement
 
 BATCH = 25
 
 
-@handler("announce", priority=3)
+@handler(ANNOUNCE)
 def mail_next_batch(job: Job) -> None:
     """A few at a time, so that no transaction is long."""
     with finishing(job):
@@ -28,4 +28,4 @@ def mail_next_batch(job: Job) -> None:
         )
         news.save(update_fields=["unmailed"])
         if news.unmailed:
-            enqueue("announce", news.pk)
+            enqueue(ANNOUNCE, news.pk)

@@ -12,13 +12,14 @@ from ..plumbing.core.refusals import Invalid
 from ..plumbing.files.services import scratch_folder, store_path
 from ..plumbing.jobs.models import Job, Progress
 from ..plumbing.jobs.queue import enqueue, finishing
-from ..plumbing.jobs.registry import chore, handler
+from ..plumbing.jobs.registry import JobKind, chore, handler
 from .bundles.exporting import bundle_size, write_bundle
 from .bundles.folders import room_fault
 from .changes import begin
 from .entries import entries_size, write_entries
 from .models import Export
 
+EXPORT = JobKind("export", priority=3, max_tries=2)
 KEPT = timedelta(days=7)
 
 
@@ -37,7 +38,7 @@ def request_export(actor: User, challenge: Challenge, kind: str, phase: Phase | 
     export = challenge.exports.create(kind=kind, phase=phase)
     summary = f"Exported {export.get_kind_display().lower()}{f' of {phase}' if phase else ''}"
     record(actor, challenge, f"export.{kind}", summary)
-    enqueue("export", export.pk)
+    enqueue(EXPORT, export.pk)
     return export
 
 
@@ -49,7 +50,7 @@ def give_up(job: Job) -> None:
     _fail(job, f"The server failed while working on it. {job.error}")
 
 
-@handler("export", priority=3, max_tries=2, give_up=give_up)
+@handler(EXPORT, give_up=give_up)
 def build_export(job: Job) -> None:
     working = Export.objects.filter(pk=job.target, state=Progress.WORKING)
     if (export := working.first()) is None:

@@ -13,6 +13,7 @@ from ..plumbing.jobs.queue import enqueue
 from ..submissions.arrivals import arrive
 from . import awards, rosters
 from .basis import contending, rule_of
+from .jobs import SNAPSHOT
 from .models import Freeze
 
 
@@ -68,7 +69,7 @@ def retake(actor: User | None, phase: Phase) -> None:
 def take_snapshot_later(phase: Phase) -> None:
     boards.lock(phase)
     if Freeze.objects.filter(phase=phase).update(state=Freeze.State.WAITING, error=""):
-        enqueue("snapshot", phase.pk)
+        enqueue(SNAPSHOT, phase.pk)
 
 
 def find_freeze(phase: Phase) -> Freeze | None:

@@ -25,6 +25,7 @@ from ..teams.models import Team
 from .basis import Basis, as_published
 from .board import Board
 from .freezing import find_freeze, retake
+from .jobs import MAIL_RANKS, REPORT
 from .models import Freeze, Publication, Report
 from .readiness import Readiness, deadline_after
 
@@ -148,8 +149,8 @@ def _publish(admin: User, phase: Phase, correction: str, previewed: str | None, 
             record(admin, phase.challenge, "board.early", early.summary, early.reason, changes_rules=True)
         summary = f"Published version {version} of the ranking of {phase} ({content_hash})"
         record(admin, phase.challenge, "board.publish", summary, heading.correction)
-        enqueue("mail_ranks", f"{publication.pk}:0")
-        enqueue("report", Report.objects.create(publication=publication).pk)
+        enqueue(MAIL_RANKS, f"{publication.pk}:0")
+        enqueue(REPORT, Report.objects.create(publication=publication).pk)
     return publication
 
 
@@ -169,7 +170,7 @@ def _publishable(phase: Phase, previewed: str | None) -> Freeze:
     return frozen
 
 
-@handler("mail_ranks")
+@handler(MAIL_RANKS)
 def mail_ranks(job: Job) -> None:
     """The target is a publication and the first of its places still to be told."""
     pk, start = map(int, job.target.split(":"))
@@ -193,4 +194,4 @@ def mail_ranks(job: Job) -> None:
                 certificate_url=absolute("leaderboards:certificate", *phase.slugs, place.team_id),
             )
         if start + TEAMS_PER_JOB < len(ranked):
-            enqueue("mail_ranks", f"{pk}:{start + TEAMS_PER_JOB}")
+            enqueue(MAIL_RANKS, f"{pk}:{start + TEAMS_PER_JOB}")

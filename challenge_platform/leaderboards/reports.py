@@ -19,6 +19,7 @@ from ..plumbing.jobs.queue import enqueue, finishing
 from ..plumbing.jobs.registry import handler
 from ..references.evaluators import evaluator_for
 from ..teams.policy import Viewer, why_not_see_truth
+from .jobs import REPORT
 from .models import Freeze, Report
 
 
@@ -72,14 +73,14 @@ def rebuild(actor: User, phase: Phase, version: int | None) -> None:
     report = _find(phase, version)
     Report.objects.filter(pk=report.pk).update(html=None, zip=None, error="")
     record(actor, phase.challenge, "report.rebuild", f"Had the report of {phase} built again")
-    enqueue("report", report.pk)
+    enqueue(REPORT, report.pk)
 
 
 def give_up(job: Job) -> None:
     Report.objects.filter(pk=job.target).update(error=job.error)
 
 
-@handler("report", priority=1, max_tries=3, give_up=give_up)
+@handler(REPORT, give_up=give_up)
 def build(job: Job) -> None:
     from evaluation.ranking import revealed
     from evaluation.ranking.scoring import Scoring

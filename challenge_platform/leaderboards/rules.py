@@ -21,6 +21,7 @@ from ..plumbing.jobs.models import Job
 from ..plumbing.jobs.queue import enqueue, finishing
 from ..plumbing.jobs.registry import handler
 from .basis import Basis, Entrant, rule_of
+from .jobs import COMPARE_RULES
 from .models import Comparison, Freeze
 
 
@@ -79,14 +80,14 @@ def compare_rules(actor: User, phase: Phase) -> None:
     require_organizer(actor, phase.challenge)
     rule_of(boards.lock(phase))
     Comparison(phase=phase, request=uuid.uuid4()).save()
-    enqueue("compare_rules", phase.pk)
+    enqueue(COMPARE_RULES, phase.pk)
 
 
 def give_up(job: Job) -> None:
     Comparison.objects.filter(pk=int(job.target), outcome__isnull=True).update(error=job.error)
 
 
-@handler("compare_rules", max_tries=3, give_up=give_up)
+@handler(COMPARE_RULES, give_up=give_up)
 def compare(job: Job) -> None:
     request = Comparison.objects.filter(pk=int(job.target)).values_list("request", flat=True).first()
     basis = Basis.current(job.target)

@@ -13,12 +13,13 @@ from ..challenges import boards
 from ..challenges.audit import record
 from ..plumbing.core.refusals import Conflict
 from ..plumbing.files.services import store
-from ..plumbing.jobs.models import UNFINISHED, Job
+from ..plumbing.jobs.models import Job
 from ..plumbing.jobs.queue import enqueue, finishing
 from ..plumbing.jobs.registry import chore, handler
 from ..teams.models import Team
 from .basis import Basis
 from .board import Board
+from .jobs import REPORT, SNAPSHOT
 from .models import Freeze, Publication, Report
 from .readiness import Readiness
 from .rosters import take_rosters
@@ -28,7 +29,7 @@ def give_up(job: Job) -> None:
     Freeze.objects.filter(phase=int(job.target)).update(state=Freeze.State.FAILED, error=job.error)
 
 
-@handler("snapshot", priority=-1, give_up=give_up)
+@handler(SNAPSHOT, give_up=give_up)
 def take_snapshot(job: Job) -> None:
     basis = Basis.current(job.target)
     if basis is None or basis.freeze is None or Readiness(basis.phase, basis.freeze).waits():
@@ -45,12 +46,12 @@ def take_snapshot(job: Job) -> None:
 
     with finishing(job):
         if Basis(boards.lock(phase), basis.freeze).digest != basis.digest:  # changed while we worked
-            return enqueue("snapshot", phase.pk)
+            return enqueue(SNAPSHOT, phase.pk)
         frozen = this_freeze.defer("board").first()
         if frozen and not taken.update(state=Freeze.State.READY, error="") and fields:
             this_freeze.update(state=Freeze.State.READY, error="", **fields)
             Report.objects.filter(freeze=frozen).delete()
-            enqueue("report", Report.objects.create(freeze=frozen).pk)
+            enqueue(REPORT, Report.objects.create(freeze=frozen).pk)
             again = " again, as what it rests on had changed" if frozen.snapshot_id else ""
             record(None, phase.challenge, "board.snapshot", f"Took the snapshot of {phase}{again}")
 
@@ -66,9 +67,9 @@ def catch_up() -> None:
         phase = frozen.phase
         if frozen.state == Freeze.State.READY and frozen.context == Basis(phase, frozen).context:
             continue
-        under_way = Job.objects.filter(kind="snapshot", target=str(phase.pk), state__in=UNFINISHED)
+        under_way = SNAPSHOT.jobs().unfinished().filter(target=phase.pk)
         if not under_way.exists() and not Readiness(phase, frozen).waits():
-            enqueue("snapshot", phase.pk)
+            enqueue(SNAPSHOT, phase.pk)
 
 
 def _take(basis: Basis) -> dict[str, object]:

@@ -6,18 +6,19 @@ from typing import Any
 
 from evaluation.ranking.records import Row
 
+from ..challenges.boards import RANK
 from ..plumbing.core.refusals import Conflict
-from ..plumbing.jobs.crews import STANDINGS
-from ..plumbing.jobs.models import Job, Lane
+from ..plumbing.jobs.models import Job
 from ..plumbing.jobs.queue import enqueue, finishing
 from ..plumbing.jobs.registry import handler
 from .basis import Basis, digest
 from .board import Board
 from .freezing import take_snapshot_later
+from .jobs import RANK_INTERVALS
 from .models import Freeze, Standings
 
 
-@handler("standings", Lane.SCORING, crew=STANDINGS)
+@handler(RANK)
 def update_standings(job: Job) -> None:
     basis = Basis.current(job.target)  # the version is read first, so the entries are at least as new
     if basis is None:
@@ -36,7 +37,7 @@ def update_standings(job: Job) -> None:
         no_newer = Standings.objects.filter(phase=phase, version__lte=phase.board_version)
         stored = no_newer.update(version=phase.board_version, stamp=uuid.uuid4(), **fields)
         if stored and board and board.lacks_intervals and not basis.frozen_at:  # a snapshot has its own
-            enqueue("rank_intervals", phase.pk)
+            enqueue(RANK_INTERVALS, phase.pk)
 
 
 def _compute(basis: Basis) -> tuple[Board, dict[str, Any]]:
@@ -65,7 +66,7 @@ def _ranked(basis: Basis, entry_ids: list[str]) -> str:
     return digest(basis.rule, basis.reference.pk, basis.phase.is_sealed, entry_ids)
 
 
-@handler("rank_intervals", priority=3)
+@handler(RANK_INTERVALS)
 def add_intervals(job: Job) -> None:
     from evaluation.ranking.order import rank
 

@@ -28,6 +28,7 @@ from ..plumbing.files.services import BLOCK, local_path, scratch_folder, store_p
 from ..plumbing.jobs.models import Job, Progress
 from ..plumbing.jobs.queue import enqueue, finishing
 from ..plumbing.jobs.registry import handler
+from .jobs import ARRANGE_REFERENCE, SURVEY_REFERENCE
 from .models import Arrangement
 from .services import add_reference
 
@@ -48,7 +49,7 @@ def receive(actor: User, phase: Phase, file: StoredFile, reason: str = "") -> No
     remembered = {key: answers[key] for key in ("roles", "raters") if key in answers}
     earlier.delete()
     arrangement = Arrangement.objects.create(reference=reference, file=file, actor=actor, answers=remembered)
-    enqueue("survey_reference", arrangement.pk)
+    enqueue(SURVEY_REFERENCE, arrangement.pk)
 
 
 def current_arrangement(phase: Phase) -> Arrangement | None:
@@ -70,7 +71,7 @@ def arrange(actor: User, arrangement: Arrangement, answers: dict[str, Any]) -> N
     Arrangement.objects.filter(pk=arrangement.pk).update(
         actor=actor, answers=answers, state=Progress.WORKING, error=""
     )
-    enqueue("arrange_reference", arrangement.pk)
+    enqueue(ARRANGE_REFERENCE, arrangement.pk)
 
 
 def _groups(files: Files) -> Groups:
@@ -167,7 +168,7 @@ def give_up(job: Job) -> None:
     _fail(job, f"The server failed while working on it. {job.error}")
 
 
-@handler("survey_reference", priority=1, max_tries=2, give_up=give_up)
+@handler(SURVEY_REFERENCE, give_up=give_up)
 def survey_reference(job: Job) -> None:
     waiting = Arrangement.objects.filter(pk=job.target, survey__isnull=True)
     if (arrangement := waiting.first()) is None:
@@ -216,7 +217,7 @@ def _write(files: Files, answers: dict[str, Any], target: Path) -> None:
                 shutil.copyfileobj(source, copy, BLOCK)
 
 
-@handler("arrange_reference", priority=-1, max_tries=2, give_up=give_up)
+@handler(ARRANGE_REFERENCE, give_up=give_up)
 def arrange_reference(job: Job) -> None:
     working = Arrangement.objects.filter(pk=job.target, state=Progress.WORKING)
     if (arrangement := working.first()) is None:

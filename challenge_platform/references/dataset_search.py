@@ -10,9 +10,12 @@ from evaluation.search.records import Finding, Fingerprints, Progress, Tally
 from ..accounts.mail import notify
 from ..challenges.models import Challenge, Reference
 from ..datasets.models import Dataset
+from ..datasets.services import SCAN_DATASET
 from ..plumbing.files.seeking import opener
 from ..plumbing.jobs.models import Job
 from ..plumbing.jobs.queue import enqueue, finishing
+from ..plumbing.jobs.registry import handler
+from .jobs import SEARCH_REFERENCE
 from .reference_search import STEP_SECONDS, unsearched_references
 
 NOT_SEARCHED = "The file could not be searched for identifying headers or the truth. Check it."
@@ -27,7 +30,7 @@ def search_again(challenge: Challenge) -> None:
             dataset.was_out = challenge.is_public and is_due and not dataset.is_held
             dataset.is_searching = True
             dataset.save(update_fields=["was_out", "is_searching"])
-        enqueue("scan_dataset", dataset.pk)
+        enqueue(SCAN_DATASET, dataset.pk)
 
 
 def _secret_references(challenge_id: int) -> QuerySet[Reference]:
@@ -50,6 +53,13 @@ def _truth_keys(challenge_id: int) -> dict[str, int] | None:
     return keys
 
 
+def give_up(job: Job) -> None:
+    dataset = Dataset.objects.select_for_update().filter(pk=job.target, is_searching=True).first()
+    if dataset:
+        _finish(dataset, [_finding(NOT_SEARCHED)])
+
+
+@handler(SCAN_DATASET, give_up=give_up)
 def take_step(job: Job) -> None:
     dataset = Dataset.objects.filter(pk=job.target, is_searching=True).first()
     if dataset is None:
@@ -59,7 +69,7 @@ def take_step(job: Job) -> None:
         waiting = unsearched_references().filter(phase__task__challenge=dataset.challenge_id, search=None)
         with finishing(job):
             for pk in waiting.values_list("pk", flat=True):
-                enqueue("search_reference", pk)
+                enqueue(SEARCH_REFERENCE, pk)
         return
     is_same_search = set(keys) <= set(dataset.searched_for)
     progress = Progress.model_validate(dataset.search_progress if is_same_search else {})
@@ -76,13 +86,7 @@ def take_step(job: Job) -> None:
         if progress.is_done and _truth_keys(dataset.challenge_id) == keys:
             _finish(current, findings)
         else:
-            enqueue("scan_dataset", dataset.pk)
-
-
-def give_up(job: Job) -> None:
-    dataset = Dataset.objects.select_for_update().filter(pk=job.target, is_searching=True).first()
-    if dataset:
-        _finish(dataset, [_finding(NOT_SEARCHED)])
+            enqueue(SCAN_DATASET, dataset.pk)
 
 
 def _search(dataset: Dataset, references: dict[str, Reference], progress: Progress) -> list[Finding]:

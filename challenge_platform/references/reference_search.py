@@ -11,11 +11,14 @@ from evaluation.search.records import Finding, Fingerprints, Progress
 from ..accounts.mail import notify
 from ..challenges import boards
 from ..challenges.models import Reference
+from ..datasets.services import SCAN_DATASET
 from ..plumbing.files.seeking import opener
 from ..plumbing.files.services import local_path
 from ..plumbing.jobs.models import Job
 from ..plumbing.jobs.queue import enqueue, finishing
+from ..plumbing.jobs.registry import handler
 from .blindness import exposures
+from .jobs import SEARCH_REFERENCE, WARN_OF_EXPOSURE
 from .models import ReferenceSearch
 
 STEP_SECONDS = 10.0
@@ -27,6 +30,15 @@ def unsearched_references() -> QuerySet[Reference]:
     return checked.exclude(search__is_done=True)
 
 
+def give_up(job: Job) -> None:
+    reference = unsearched_references().filter(pk=job.target).first()
+    if reference:
+        boards.lock(reference.phase)
+        ReferenceSearch.objects.update_or_create(reference=reference, defaults={"has_failed": True})
+        _finish(reference.pk, [Finding(message=NOT_SEARCHED, topics=(NOT_SEARCHED,))])
+
+
+@handler(SEARCH_REFERENCE, give_up=give_up)
 def take_step(job: Job) -> None:
     reference = unsearched_references().filter(pk=job.target).defer("described").first()
     if reference is None:
@@ -50,17 +62,9 @@ def take_step(job: Job) -> None:
         if not unchanged.update(steps=search.steps + 1, has_failed=has_failed, **values):
             return
         if findings is None:
-            enqueue("search_reference", reference.pk)
+            enqueue(SEARCH_REFERENCE, reference.pk)
         else:
             _finish(reference.pk, findings)
-
-
-def give_up(job: Job) -> None:
-    reference = unsearched_references().filter(pk=job.target).first()
-    if reference:
-        boards.lock(reference.phase)
-        ReferenceSearch.objects.update_or_create(reference=reference, defaults={"has_failed": True})
-        _finish(reference.pk, [Finding(message=NOT_SEARCHED, topics=(NOT_SEARCHED,))])
 
 
 def _take_fingerprints(reference: Reference, prints: Fingerprints) -> bool:
@@ -110,14 +114,15 @@ def _finish(reference_id: int, findings: list[Finding]) -> None:
     ReferenceSearch.objects.filter(reference=reference).update(is_done=True)
 
     for dataset in challenge.datasets.filter(is_searching=True):
-        enqueue("scan_dataset", dataset.pk)
-    enqueue("warn_of_exposure", reference.pk)
+        enqueue(SCAN_DATASET, dataset.pk)
+    enqueue(WARN_OF_EXPOSURE, reference.pk)
 
 
 def _as_text(warnings: list[dict[str, str]] | None) -> str:
     return "\n".join(str(Problem.model_validate(warning)) for warning in warnings or [])
 
 
+@handler(WARN_OF_EXPOSURE)
 def warn_of_exposure(job: Job) -> None:
     """A draft's organizers hear of it when they go public."""
     reference = Reference.objects.filter(pk=job.target, phase__task__challenge__is_public=True).first()

@@ -10,14 +10,15 @@ from ..challenges import boards
 from ..challenges.audit import record
 from ..challenges.models import Phase, Reference
 from ..plumbing.files.services import local_path, store
-from ..plumbing.jobs.crews import CHECKS
-from ..plumbing.jobs.models import UNFINISHED, Job, Lane
+from ..plumbing.jobs.models import Job
 from ..plumbing.jobs.queue import enqueue, finishing
 from ..plumbing.jobs.registry import handler
 from ..submissions import mail
+from ..submissions.jobs import CHECK, SCORE
 from ..submissions.models import OBSERVATIONS, Result, Submission
 from ..submissions.policy import why_not_counted
 from .evaluators import evaluator_for
+from .jobs import SCORE_ANEW
 
 State = Submission.State
 
@@ -52,7 +53,7 @@ def fail_check(job: Job) -> None:
     Submission.objects.filter(pk=job.target, state=State.CHECKING).update(state=State.FAILED)
 
 
-@handler("check", Lane.SCORING, give_up=fail_check, crew=CHECKS, one_at_a_time=True)
+@handler(CHECK, give_up=fail_check)
 def check(job: Job) -> None:
     unchecked = Submission.objects.filter(pk=job.target, state=State.CHECKING)
     submission = unchecked.first()
@@ -91,7 +92,7 @@ def fail_scoring(job: Job) -> None:
         mail.alert_organizers(submission, job.error)
 
 
-@handler("score", Lane.SCORING, give_up=fail_scoring, one_at_a_time=True)
+@handler(SCORE, give_up=fail_scoring)
 def score(job: Job) -> None:
     queued = Submission.objects.filter(pk=job.target, state=State.QUEUED).first()
     if queued is None:
@@ -104,7 +105,7 @@ def score(job: Job) -> None:
         if submission is None:
             return
         if submission.phase.reference_id != reference.pk:  # corrected while we worked
-            enqueue("score", submission.pk, job.owner)
+            enqueue(SCORE, submission.pk, job.owner)
         elif isinstance(outcome, Refused):
             _settle(submission, State.REFUSED, outcome.problems)
         else:
@@ -118,7 +119,7 @@ def _bring_up_to_date(new: Result) -> None:
     """No board may set an entry against others that an earlier version of the evaluator scored."""
     scored = new.reference.results.filter(submission__state=State.SCORED)
     for old in scored.exclude(evaluator_version=new.evaluator_version).values_list("pk", flat=True):
-        enqueue("score_anew", old, _owner(new.submission.phase))
+        enqueue(SCORE_ANEW, old, _owner(new.submission.phase))
 
 
 def _owner(phase: Phase) -> str:
@@ -126,10 +127,10 @@ def _owner(phase: Phase) -> str:
 
 
 def is_being_scored_anew(phase: Phase) -> bool:
-    return Job.objects.filter(kind="score_anew", owner=_owner(phase), state__in=UNFINISHED).exists()
+    return SCORE_ANEW.jobs().unfinished().filter(owner=_owner(phase)).exists()
 
 
-@handler("score_anew", priority=2, one_at_a_time=True)
+@handler(SCORE_ANEW)
 def score_anew(job: Job) -> None:
     """Replace a result if today's evaluator gives it other scores."""
     unpublished = Result.objects.filter(pk=job.target, submission__phase__published_at=None)

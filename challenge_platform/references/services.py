@@ -23,6 +23,7 @@ from ..submissions.models import Submission
 from ..teams.models import Team
 from .dataset_search import search_again
 from .evaluators import evaluator_for
+from .jobs import CHECK_REFERENCE, RESCORE, SEARCH_REFERENCE
 from .scoring import as_json, score_file
 
 State = Reference.State
@@ -43,7 +44,7 @@ def add_reference(
     phase.references.filter(state__in=ON_THE_WAY).update(state=State.REPLACED)
     reference = phase.references.create(file=file, reason=reason, carried_over=carried_over)
     record(actor, phase.challenge, "reference.add", f"Sent a reference for {phase} ({file.sha256})", reason)
-    enqueue("check_reference", reference.pk)
+    enqueue(CHECK_REFERENCE, reference.pk)
     search_again(phase.challenge)
     return reference
 
@@ -78,7 +79,7 @@ def give_up(job: Job) -> None:
     _refuse(job.target, [Problem(message=f"The server failed while working on it. {job.error}")])
 
 
-@handler("check_reference", priority=-1, give_up=give_up)
+@handler(CHECK_REFERENCE, give_up=give_up)
 def check_reference(job: Job) -> None:
     checking = Reference.objects.filter(pk=job.target, state=State.CHECKING)
     reference = checking.first()
@@ -99,11 +100,11 @@ def check_reference(job: Job) -> None:
             example=example,
             is_held=True,  # until it has been searched
         ):
-            enqueue("search_reference", reference.pk)
+            enqueue(SEARCH_REFERENCE, reference.pk)
             _go_on(reference)
 
 
-@handler("rescore", priority=2, give_up=give_up, one_at_a_time=True)
+@handler(RESCORE, give_up=give_up)
 def rescore_next(job: Job) -> None:
     """One entry a job, and one job on the whole site: snapshots and reports always find a process."""
     rescoring = Reference.objects.filter(pk=job.target, state=State.RESCORING)
@@ -152,7 +153,7 @@ def _go_on(reference: Reference) -> None:
     if misfits:
         return _refuse(reference.pk, misfits)
     if not_yet_rescored(reference).exists():
-        return enqueue("rescore", reference.pk)
+        return enqueue(RESCORE, reference.pk)
     phase = reference.phase
     corrected = phase.references.filter(state=State.ACCEPTED).update(state=State.REPLACED)
     Reference.objects.filter(pk=reference.pk).update(state=State.ACCEPTED)

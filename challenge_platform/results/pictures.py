@@ -12,9 +12,11 @@ from ..challenges.policy import Person
 from ..plumbing.core.rates import limit
 from ..plumbing.files.services import open_stored
 from ..plumbing.jobs.queue import enqueue
+from ..plumbing.jobs.registry import JobKind
 from ..submissions.models import Submission
 from .models import Picture
 
+DRAW = JobKind("draw", max_tries=2)
 NEW_PER_HOUR = 5000  # for each person, and for all visitors together
 
 
@@ -32,7 +34,7 @@ def request_picture(
     with transaction.atomic():
         picture, created = Picture.objects.get_or_create(key=key, defaults=fields)
         if created:
-            enqueue("draw", picture.pk, owner)
+            enqueue(DRAW, picture.pk, owner)
     return picture
 
 

@@ -10,6 +10,7 @@ from ..plumbing.jobs.queue import finishing
 from ..plumbing.jobs.registry import chore, handler, when_idle
 from ..submissions.models import Result
 from .models import Picture
+from .pictures import DRAW
 
 KEPT_FOR = timedelta(days=30)
 ERRORS_KEPT_FOR = timedelta(minutes=10)
@@ -19,7 +20,7 @@ def give_up(job: Job) -> None:
     Picture.objects.filter(pk=job.target).update(error="This picture could not be drawn. Try again later.")
 
 
-@handler("draw", max_tries=2, give_up=give_up)
+@handler(DRAW, give_up=give_up)
 def draw(job: Job) -> None:
     from . import drawing
 

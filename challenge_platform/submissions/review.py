@@ -14,11 +14,11 @@ from ..challenges.models import Phase
 from ..challenges.policy import require_organizer
 from ..plumbing.core.refusals import Conflict, Invalid, require, require_reason
 from ..plumbing.core.windows import in_utc
-from ..plumbing.jobs.queue import enqueue
 from ..teams import membership
 from ..teams.models import Team
 from . import mail
 from .attempts import attempts_of
+from .jobs import send_to_worker
 from .models import Allowance, Submission
 from .policy import why_not_retry, why_would_not_count
 
@@ -54,7 +54,7 @@ def retry(actor: User, submission: Submission) -> None:
     submission.state, submission.attempt = Submission.State.QUEUED, attempts.next_number()
     submission.save()
     record(actor, submission.phase.challenge, "submission.retry", f"Queued {submission.pk} again")
-    enqueue("score", submission.pk, owner=f"team:{submission.team_id}")
+    send_to_worker(submission)
 
 
 @transaction.atomic

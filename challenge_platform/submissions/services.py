@@ -18,13 +18,13 @@ from ..plumbing.core.rates import limit
 from ..plumbing.core.refusals import Conflict, Denied, Invalid, Refusal, TooLarge, require
 from ..plumbing.files.models import StoredFile
 from ..plumbing.files.services import discard, store
-from ..plumbing.jobs.queue import enqueue
 from ..teams import membership
 from ..teams.models import Team
 from ..teams.policy import Viewer
 from . import mail
 from .arrivals import Arrival, arrive
 from .attempts import Attempts, attempts_of
+from .jobs import send_to_worker
 from .models import METHOD_FIELDS, Submission
 from .policy import needs_note, why_not_confirm, why_not_upload
 
@@ -48,7 +48,7 @@ def upload(user: User, phase: Phase, file: Incoming, team: Team | None = None) -
         viewer = Viewer(user, phase.challenge, viewer.now)
         require(why_not_upload(viewer, team, attempts_of(team, phase)))
         submission = Submission.objects.create(phase=phase, team=team, uploaded_by=user, file=stored)
-        enqueue("check", submission.pk, owner=f"team:{team.pk}")
+        send_to_worker(submission)
     for old in team.submissions.filter(phase=phase, confirmed_at=None)[UNCONFIRMED_KEPT:]:
         _delete_unconfirmed(old)
     return submission
@@ -138,7 +138,7 @@ def _take_attempt(
     if team.kind == Team.Kind.COMPETITOR:
         Team.objects.filter(pk=team.pk, first_submitted_at=None).update(first_submitted_at=now)
         Phase.objects.filter(pk=phase.pk, first_submitted_at=None).update(first_submitted_at=now)
-    enqueue("score", submission.pk, owner=f"team:{team.pk}")
+    send_to_worker(submission)
     summary = f"“{team}” submitted {submission.pk} to {phase} (SHA-256 {submission.file.sha256})"
     record(user, phase.challenge, "submission.confirm", summary)
     mail.send_receipt(submission)

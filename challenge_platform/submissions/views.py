@@ -10,7 +10,6 @@ from ..challenges.models import Phase
 from ..plumbing.core.refusals import require
 from ..plumbing.core.views import errors_on, paginate, reporting
 from ..plumbing.files.responses import download
-from ..plumbing.jobs.queue import place_in_queue
 from ..teams.access import challenge_view, organizer_view, signed_in
 from ..teams.applications import organizers_team
 from ..teams.policy import Viewer
@@ -18,8 +17,8 @@ from ..uploads.services import finished_file
 from . import policy, review, services
 from .access import find_submission
 from .attempts import attempts_by_phase, attempts_of
-from .faults import fault_of
 from .forms import ConfirmForm, OrganizerUploadForm, UploadForm, VoidForm
+from .jobs import fault_of, place_in_queue
 from .models import METHOD_FIELDS
 from .reminders import still_to_confirm
 from .scores import formatted, visible_results
@@ -102,7 +101,7 @@ def submission(request: HttpRequest, viewer: Viewer, phase: Phase, submission: U
         "would_not_count": policy.why_would_not_count([phase]).get(phase.pk),
         "not_counted": policy.why_not_counted(phase, [entry]).get(entry.pk),
         "no_scores": policy.why_not_see_scores(viewer, phase),
-        "place": place_in_queue("score" if entry.confirmed_at else "check", entry.pk),
+        "place": place_in_queue(entry),
         "result": result,
         "scores": formatted(result, phase.reference.overall_metrics) if result and phase.reference else [],
         "void_form": VoidForm(),

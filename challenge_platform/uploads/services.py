@@ -17,10 +17,12 @@ from ..plumbing.core.refusals import Conflict, Denied, Invalid, TooLarge
 from ..plumbing.files.models import StoredFile
 from ..plumbing.files.services import BLOCK, checked_blocks, discard, lend_connection, plain_name, store
 from ..plumbing.jobs.queue import enqueue
+from ..plumbing.jobs.registry import JobKind
 from ..teams.models import Team
 from . import hashing
 from .models import Draft, Upload
 
+JOIN_UPLOAD = JobKind("join_upload")
 MAX_KEPT = 20  # uploads for each person; the one untouched for longest makes room
 MAX_PARTS = 50_000
 
@@ -76,7 +78,7 @@ def append(upload: Upload, offset: int, length: int, read: Callable[[int], bytes
         if unmoved.update(offset=upload.offset, touched_at=timezone.now(), **hash_fields):
             upload.parts.create(offset=offset, file=part)
             if upload.offset == upload.size and is_joined_by_worker(upload):
-                enqueue("join_upload", upload.pk)
+                enqueue(JOIN_UPLOAD, upload.pk)
             return
     discard(part)
     raise out_of_step

@@ -9,7 +9,7 @@ from ..plumbing.jobs.queue import enqueue, finishing
 from ..plumbing.jobs.registry import chore, handler
 from .joining import take_step
 from .models import Upload
-from .services import cancel
+from .services import JOIN_UPLOAD, cancel
 
 ABANDONED_AFTER = timedelta(days=2)
 TURN_SECONDS = 30
@@ -20,7 +20,7 @@ def give_up(job: Job) -> None:
     Upload.objects.filter(pk=job.target, file=None).delete()
 
 
-@handler("join_upload", give_up=give_up)
+@handler(JOIN_UPLOAD, give_up=give_up)
 def join_upload(job: Job) -> None:
     """Works for a short while, and leaves the rest to a new job. Other jobs get their turn in between."""
     seconds = min(TURN_SECONDS, settings.JOB_SECONDS / 4)
@@ -28,7 +28,7 @@ def join_upload(job: Job) -> None:
     while take_step(job.target):
         if time.monotonic() >= deadline:
             with finishing(job):
-                enqueue("join_upload", job.target)
+                enqueue(JOIN_UPLOAD, job.target)
             return
 
 

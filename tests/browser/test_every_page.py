@@ -7,7 +7,7 @@ from axe_playwright_python.sync_playwright import Axe
 from django.db import transaction
 from django.test import Client
 
-from challenge_platform.plumbing.jobs.models import UNFINISHED, Job
+from challenge_platform.plumbing.jobs.models import Job
 from tests.routes import world as marked
 from tests.support.addresses import routes
 from tests.support.servers import wait_for
@@ -56,7 +56,7 @@ def test_every_page(request, transactional_db):
     with transaction.atomic():
         found = list(pages(world))
     site, visit = request.getfixturevalue("site"), request.getfixturevalue("visit")
-    wait_for(lambda: not Job.objects.filter(state__in=UNFINISHED).exists())
+    wait_for(lambda: not Job.objects.unfinished().exists())
     axe, faults, tabs = Axe(), [], {}
     for name, role, address in found:
         if role not in tabs:

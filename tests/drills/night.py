@@ -14,7 +14,7 @@ import pytest
 from django.db import connection
 
 from challenge_platform.accounts.tokens import create_token
-from challenge_platform.plumbing.jobs.models import UNFINISHED, Job, Lane
+from challenge_platform.plumbing.jobs.models import Job, Lane
 from challenge_platform.submissions.models import Submission
 from tests.support import make
 from tests.support.servers import wait_for
@@ -132,7 +132,7 @@ class Night:
 
     def audit(self, failures=(), outage_answers=(), patience=120):
         """`failures` are the ids that may have failed for good; `outage_answers` what teams may have got."""
-        unfinished = Job.objects.filter(state__in=UNFINISHED, lane=Lane.SCORING)
+        unfinished = Job.objects.unfinished().filter(lane=Lane.SCORING)
         wait_for(lambda: not unfinished.exists(), patience, "every submission to be settled")
         assert set(self.answers) <= {201, 409, 429, *outage_answers}, Counter(self.answers)
 

@@ -5,6 +5,7 @@ from kombu import Connection
 
 from challenge_platform.plumbing.jobs import broker, queue, worker
 from challenge_platform.plumbing.jobs.models import Job, Lane
+from challenge_platform.plumbing.jobs.registry import JobKind
 from challenge_platform.plumbing.jobs.transport import ENOUGH, Transport
 
 
@@ -38,7 +39,7 @@ def test_messages_do_not_pile_up(channel, tmp_path):
 
 def test_one_message_empties_the_queue(kind, monkeypatch):
     for target in range(10):
-        queue.enqueue("test", target)
+        queue.enqueue(JobKind("test"), target)
     messages = [Lane.BACKGROUND]
     monkeypatch.setattr(worker, "nudge", messages.append)
     while messages:

@@ -125,4 +125,4 @@ def test_nobody_holds_a_connection_while_queueing_to_hash(monkeypatch):
 
 def test_a_job_kind_has_one_handler():
     with pytest.raises(ValueError, match="Two handlers"):
-        registry.handler("mail")(print)
+        registry.handler(registry.JobKind("mail"))(print)

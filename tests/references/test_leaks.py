@@ -11,7 +11,6 @@ from django.utils import timezone
 
 from challenge_platform.datasets.models import Dataset
 from challenge_platform.datasets.services import add_dataset, clear_findings
-from challenge_platform.datasets.tasks import resume_searches
 from challenge_platform.plumbing.core.refusals import Conflict
 from challenge_platform.plumbing.files import seeking
 from challenge_platform.plumbing.jobs.models import Lane
@@ -20,6 +19,7 @@ from challenge_platform.plumbing.jobs.worker import run_next
 from challenge_platform.references import dataset_search
 from challenge_platform.references.models import ReferenceSearch
 from challenge_platform.references.services import add_reference
+from challenge_platform.references.tasks import resume_searches
 from tests.evaluation.files import dicom
 from tests.support import make, nnunet
 from tests.support.stores import bucket, seaweed, storage  # noqa: F401

@@ -13,6 +13,7 @@ from ...references.scoring import as_json
 from ..models import Import
 from .folders import BadBundle
 from .importing import create, staged
+from .services import IMPORT_BUNDLE
 
 KEPT = timedelta(days=2)
 
@@ -25,7 +26,7 @@ def give_up(job: Job) -> None:
     _fail(job, [Problem(message=f"The server failed while working on it. {job.error}")])
 
 
-@handler("import_bundle", priority=1, max_tries=2, give_up=give_up)
+@handler(IMPORT_BUNDLE, give_up=give_up)
 def import_uploaded(job: Job) -> None:
     working = Import.objects.filter(pk=job.target, state=Progress.WORKING)
     if (upload := working.first()) is None:

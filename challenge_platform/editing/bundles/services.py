@@ -14,11 +14,13 @@ from ...plumbing.core.refusals import Invalid, require
 from ...plumbing.files.models import StoredFile
 from ...plumbing.files.services import scratch_folder
 from ...plumbing.jobs.queue import enqueue
+from ...plumbing.jobs.registry import JobKind
 from ..challenges import slug_fault, why_not_create
 from ..models import Import
 from ..validation import InvalidFields, Values, fill
 from .importing import import_bundle
 
+IMPORT_BUNDLE = JobKind("import_bundle", priority=1, max_tries=2)
 BLANK = "blank"
 PRESETS = {BLANK: "Blank", **presets.titles()}
 
@@ -61,5 +63,5 @@ def start_import(actor: User, file: StoredFile, slug: str = "") -> Import:
     if slug:
         slug = _checked({"slug": slug, "title": "Untitled"}).slug
     started = Import.objects.create(owner=actor, file=file, slug=slug)
-    enqueue("import_bundle", started.pk)
+    enqueue(IMPORT_BUNDLE, started.pk)
     return started

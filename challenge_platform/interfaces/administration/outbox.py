@@ -4,6 +4,7 @@ from django.conf import settings
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
+from ...accounts.mail import MAIL
 from ...accounts.models import Mail, User
 from ...challenges.audit import record
 from ...challenges.policy import require_admin
@@ -40,5 +41,5 @@ def send_again(admin: User, mail: Mail) -> None:
     unsent = Mail.objects.filter(pk=mail.pk, state__in=[Mail.State.FAILED, Mail.State.KEPT])
     if not unsent.update(state=Mail.State.WAITING):
         raise Conflict("This mail is already sent, or on its way.")
-    enqueue("mail", mail.pk)
+    enqueue(MAIL, mail.pk)
     record(admin, None, "mail.send", f"Sent mail {mail.pk} again")

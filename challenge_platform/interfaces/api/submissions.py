@@ -18,13 +18,12 @@ from ...plumbing.core.api_defaults import JSONParser
 from ...plumbing.core.links import absolute
 from ...plumbing.core.refusals import require
 from ...plumbing.files.responses import download
-from ...plumbing.jobs.queue import place_in_queue
 from ...results.policy import record_for
 from ...submissions import policy, review, services
 from ...submissions.access import find_submission
 from ...submissions.arrivals import arrive
 from ...submissions.attempts import attempts_of
-from ...submissions.faults import fault_of
+from ...submissions.jobs import fault_of, place_in_queue
 from ...submissions.models import METHOD_FIELDS, Submission
 from ...submissions.scores import visible_results
 from ...teams.applications import organizers_team
@@ -98,7 +97,7 @@ class ReceiptSerializer(SubmissionSerializer):
     def get_place_in_queue(self, submission: Submission) -> int | None:
         if not submission.in_progress:
             return None
-        return place_in_queue("score" if submission.confirmed_at else "check", submission.pk)
+        return place_in_queue(submission)
 
 
 class ConfirmationSerializer(Model):

@@ -10,15 +10,20 @@ from django.utils import timezone
 from evaluation.kits import demo as kits
 
 from ...accounts.models import User
+from ...challenges.boards import RANK
 from ...challenges.models import Challenge, Phase
 from ...editing.bundles.importing import import_bundle
 from ...editing.parts import add_phase, change, move
 from ...leaderboards.freezing import find_freeze, freeze
+from ...leaderboards.jobs import SNAPSHOT
 from ...leaderboards.publishing import publish
 from ...plumbing.core.refusals import Conflict
 from ...plumbing.files.services import scratch_folder
-from ...plumbing.jobs.models import UNFINISHED, Job
+from ...plumbing.jobs.models import Job
+from ...plumbing.jobs.registry import JobKind
+from ...references.jobs import CHECK_REFERENCE
 from ...references.services import add_reference
+from ...submissions.jobs import SCORE
 from . import people
 from .entries import enter
 
@@ -43,9 +48,12 @@ def stage(team_count: int) -> None:
         raise Conflict(f"The demo could not be set up: a {failed.kind} job failed. {failed.error}")
 
 
-def _wait_for(*kinds: str) -> None:
-    unfinished, since = Job.objects.filter(state__in=UNFINISHED), timezone.now()
-    while (unfinished.filter(kind__in=kinds) if kinds else unfinished).exists():
+def _wait_for(*kinds: JobKind) -> None:
+    unfinished = Job.objects.unfinished()
+    if kinds:
+        unfinished = unfinished.filter(kind__in=[kind.name for kind in kinds])
+    since = timezone.now()
+    while unfinished.exists():
         recently = timezone.now() - PATIENCE
         if since < recently and not Job.objects.filter(finished_at__gt=recently).exists():
             raise Conflict("The demo's workers are not finishing any job. The lines above may say why.")
@@ -66,7 +74,7 @@ def _run_challenge(slug: str, demo: kits.Demo, start: datetime, team_count: int)
     for name, days in OPEN_FOR.items():
         for phase in challenge.phases().filter(slug=name, closes_at=None):
             change(organizer, phase, {"closes_at": start + timedelta(days=days)})
-    _wait_for("check_reference")
+    _wait_for(CHECK_REFERENCE)
 
     for pilot in pilots:
         pilot.refresh_from_db()
@@ -92,8 +100,8 @@ def _finish(pilot: Phase) -> None:
     # Set directly: the demo plays weeks in seconds, and this is no change of the rules.
     pilot.closes_at = timezone.now()
     pilot.save(update_fields=["closes_at"])
-    _wait_for("score")
+    _wait_for(SCORE)
     if not find_freeze(pilot):
         freeze(people.account("organizer"), pilot)
-    _wait_for("standings", "snapshot")
+    _wait_for(RANK, SNAPSHOT)
     publish(people.account("admin"), pilot)

@@ -8,7 +8,7 @@ from django.core.cache import cache
 from django.db import transaction
 from django.db.models import Q
 
-from ...accounts.mail import notify
+from ...accounts.mail import MAIL, notify
 from ...accounts.models import Mail, User
 from ...plumbing.jobs.health import LaneHealth, lane_health, lanes_in_use
 from ...plumbing.jobs.models import Lane
@@ -43,7 +43,7 @@ def _raise_alarm(lane: LaneHealth) -> None:
 
 def _deliver_alarms() -> None:
     for mail in Mail.objects.filter(subject=SUBJECT, state=Mail.State.WAITING):
-        if run_next(Lane.MAIL, kind="mail", target=mail.pk):
+        if run_next(MAIL.lane, kind=MAIL.name, target=mail.pk):
             mail.refresh_from_db()
             if mail.state == Mail.State.WAITING:
                 return  # if the mail server stalls, the sweeper waits for it only once

@@ -13,7 +13,7 @@ from prometheus_client.registry import Collector
 
 from ...plumbing.files.models import StoredFile
 from ...plumbing.jobs import health
-from ...plumbing.jobs.models import UNFINISHED, Job
+from ...plumbing.jobs.models import Job, JobQuerySet
 from ...plumbing.jobs.registry import handlers
 from ...submissions.models import Submission
 
@@ -27,8 +27,8 @@ def _gauge(name: str, meaning: str, label: str, values: Mapping[str, float]) -> 
     return family
 
 
-def _by_kind(**which: object) -> dict[str, float]:
-    counts = Job.objects.filter(**which).order_by().values_list("kind").annotate(Count("pk"))
+def _by_kind(jobs: JobQuerySet) -> dict[str, float]:
+    counts = jobs.order_by().values_list("kind").annotate(Count("pk"))
     return dict.fromkeys(handlers, 0) | dict(counts)
 
 
@@ -60,9 +60,9 @@ class SiteMetrics(Collector):
         yield _gauge("job_longest_seconds", "Longest run time in the last hour.", "kind", longest)
         counts = {kind: len(seconds[kind]) for kind in handlers}
         yield _gauge("jobs_done", "Jobs finished in the last hour.", "kind", counts)
-        failed = _by_kind(state=Job.State.FAILED, finished_at__gt=hour_ago)
+        failed = _by_kind(Job.objects.filter(state=Job.State.FAILED, finished_at__gt=hour_ago))
         yield _gauge("jobs_failed", "Jobs given up in the last hour.", "kind", failed)
-        retrying = _by_kind(state__in=UNFINISHED, error__gt="")
+        retrying = _by_kind(Job.objects.unfinished().exclude(error=""))
         yield _gauge("jobs_retrying", "Jobs that met a fault and get another try.", "kind", retrying)
 
     def contents(self) -> Iterator[GaugeMetricFamily]:

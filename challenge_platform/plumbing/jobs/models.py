@@ -1,3 +1,5 @@
+from typing import Self
+
 from django.db import models
 from django.utils import timezone
 
@@ -10,8 +12,18 @@ class Lane(models.TextChoices):
     MAIL = "mail"
 
 
+class JobQuerySet(models.QuerySet["Job"]):
+    def unfinished(self) -> Self:
+        return self.filter(state__in=[Job.State.WAITING, Job.State.RUNNING])
+
+
 class Job(models.Model):
-    """The row is the job. A broker message only says that there may be one."""
+    """Work for a worker. The row is the job: a broker's message only says that there may be one.
+
+    It is written, waiting, in the transaction that calls for it. A process claims it with a new token and a
+    lease, and only that token can store an outcome. If the try fails or the lease runs out, the job waits for
+    another try; after the last it has failed. A month after its end, the row is deleted.
+    """
 
     class State(models.TextChoices):
         WAITING = "waiting"
@@ -35,12 +47,11 @@ class Job(models.Model):
     started_at = models.DateTimeField(null=True)
     finished_at = models.DateTimeField(null=True)
 
+    objects = JobQuerySet.as_manager()
+
     class Meta:
         ordering = ["priority", "turn", "pk"]
         indexes = [models.Index(fields=["state", "lane"]), models.Index(fields=["kind", "target"])]
-
-
-UNFINISHED = (Job.State.WAITING, Job.State.RUNNING)
 
 
 class Pulse(models.Model):

@@ -12,8 +12,8 @@ from django.utils import timezone
 
 from .broker import nudge
 from .crews import lane_of
-from .models import UNFINISHED, Job
-from .registry import MAX_TRIES, handlers
+from .models import Job
+from .registry import MAX_TRIES, JobKind, handlers
 
 LONGEST_PAUSE = 3600  # seconds between two tries
 LONGEST_OUTAGE = timedelta(days=1)
@@ -25,24 +25,23 @@ class LeaseLost(Exception):
 
 
 @transaction.atomic
-def enqueue(kind: str, target: object, owner: str = "") -> None:
+def enqueue(kind: JobKind, target: object, owner: str = "") -> None:
     """Queue a job in the caller's transaction, unless the same one is waiting for its first try.
 
     Owners take turns, so that nobody can fill the queue.
     """
-    handler = handlers[kind]
     # The lock keeps workers off the waiting job until the caller's changes are visible to them.
-    same = Job.objects.select_for_update().filter(kind=kind, target=target, state=Job.State.WAITING, tries=0)
+    same = kind.jobs().select_for_update().filter(target=target, state=Job.State.WAITING, tries=0)
     if not same.first():
         Job.objects.create(
-            kind=kind,
+            kind=kind.name,
             target=str(target),
-            lane=handler.lane,
-            priority=handler.priority,
+            lane=kind.lane,
+            priority=kind.priority,
             owner=owner,
-            turn=Job.objects.filter(state__in=UNFINISHED, owner=owner).count() if owner else 0,
+            turn=Job.objects.unfinished().filter(owner=owner).count() if owner else 0,
         )
-    transaction.on_commit(lambda: nudge(handler.crew))
+    transaction.on_commit(lambda: nudge(kind.crew))
 
 
 def ready(lane: str) -> QuerySet[Job]:
@@ -52,14 +51,15 @@ def ready(lane: str) -> QuerySet[Job]:
 def ready_for(crew: str) -> QuerySet[Job]:
     """The lane's own crew also has the kinds that are new to us, as during an upgrade."""
     lane = lane_of(crew)
+    own = [name for name, handler in handlers.items() if handler.kind.crew == crew]
     if crew == lane:
-        return ready(lane).exclude(kind__in=[kind for kind, each in handlers.items() if each.crew != crew])
-    return ready(lane).filter(kind__in=[kind for kind, each in handlers.items() if each.crew == crew])
+        return ready(lane).exclude(kind__in=sorted(handlers.keys() - own))
+    return ready(lane).filter(kind__in=own)
 
 
 def startable(crew: str) -> QuerySet[Job]:
     """The crew's jobs, but for those that must wait for another of their owner's."""
-    single = [kind for kind, each in handlers.items() if each.one_at_a_time]
+    single = [kind for kind, each in handlers.items() if each.kind.one_at_a_time]
     same_owner = Job.objects.filter(kind=OuterRef("kind"), owner=OuterRef("owner"))
     running = same_owner.filter(state=Job.State.RUNNING)
     # An earlier job that another process is claiming this instant still looks as if it were waiting.
@@ -67,14 +67,14 @@ def startable(crew: str) -> QuerySet[Job]:
     return ready_for(crew).filter(~Q(kind__in=single) | (~Exists(running) & ~Exists(earlier)))
 
 
-def place_in_queue(kind: str, target: object) -> int | None:
+def place_in_queue(kind: JobKind, target: object) -> int | None:
     """1 for the next job to start; None for one that is not waiting."""
-    job = Job.objects.filter(kind=kind, target=target, state=Job.State.WAITING).first()
+    job = kind.jobs().filter(target=target, state=Job.State.WAITING).first()
     if job is None:
         return None
     earlier = Q(turn__lt=job.turn) | Q(turn=job.turn, pk__lt=job.pk)
     ahead = Q(priority__lt=job.priority) | Q(earlier, priority=job.priority)
-    return ready_for(handlers[kind].crew).filter(ahead).count() + 1
+    return ready_for(kind.crew).filter(ahead).count() + 1
 
 
 def _lease_end() -> datetime:
@@ -125,8 +125,9 @@ def finishing(job: Job) -> Iterator[None]:
 @transaction.atomic
 def fail(job: Job, error: str) -> None:
     """End this try: pause before the next, or give up after the last."""
-    handler, now = handlers.get(job.kind), timezone.now()  # during an upgrade, a kind may be new to us
-    if job.tries < (handler.max_tries if handler else MAX_TRIES):
+    handler = handlers.get(job.kind)  # during an upgrade, a kind may be new to us
+    now = timezone.now()
+    if job.tries < (handler.kind.max_tries if handler else MAX_TRIES):
         pause = min(settings.JOB_RETRY_SECONDS * 5 ** (job.tries - 1), LONGEST_PAUSE)
         _held(job).update(state=Job.State.WAITING, error=error, ready_at=now + timedelta(seconds=pause))
     else:
@@ -153,9 +154,9 @@ def time_out(token: uuid.UUID) -> None:
         _give_up(job, error)
 
 
-def last_error(kind: str, target: object) -> str:
+def last_error(kind: JobKind, target: object) -> str:
     """Why that job was last given up. Jobs are forgotten after a month."""
-    failed = Job.objects.filter(kind=kind, target=target, state=Job.State.FAILED)
+    failed = kind.jobs().filter(target=target, state=Job.State.FAILED)
     job = failed.order_by("pk").last()
     return job.error if job else ""
 

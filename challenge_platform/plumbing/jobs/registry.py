@@ -1,10 +1,10 @@
-"""Each app's `tasks` module registers what workers and the sweeper do for it."""
+"""The kinds of job, and what workers and the sweeper do. Each app's `tasks` module registers its part."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timedelta
 
-from .models import Job, Lane
+from .models import Job, JobQuerySet, Lane
 
 Work = Callable[[Job], None]
 Chore = Callable[[], None]
@@ -13,14 +13,33 @@ MAX_TRIES = 5
 
 
 @dataclass(frozen=True)
+class JobKind:
+    """Whoever asks for such a job imports this, and so does its handler.
+
+    The lowest app that asks declares it. So an app can ask for work that a higher one does, and all imports
+    still point down.
+    """
+
+    name: str  # stored in `Job.kind`, so it never changes
+    lane: Lane = Lane.BACKGROUND
+    priority: int = 0
+    max_tries: int = MAX_TRIES
+    own_crew: str = ""  # one of `crews`
+    one_at_a_time: bool = False  # an owner's jobs of this kind hold one process at most
+
+    @property
+    def crew(self) -> str:
+        return self.own_crew or str(self.lane)
+
+    def jobs(self) -> JobQuerySet:
+        return Job.objects.filter(kind=self.name)
+
+
+@dataclass(frozen=True)
 class Handler:
+    kind: JobKind
     run: Work
-    lane: Lane
-    priority: int
-    max_tries: int
     give_up: Work | None
-    crew: str
-    one_at_a_time: bool
 
 
 handlers: dict[str, Handler] = {}
@@ -28,26 +47,17 @@ chores: dict[Chore, timedelta] = {}
 preparations: dict[Chore, Lane] = {}
 
 
-def handler(
-    kind: str,
-    lane: Lane = Lane.BACKGROUND,
-    priority: int = 0,
-    max_tries: int = MAX_TRIES,
-    give_up: Work | None = None,
-    crew: str = "",
-    one_at_a_time: bool = False,
-) -> Callable[[Work], Work]:
-    """Register a kind of job.
+def handler(kind: JobKind, give_up: Work | None = None) -> Callable[[Work], Work]:
+    """Register the function that does a kind of job.
 
     It may run twice, so it looks at its target's state first, and stores its outcome inside
     `queue.finishing(job)`. `give_up` runs in the transaction that fails the job for good.
-    `crew` is one of `crews`. With `one_at_a_time`, an owner's jobs of this kind hold one process at most.
     """
 
     def register(run: Work) -> Work:
-        if kind in handlers:
-            raise ValueError(f"Two handlers claim the job kind {kind}.")
-        handlers[kind] = Handler(run, lane, priority, max_tries, give_up, crew or str(lane), one_at_a_time)
+        if kind.name in handlers:
+            raise ValueError(f"Two handlers claim the job kind {kind.name}.")
+        handlers[kind.name] = Handler(kind, run, give_up)
         return run
 
     return register

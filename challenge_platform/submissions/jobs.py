@@ -1,0 +1,31 @@
+"""The jobs that a submission waits for. `references.scoring` does them."""
+
+from ..plumbing.jobs import queue
+from ..plumbing.jobs.crews import CHECKS
+from ..plumbing.jobs.models import Lane
+from ..plumbing.jobs.registry import JobKind
+from ..teams.policy import Viewer
+from .models import Submission
+
+CHECK = JobKind("check", Lane.SCORING, own_crew=CHECKS, one_at_a_time=True)
+SCORE = JobKind("score", Lane.SCORING, one_at_a_time=True)
+
+
+def _kind_for(submission: Submission) -> JobKind:
+    return SCORE if submission.confirmed_at else CHECK
+
+
+def send_to_worker(submission: Submission) -> None:
+    """To be checked or, once it is confirmed, scored. Teams take turns."""
+    queue.enqueue(_kind_for(submission), submission.pk, owner=f"team:{submission.team_id}")
+
+
+def place_in_queue(submission: Submission) -> int | None:
+    return queue.place_in_queue(_kind_for(submission), submission.pk)
+
+
+def fault_of(viewer: Viewer, submission: Submission) -> str:
+    """What stopped a file on our side. It may name paths or the reference's cases, so teams are not told."""
+    if not viewer.is_organizer or submission.state != Submission.State.FAILED:
+        return ""
+    return queue.last_error(_kind_for(submission), submission.pk)
