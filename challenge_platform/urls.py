@@ -1,7 +1,7 @@
 from django.urls import include, path
 
 urlpatterns = [
-    path("api/v1/uploads/", include("challenge_platform.uploads.urls")),
+    path("api/v1/uploads/", include("challenge_platform.interfaces.api.tus")),
     path("api/", include("challenge_platform.interfaces.api.urls")),
     path("", include("challenge_platform.leaderboards.urls")),
     path("", include("challenge_platform.interfaces.portal.urls")),

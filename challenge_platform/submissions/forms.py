@@ -2,7 +2,7 @@ from typing import Any
 
 from django import forms
 
-from ..uploads.forms import UploadField, UploadWidget
+from ..plumbing.uploads.forms import UploadField, UploadWidget
 from .models import METHOD_FIELDS, Submission
 
 

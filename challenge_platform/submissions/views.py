@@ -10,10 +10,10 @@ from ..challenges.models import Phase
 from ..plumbing.core.refusals import require
 from ..plumbing.core.views import errors_on, paginate, reporting
 from ..plumbing.files.responses import download
+from ..plumbing.uploads.services import finished_file
 from ..teams.access import challenge_view, organizer_view, signed_in
 from ..teams.applications import organizers_team
 from ..teams.policy import Viewer
-from ..uploads.services import finished_file
 from . import policy, review, services
 from .access import find_submission
 from .attempts import attempts_by_phase, attempts_of

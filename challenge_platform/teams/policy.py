@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 
+from django.conf import settings
 from django.utils import timezone
 
 from ..accounts.models import User
@@ -84,3 +85,12 @@ def why_not_see_truth(viewer: Viewer, reference_id: int | None) -> Refusal | Non
     if reference_id and Reference.objects.filter(pk=reference_id, is_held=True).exists():
         return Denied("The organizers are still checking that this reference identifies nobody.")
     return None
+
+
+def upload_limit(user: User) -> int:
+    """In bytes."""
+    if user.is_admin or user.may_create_challenges or user.organized.exists():
+        return settings.MAX_DATASET_SIZE
+    if user.memberships.filter(approved=True, team__state=Team.State.APPROVED).exists():
+        return settings.MAX_SUBMISSION_SIZE
+    raise Denied("Only organizers and members of approved teams can upload files.")

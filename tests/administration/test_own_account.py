@@ -13,9 +13,9 @@ from challenge_platform.leaderboards.freezing import freeze
 from challenge_platform.leaderboards.publishing import publish
 from challenge_platform.plumbing.core.refusals import Conflict
 from challenge_platform.plumbing.files.services import open_stored
+from challenge_platform.plumbing.uploads.models import Upload
+from challenge_platform.plumbing.uploads.services import start
 from challenge_platform.teams.models import Team
-from challenge_platform.uploads.models import Upload
-from challenge_platform.uploads.services import start
 from tests.support import make
 from tests.support.people import PASSWORD, last_link, reauthenticate, sign_in, sign_up, turn_on_two_factor
 

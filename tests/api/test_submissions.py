@@ -7,8 +7,8 @@ from django.conf import settings
 from django.core.files.base import ContentFile
 from django.utils import timezone
 
+from challenge_platform.plumbing.uploads import services as uploads
 from challenge_platform.submissions.models import Submission
-from challenge_platform.uploads import services as uploads
 from tests.support import make
 from tests.support.api import api, ok, uploaded, url
 

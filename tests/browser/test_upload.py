@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
+from challenge_platform.plumbing.uploads.models import Upload
 from challenge_platform.submissions.models import Submission
-from challenge_platform.uploads.models import Upload
 from tests.support import make
 from tests.support.network import link_to
 from tests.support.servers import wait_for

@@ -12,8 +12,8 @@ from challenge_platform.accounts.tokens import create_token
 from challenge_platform.interfaces.client import site as client_site
 from challenge_platform.interfaces.client import submissions, uploads
 from challenge_platform.leaderboards import freezing
+from challenge_platform.plumbing.uploads.models import Upload
 from challenge_platform.submissions.models import Submission
-from challenge_platform.uploads.models import Upload
 from tests.support import make, servers
 from tests.support.network import link_to
 

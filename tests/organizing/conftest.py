@@ -1,6 +1,6 @@
 import pytest
 
-from challenge_platform.uploads.models import Upload
+from challenge_platform.plumbing.uploads.models import Upload
 from tests.support import make
 
 

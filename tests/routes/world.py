@@ -13,8 +13,8 @@ from challenge_platform.editing.images import add_image
 from challenge_platform.editing.models import Import
 from challenge_platform.leaderboards.freezing import freeze
 from challenge_platform.leaderboards.publishing import publish
+from challenge_platform.plumbing.uploads.services import start
 from challenge_platform.teams import applications
-from challenge_platform.uploads.services import start
 from tests.routes.audiences import ANYONE, APPROVED, ORGANIZERS, OWNER
 from tests.support import bundles, make, results
 

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from django.test import Client
 
 from challenge_platform.accounts.models import Mail
-from challenge_platform.uploads import services as uploads
+from challenge_platform.plumbing.uploads import services as uploads
 from tests.support import make
 
 

@@ -2,8 +2,8 @@ import io
 
 import pytest
 
+from challenge_platform.plumbing.uploads import services as uploads
 from challenge_platform.submissions import services
-from challenge_platform.uploads import services as uploads
 from tests.support import make
 
 pytestmark = pytest.mark.django_db

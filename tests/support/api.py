@@ -7,7 +7,7 @@ from rest_framework.test import APIClient
 from challenge_platform.accounts.models import Mail
 from challenge_platform.accounts.tokens import create_token
 from challenge_platform.interfaces.api.urls import AREAS
-from challenge_platform.uploads import services as uploads
+from challenge_platform.plumbing.uploads import services as uploads
 from tests.support import make
 
 

@@ -17,8 +17,8 @@ from challenge_platform.plumbing.files import services as files
 from challenge_platform.plumbing.files.models import StoredFile
 from challenge_platform.plumbing.files.tasks import abort_abandoned_pieces, sweep_unused_files
 from challenge_platform.plumbing.jobs.models import Job
-from challenge_platform.uploads import joining, services, tasks
-from challenge_platform.uploads.models import Draft, Part, Upload
+from challenge_platform.plumbing.uploads import joining, services, tasks
+from challenge_platform.plumbing.uploads.models import Draft, Part, Upload
 from tests.support import make
 
 MB = 2**20

@@ -14,8 +14,8 @@ from tusclient.exceptions import TusCommunicationError
 
 from challenge_platform.plumbing.core.refusals import Invalid
 from challenge_platform.plumbing.files.models import StoredFile
-from challenge_platform.uploads import services, tasks
-from challenge_platform.uploads.models import Part, Upload
+from challenge_platform.plumbing.uploads import services, tasks
+from challenge_platform.plumbing.uploads.models import Part, Upload
 from tests.support import make
 from tests.support.api import api, ok, token_header, uploaded, url
 from tests.support.network import send_cut_off

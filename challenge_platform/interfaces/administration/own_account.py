@@ -18,9 +18,9 @@ from ...challenges.audit import record
 from ...challenges.models import AuditEntry
 from ...leaderboards import rosters
 from ...plumbing.core.refusals import Invalid
+from ...plumbing.uploads.services import cancel
 from ...submissions.models import METHOD_FIELDS, Submission
 from ...teams.membership import remove_member
-from ...uploads.services import cancel
 from .people import require_another_admin
 
 EXPORT_FORMAT = 1

@@ -9,7 +9,7 @@ from ...plumbing.core.api import MultiPartParser
 from ...plumbing.core.api_defaults import JSONParser
 from ...plumbing.files.models import StoredFile
 from ...plumbing.files.services import store
-from ...uploads.services import finished_file
+from ...plumbing.uploads.services import finished_file
 from .endpoint import Endpoint
 from .shapes import Plain
 

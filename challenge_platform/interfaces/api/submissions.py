@@ -18,6 +18,7 @@ from ...plumbing.core.api_defaults import JSONParser
 from ...plumbing.core.links import absolute
 from ...plumbing.core.refusals import require
 from ...plumbing.files.responses import download
+from ...plumbing.uploads.services import finished_file
 from ...results.policy import record_for
 from ...submissions import policy, review, services
 from ...submissions.access import find_submission
@@ -28,7 +29,6 @@ from ...submissions.models import METHOD_FIELDS, Submission
 from ...submissions.scores import visible_results
 from ...teams.applications import organizers_team
 from ...teams.models import Team
-from ...uploads.services import finished_file
 from .endpoint import Endpoint, Who, operation
 from .files import FileEndpoint, IncomingSerializer
 from .shapes import FileSerializer, FindingSerializer, Model, Plain, ReasonSerializer

@@ -18,8 +18,8 @@ from ...editing.bundles.services import BLANK, PRESETS
 from ...editing.changes import is_under_way
 from ...editing.validation import MAX_TERMS_LENGTH, InvalidFields, time_zones
 from ...plumbing.core.views import errors_on
+from ...plumbing.uploads.forms import UploadField
 from ...submissions.review import MAX_EXTRA_ATTEMPTS
-from ...uploads.forms import UploadField
 from .times import ZonedTimeField
 
 SLUG_HELP = "Part of the address. Left empty, it follows from the title."

@@ -8,9 +8,9 @@ from typing import Any
 from django import forms
 
 from ...challenges.models import Phase
+from ...plumbing.uploads.forms import UploadField
 from ...references.arranging import IMAGES, MASKS, TRUTH
 from ...references.models import Arrangement
-from ...uploads.forms import UploadField
 from .forms import ServiceForm
 
 ROLES = {

@@ -13,12 +13,12 @@ from ....editing.trials import latest_trials, run_trial
 from ....editing.validation import dataset_values
 from ....plumbing.core.views import paginate, reporting
 from ....plumbing.jobs.models import Progress
+from ....plumbing.uploads.services import finished_file
 from ....references import arranging
 from ....references import services as reference_services
 from ....submissions.models import Submission
 from ....teams.access import organizer_view
 from ....teams.policy import Viewer
-from ....uploads.services import finished_file
 from ..forms import ItemForm, NewDatasetForm, ReleaseForm
 from ..reference_forms import ArrangeForm, ReferenceForm
 from ..shown_back import shown_back

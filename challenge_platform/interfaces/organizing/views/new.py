@@ -12,8 +12,8 @@ from ....editing.challenges import why_not_create
 from ....editing.validation import time_zones
 from ....plumbing.core.refusals import require
 from ....plumbing.jobs.models import Progress
+from ....plumbing.uploads.services import finished_file
 from ....teams.access import signed_in
-from ....uploads.services import finished_file
 from ..forms import BundleForm, ImportForm, PresetForm
 
 PRESET_NOTES = {

@@ -1,17 +1,17 @@
 import uuid
 
+from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
-from ..accounts.models import User
-from ..plumbing.files.models import StoredFile
+from ..files.models import StoredFile
 
 
 class Upload(models.Model):
     """A file on its way in. Its parts go to shared storage, so each may reach another web process."""
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
-    owner = models.ForeignKey(User, models.CASCADE, related_name="uploads")
+    owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="uploads")
     name = models.CharField(max_length=255)
     metadata = models.TextField(blank=True, help_text="The client's, which tus has us send back.")
     size = models.BigIntegerField()

@@ -6,16 +6,18 @@ from uuid import UUID
 
 from django.conf import settings
 from django.shortcuts import get_object_or_404
-from django.urls import reverse
+from django.template.defaultfilters import filesizeformat
+from django.urls import path, reverse
 from rest_framework.exceptions import APIException, UnsupportedMediaType
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from ..plumbing.core.api import BigBodyView
-from ..plumbing.core.refusals import Invalid
-from ..teams.access import signed_in
-from . import services
-from .models import Upload
+from ...plumbing.core.api import BigBodyView
+from ...plumbing.core.refusals import Invalid, TooLarge
+from ...plumbing.uploads import services
+from ...plumbing.uploads.models import Upload
+from ...teams.access import signed_in
+from ...teams.policy import upload_limit
 
 VERSION = "1.0.0"
 
@@ -67,10 +69,16 @@ class TusView(BigBodyView):
 
 class UploadsView(TusView):
     def post(self, request: Request) -> Response:
-        size, metadata = _count(request, "Upload-Length"), request.headers.get("Upload-Metadata", "")
+        size = _count(request, "Upload-Length")
+        metadata = request.headers.get("Upload-Metadata", "")
         if not (metadata.isascii() and metadata.isprintable()):
             raise Invalid("Upload-Metadata must be ASCII.")
-        upload = services.start(signed_in(request.user), _file_name(metadata), size, metadata)
+        user = signed_in(request.user)
+        name = _file_name(metadata)
+        limit = upload_limit(user)
+        if size > limit:
+            raise TooLarge(f"The file has {filesizeformat(size)}; the limit is {filesizeformat(limit)}.")
+        upload = services.start(user, name, size, metadata)
         location = request.build_absolute_uri(reverse("uploads:upload", args=[upload.pk]))
         return Response(status=201, headers={"Location": location})
 
@@ -98,10 +106,18 @@ class UploadView(TusView):
         upload = self._own(id)
         if request.content_type != "application/offset+octet-stream":
             raise UnsupportedMediaType(request.content_type)
-        offset, length = _count(request, "Upload-Offset"), _count(request, "Content-Length")
+        offset = _count(request, "Upload-Offset")
+        length = _count(request, "Content-Length")
         services.append(upload, offset, length, request.read)
         return Response(status=204, headers={"Upload-Offset": str(upload.offset)})
 
     def delete(self, request: Request, id: UUID) -> Response:
         services.cancel(self._own(id))
         return Response(status=204)
+
+
+app_name = "uploads"
+urlpatterns = [
+    path("", UploadsView.as_view(), name="uploads"),
+    path("<uuid:id>", UploadView.as_view(), name="upload"),
+]

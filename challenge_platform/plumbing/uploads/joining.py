@@ -5,10 +5,10 @@ from uuid import UUID
 from django.db import transaction
 from django.utils import timezone
 
-from ..plumbing.files import joining
-from ..plumbing.files.joining import Span
-from ..plumbing.files.models import StoredFile
-from ..plumbing.files.services import discard, reserve
+from ..files import joining
+from ..files.joining import Span
+from ..files.models import StoredFile
+from ..files.services import discard, reserve
 from . import hashing
 from .models import Draft, Upload
 

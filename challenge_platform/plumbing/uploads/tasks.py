@@ -4,9 +4,9 @@ from datetime import timedelta
 from django.conf import settings
 from django.utils import timezone
 
-from ..plumbing.jobs.models import Job
-from ..plumbing.jobs.queue import enqueue, finishing
-from ..plumbing.jobs.registry import chore, handler
+from ..jobs.models import Job
+from ..jobs.queue import enqueue, finishing
+from ..jobs.registry import chore, handler
 from .joining import take_step
 from .models import Upload
 from .services import JOIN_UPLOAD, cancel

@@ -6,19 +6,17 @@ from typing import Any
 from uuid import UUID
 
 from django.conf import settings
+from django.contrib.auth.base_user import AbstractBaseUser
 from django.core.files.uploadedfile import TemporaryUploadedFile
 from django.db import transaction
 from django.http import UnreadablePostError
-from django.template.defaultfilters import filesizeformat
 from django.utils import timezone
 
-from ..accounts.models import User
-from ..plumbing.core.refusals import Conflict, Denied, Invalid, TooLarge
-from ..plumbing.files.models import StoredFile
-from ..plumbing.files.services import BLOCK, checked_blocks, discard, lend_connection, plain_name, store
-from ..plumbing.jobs.queue import enqueue
-from ..plumbing.jobs.registry import JobKind
-from ..teams.models import Team
+from ..core.refusals import Conflict, Invalid, TooLarge
+from ..files.models import StoredFile
+from ..files.services import BLOCK, checked_blocks, discard, lend_connection, plain_name, store
+from ..jobs.queue import enqueue
+from ..jobs.registry import JobKind
 from . import hashing
 from .models import Draft, Upload
 
@@ -27,20 +25,10 @@ MAX_KEPT = 20  # uploads for each person; the one untouched for longest makes ro
 MAX_PARTS = 50_000
 
 
-def size_limit(user: User) -> int:
-    if user.is_admin or user.may_create_challenges or user.organized.exists():
-        return settings.MAX_DATASET_SIZE
-    if user.memberships.filter(approved=True, team__state=Team.State.APPROVED).exists():
-        return settings.MAX_SUBMISSION_SIZE
-    raise Denied("Only organizers and members of approved teams can upload files.")
-
-
-def start(user: User, name: str, size: int, metadata: str = "") -> Upload:
-    if size > (limit := size_limit(user)):
-        raise TooLarge(f"The file has {filesizeformat(size)}; the limit is {filesizeformat(limit)}.")
-    for stale in user.uploads.order_by("-touched_at")[MAX_KEPT - 1 :]:
+def start(user: AbstractBaseUser, name: str, size: int, metadata: str = "") -> Upload:
+    for stale in Upload.objects.filter(owner=user.pk).order_by("-touched_at")[MAX_KEPT - 1 :]:
         cancel(stale)
-    return Upload.objects.create(owner=user, name=plain_name(name), size=size, metadata=metadata)
+    return Upload.objects.create(owner_id=user.pk, name=plain_name(name), size=size, metadata=metadata)
 
 
 def _spool() -> TemporaryUploadedFile:
@@ -66,7 +54,7 @@ def append(upload: Upload, offset: int, length: int, read: Callable[[int], bytes
         raise TooLarge(f"An upload has at most {MAX_PARTS} parts. Send larger ones.")
     with _spool() as spool:
         with suppress(UnreadablePostError):
-            while block := read(BLOCK):
+            for block in iter(lambda: read(BLOCK), b""):
                 spool.write(block)
         if not spool.tell():
             return
@@ -106,9 +94,9 @@ def join(upload: Upload) -> StoredFile:
     return upload.file
 
 
-def finished_file(user: User, upload_id: UUID) -> StoredFile:
+def finished_file(user: AbstractBaseUser, upload_id: UUID) -> StoredFile:
     """The whole file. Call it outside any transaction; a form that is sent again may call it again."""
-    upload = user.uploads.filter(pk=upload_id).first()
+    upload = Upload.objects.filter(owner=user.pk, pk=upload_id).first()
     if upload is None:
         raise Invalid("That upload is unknown or has expired. Choose the file again.")
     if upload.offset < upload.size:
