@@ -2,86 +2,130 @@
 
 import json
 import os
+import re
+import runpy
 import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 from django.core.files.base import ContentFile
+from scipy import stats
 
 from challenge_platform.plumbing.jobs.models import Job
 from challenge_platform.submissions import services
-from evaluation import open_reference, write_example
-from tests.evaluation.files import Task, folder
+from evaluation.ranking.verify import verify
+from evaluation.samples import csv_text
+from tests.evaluation.files import Task, folder, reference_refusal
 from tests.support import boards, make
+from tests.support.results import release_reference
 
-EXAMPLE = Path(__file__).parents[3] / "examples/classification"
-REFERENCE = {
-    "task.toml": 'kind = "classification"\nclasses = ["benign", "malignant"]',
-    "truth.csv": "case,label\n4,malignant\n1,benign\n2,benign\n3,benign",
-}
-CAUTIOUS = "case,label\n1,benign\n2,benign\n3,benign\n4,benign"
-BOLD = "Case;Label\n4;Malignant\n3;malignant\n2;malignant\n1;benign"
+EXAMPLE = Path(__file__).parents[3] / "examples/survival"
+OWN_TEST = runpy.run_path(EXAMPLE / "test_survival.py")
+SAMPLE = OWN_TEST["SAMPLE"]
+PERFECT = SAMPLE.perfect["risks.csv"].encode()
+FLAWED = SAMPLE.flawed["risks.csv"].encode()
 
 
 @pytest.fixture(scope="module")
-def installed(tmp_path_factory):
+def packages(tmp_path_factory):
     target = tmp_path_factory.mktemp("site-packages")
     options = ["--quiet", "--no-index", "--no-deps", "--no-build-isolation", "--target", target]
     subprocess.run([sys.executable, "-m", "pip", "install", *options, EXAMPLE], check=True)
     return target
 
 
-def test_it_is_checked_and_scored(installed, tmp_path, monkeypatch):
-    monkeypatch.syspath_prepend(installed)
-    task = Task(tmp_path, REFERENCE)
-    assert task.score(BOLD.encode()).scores == pytest.approx({"accuracy": 50, "balanced_accuracy": 200 / 3})
-    assert task.score(write_example(task.format, tmp_path).read_bytes()).scores["accuracy"] == 75
-    refusal = task.refusal(b"case,label\n1,unsure")
-    assert "not a class" in refusal and "No row for 3 cases" in refusal
-    assert open_reference(tmp_path / "reference").view("1") is None
+@pytest.fixture(autouse=True)
+def installed(packages, monkeypatch):
+    monkeypatch.syspath_prepend(packages)
 
 
-def test_it_is_ranked_and_reported(installed, tmp_path):
-    folder(tmp_path / "reference", REFERENCE)
-    folder(tmp_path, {"cautious.csv": CAUTIOUS, "bold.csv": BOLD})
-    command = ["rank", "reference", "cautious.csv", "bold.csv", "--json", "--report", "out"]
-    environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, [installed, EXAMPLE.parents[1]]))}
+def test_it_passes_the_suite():
+    OWN_TEST["test_it_passes_the_suite"]()
+
+
+def test_with_censoring_and_ties_it_agrees_with_lifelines(tmp_path):
+    result = Task(tmp_path, SAMPLE.reference).score(FLAWED)
+    hospitals = result.strata["hospital"]
+    # From lifelines.utils.concordance_index, version 0.30.3.
+    assert result.scores["concordance"] == pytest.approx(0.7777777777777778)
+    assert hospitals["A"]["concordance"].mean == pytest.approx(0.7142857142857143)
+    assert hospitals["B"]["concordance"].mean == pytest.approx(0.7333333333333333)
+
+
+def test_without_censoring_it_is_somers_d_on_another_scale(tmp_path):
+    times, risks = np.random.default_rng(0).integers(1, 15, (2, 60))
+    truth = csv_text("case,time,event", zip(range(60), times, [1] * 60, strict=True))
+    task = Task(tmp_path, {"task.toml": 'kind = "survival"', "truth.csv": truth})
+    result = task.score(csv_text("case,risk", enumerate(risks)).encode())
+    assert result.scores["concordance"] == pytest.approx((1 + stats.somersd(times, -risks).statistic) / 2)
+
+
+@pytest.mark.parametrize(
+    "rows, cause",
+    [
+        ([("a", 1, 2), ("b", 2, 0)], "must be 0 or 1"),
+        ([("a", 1, 0), ("b", 2, 1)], "nothing to rank by"),
+        ([(number, number, 1) for number in range(3001)], "too many cases"),
+    ],
+)
+def test_a_reference_that_cannot_rank_is_refused(tmp_path, rows, cause):
+    files = {"task.toml": 'kind = "survival"', "truth.csv": csv_text("case,time,event", rows)}
+    assert cause in reference_refusal(tmp_path, files)
+
+
+def test_it_is_ranked_and_reported(packages, tmp_path):
+    folder(tmp_path / "reference", SAMPLE.reference)
+    folder(tmp_path, {"flawed.csv": FLAWED, "perfect.csv": PERFECT})
+    command = ["rank", "reference", "flawed.csv", "perfect.csv", "--json", "--report", "out"]
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, [packages, EXAMPLE.parents[1]]))}
     output = subprocess.check_output(
         [sys.executable, "-m", "challenge_platform", *command], cwd=tmp_path, env=environment
     )
-    assert [(row["name"], row["rank"]) for row in json.loads(output)["ranking"]] == [
-        ("bold", 1),
-        ("cautious", 2),
-    ]
-    assert "Balanced accuracy" in (tmp_path / "out/report.html").read_text()
+    ranks = {row["name"]: row["rank"] for row in json.loads(output)["ranking"]}
+    assert ranks == {"perfect": 1, "flawed": 2}
+    assert "C-index" in (tmp_path / "out/report.html").read_text()
 
 
 @pytest.mark.django_db
-def test_it_gets_the_site_s_pages(installed, monkeypatch, signed_in):
-    monkeypatch.syspath_prepend(installed)
-    phase = make.phase(reference=make.zipped(REFERENCE), **make.OPEN_BOARD)
-    address, organizer = phase.get_absolute_url(), signed_in(make.organizer(phase.challenge))
+def test_it_gets_the_site_s_pages_and_keeps_its_truth(signed_in, tmp_path):
+    phase = make.phase(reference=make.zipped(SAMPLE.reference), **make.OPEN_BOARD)
+    address = phase.get_absolute_url()
+    organizer = signed_in(make.organizer(phase.challenge))
     reference = f"{phase.challenge.get_absolute_url()}manage/references/task/{phase.slug}/"
-    assert "In force: 4 cases of classification" in organizer.get(reference).text
+    assert "In force: 12 cases of survival" in organizer.get(reference).text
 
-    bold, cautious = (make.team(phase.challenge, name) for name in ("Bold", "Cautious"))
-    member = signed_in(bold.captain)
-    assert member.get(address + "format.json").json()["cases"] == ["1", "2", "3", "4"]  # not by class
-    assert member.get(address + "example/").getvalue().startswith(b"case,label")
-    refused = services.upload(bold.captain, phase, ContentFile(b"case,label\n1,unsure", "labels.csv"))
+    team = make.team(phase.challenge, "Flawed")
+    member = signed_in(team.captain)
+    assert member.get(address + "example/").getvalue().startswith(b"case,risk")
+    refused = services.upload(team.captain, phase, ContentFile(b"case,risk\na,high", "risks.csv"))
     make.run_jobs()
-    assert "not a class" in member.get(refused.get_absolute_url()).text
+    assert "not a number" in member.get(refused.get_absolute_url()).text
 
-    entry = make.submission(phase, bold, file=ContentFile(BOLD.encode(), "labels.csv"))
-    make.submission(phase, cautious, file=ContentFile(CAUTIOUS.encode(), "labels.csv"))
-    assert boards.ranks(phase) == [(1, "Bold"), (2, "Cautious")]
-    for page in (boards.address(phase), entry.get_absolute_url() + "result/"):
+    entry = make.submission(phase, team, file=ContentFile(FLAWED, "risks.csv"))
+    make.submission(phase, make.team(phase.challenge, "Perfect"), file=ContentFile(PERFECT, "risks.csv"))
+    result = entry.get_absolute_url() + "result/"
+    assert boards.ranks(phase) == [(1, "Perfect"), (2, "Flawed")]
+    for page in (boards.address(phase), result):
         text = member.get(page).text
-        assert "Balanced accuracy" in text and "66.67" in text
-    for page in (address, address + "cases/", entry.get_absolute_url() + "result/cases.csv"):
+        assert "C-index" in text and re.search(r"0\.77?78\b", text)
+    for page in (address, address + "cases/", result, result + "cases.csv"):
         assert organizer.get(page).status_code == 200
 
+    told = member.get(f"/api/v1{result}").json()
+    assert told["scores"] == {"concordance": 0.7778}
+    assert not told["observations"] and not told["strata"]
+    assert organizer.get(f"/api/v1{result}").json()["observations"]["time"] == OWN_TEST["TIMES"]
+
     boards.publish(phase)
-    assert b"Balanced accuracy" in organizer.get(boards.address(phase, "versions/1/report/")).getvalue()
+    version = boards.address(phase, "versions/1/")
+    assert b"C-index" in organizer.get(version + "report/").getvalue()
+    publication = member.get(version + "publication.json").getvalue()
+    assert b'"event"' not in publication
+    assert member.get(version + "observations.jsonl").status_code == 403
+    release_reference(phase)
+    observations = member.get(version + "observations.jsonl").getvalue()
+    folder(tmp_path, {"publication.json": publication, "observations.jsonl": observations})
+    assert verify(tmp_path / "publication.json", tmp_path / "observations.jsonl").problems == []
     assert not Job.objects.exclude(error="").exists()
