@@ -26,6 +26,8 @@ def why_not_upload(viewer: Viewer, team: Team | None, attempts: Attempts) -> Ref
         return refusal
     elif team is None or team != viewer.team:
         return Denied("Only a team's own members can submit for it.")
+    elif not (viewer.challenge.is_public or viewer.is_preview):
+        return Denied("The organizers have made this challenge a draft again, so it takes no entries.")
     elif team.disqualified_for:
         return Denied("Your team was disqualified.")
     elif refusal := attempts.why_shut(viewer.now):

@@ -12,7 +12,7 @@ from ..challenges.boards import boards_changed
 from ..challenges.models import Challenge
 from ..challenges.policy import require_organizer
 from ..plumbing.core.refusals import Conflict, Denied, Invalid, Refusal, require, require_reason
-from .membership import create_team, lock
+from .membership import approves_itself, create_team, lock
 from .models import Acceptance, Membership, Team
 
 
@@ -48,14 +48,16 @@ def apply(
     first_time = team.state == Team.State.DRAFT  # a rejection is not undone automatically
     team.answers = list(zip(challenge.questions, answers, strict=True))
     team.commercial_interest = commercial_interest.strip()
-    team.state, team.applied_at = Team.State.PENDING, timezone.now()
+    team.state = Team.State.PENDING
+    team.applied_at = timezone.now()
     team.save()
-    if challenge.auto_approve and first_time:
+    if first_time and approves_itself(challenge, team.people()):
         approve_team(None, team)
 
 
 def _decide(actor: User | None, team: Team, verb: str, state: Team.State, reason: str = "") -> None:
-    team.state, team.decision_reason = state, reason
+    team.state = state
+    team.decision_reason = reason
     team.save(update_fields=["state", "decision_reason"])
     record(actor, team.challenge, f"team.{verb}", f"{state.label} the team “{team}”", reason)
     notify(team.people(), f"{team.challenge}: “{team}” was {state}", "teams/mail/decision.txt", team=team)
@@ -89,12 +91,15 @@ def _admit(actor: User | None, team: Team, as_seen_at: datetime | None) -> None:
     """The team with its members, but nobody who joined after the organizer looked."""
     team.memberships.filter(left_at=None, joined_at__lte=as_seen_at or timezone.now()).update(approved=True)
     _decide(actor, team, "approve", Team.State.APPROVED)
+    team.challenge.turned_away.filter(user__in=team.approved_people()).delete()
 
 
 @transaction.atomic
 def reject_team(actor: User, team: Team, reason: str) -> None:
     team = _lock_to_decide(actor, team, "reject", Team.State.PENDING)
     _decide(actor, team, "reject", Team.State.REJECTED, require_reason(reason))
+    for person in team.people():
+        team.challenge.turned_away.get_or_create(user=person)
 
 
 @transaction.atomic
@@ -110,6 +115,7 @@ def approve_member(actor: User, member: Membership) -> None:
     team = _lock_to_decide(actor, member.team, "approve a member of", Team.State.APPROVED)
     if not team.memberships.filter(pk=member.pk, left_at=None, approved=False).update(approved=True):
         raise Conflict("That person is not waiting for approval.")
+    team.challenge.turned_away.filter(user=member.user).delete()
     record(actor, team.challenge, "member.approve", f"Approved person {member.user_id} in “{team}”")
     notify([member.user], f"{team.challenge}: you were approved", "teams/mail/decision.txt", team=team)
 

@@ -1,5 +1,7 @@
 """What people do with their team."""
 
+from collections.abc import Iterable
+
 from django.db import IntegrityError, transaction
 from django.utils import timezone
 
@@ -49,11 +51,16 @@ def why_not_enter(user: User, challenge: Challenge, team: Team | None = None) ->
     return None
 
 
+def approves_itself(challenge: Challenge, people: Iterable[User]) -> bool:
+    """Automatic approval never undoes a rejection or a removal."""
+    return challenge.auto_approve and not challenge.turned_away.filter(user__in=people).exists()
+
+
 def _add_member(user: User, team: Team, is_captain: bool = False) -> None:
     challenge = team.challenge
     require(why_not_enter(user, challenge, team))
     team.memberships.filter(user=user).delete()
-    approved = challenge.auto_approve and team.state == Team.State.APPROVED
+    approved = team.state == Team.State.APPROVED and approves_itself(challenge, [user])
     try:
         team.memberships.create(challenge=challenge, user=user, is_captain=is_captain, approved=approved)
     except IntegrityError:
@@ -133,6 +140,7 @@ def remove_member(actor: User, member: Membership) -> None:
             record(actor, team.challenge, "member.remove", f"Removed person {member.user_id} from “{team}”")
         else:
             require_captain(actor, team)
+        team.challenge.turned_away.get_or_create(user=member.user)
         team.invitation_code = new_invitation_code()  # or the old link would let them back in
         team.save(update_fields=["invitation_code"])
 

@@ -90,6 +90,16 @@ class Insider(models.Model):
         constraints = [models.UniqueConstraint(fields=["challenge", "user"], name="one_insider")]
 
 
+class TurnedAway(models.Model):
+    """Someone whose team was rejected, or who was removed from one. Only an organizer approves them again."""
+
+    challenge = models.ForeignKey(Challenge, models.CASCADE, related_name="turned_away")
+    user = models.ForeignKey(User, models.PROTECT, related_name="turned_away_from")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["challenge", "user"], name="turned_away_once")]
+
+
 class Acceptance(models.Model):
     terms = models.ForeignKey(Terms, models.CASCADE, related_name="acceptances")
     user = models.ForeignKey(User, models.PROTECT, related_name="acceptances")

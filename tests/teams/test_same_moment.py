@@ -5,7 +5,7 @@ from functools import partial
 
 import pytest
 
-from challenge_platform.challenges.models import Phase
+from challenge_platform.challenges.models import Challenge, Phase
 from challenge_platform.datasets.services import add_dataset
 from challenge_platform.editing import challenges as editing
 from challenge_platform.editing import parts
@@ -103,3 +103,35 @@ def test_an_upload_that_loses_its_team_or_phase_on_the_way_is_refused(send, even
         send(team.captain, phase, make.results())
     assert not Submission.objects.exists()
     assert not StoredFile.objects.filter(name="results.npy").exists()
+
+
+@pytest.mark.django_db
+@pytest.mark.parametrize("way", ["upload", "submit", "confirm"])
+def test_an_entry_whose_challenge_becomes_a_draft_on_the_way_is_refused(way, monkeypatch):
+    phase = make.phase()
+    captain = make.team(phase.challenge).captain
+    checked = services.upload(captain, phase, make.results())
+    sends = {
+        "upload": partial(services.upload, captain, phase, make.results()),
+        "submit": partial(services.submit, captain, phase, make.results()),
+        "confirm": partial(services.confirm, captain, checked, make.note()),
+    }
+
+    def store_meanwhile(*arguments):
+        monkeypatch.undo()
+        editing.set_public(None, Challenge.objects.get(), False)
+        return services.store(*arguments)
+
+    monkeypatch.setattr(services, "store", store_meanwhile)
+    with pytest.raises(Refusal, match="draft"):
+        sends[way]()
+    assert Submission.objects.get().confirmed_at is None
+
+
+@pytest.mark.django_db(transaction=True)
+def test_the_first_entry_and_a_return_to_draft():
+    for _ in range(ROUNDS):
+        phase = make.phase()
+        submit = partial(services.submit, make.team(phase.challenge).captain, phase, make.results())
+        hide = partial(editing.set_public, None, Challenge.objects.get(pk=phase.challenge.pk), False)
+        assert refusals(submit, hide) == 1

@@ -50,6 +50,7 @@ def export_account(user: User) -> dict[str, Any]:
         "tokens": user.tokens.values("name", "created_at"),
         "organizes": user.organized.values("slug", "title"),
         "organized_before": user.insider_of.values(of=slug),
+        "rejected_or_removed": user.turned_away_from.values(of=slug),
         "teams": user.memberships.values(
             "is_captain", "approved", "joined_at", "left_at", of=slug, name=F("team__name")
         ),

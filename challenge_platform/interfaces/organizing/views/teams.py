@@ -18,7 +18,7 @@ from ....submissions.attempts import attempts_by_phase
 from ....submissions.models import Allowance
 from ....teams import applications, membership
 from ....teams.access import organizer_view
-from ....teams.models import Insider, Membership, Team
+from ....teams.models import Insider, Membership, Team, TurnedAway
 from ....teams.policy import Viewer
 from ..forms import AllowanceForm, DecisionForm
 from .common import actor, back, saved
@@ -57,7 +57,8 @@ def _competitors(viewer: Viewer) -> QuerySet[Team]:
 def _with_members(teams: QuerySet[Team]) -> QuerySet[Team]:
     present = Membership.objects.filter(left_at=None).select_related("user")
     insider = Insider.objects.filter(challenge=OuterRef("challenge"), user=OuterRef("user"))
-    present = present.annotate(is_insider=Exists(insider))
+    turned_away = TurnedAway.objects.filter(challenge=OuterRef("challenge"), user=OuterRef("user"))
+    present = present.annotate(is_insider=Exists(insider), was_turned_away=Exists(turned_away))
     return teams.prefetch_related(Prefetch("memberships", present, to_attr="members"))
 
 
