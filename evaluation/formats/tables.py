@@ -4,7 +4,7 @@ import csv
 import io
 import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
@@ -61,6 +61,9 @@ class Row:
         return self.cells[column.index] if column.index < len(self.cells) else ""
 
 
+HeaderFinder = Callable[[Iterable[Row]], Row | None]
+
+
 def _column(index: int, title: str) -> Column:
     title = printable(" ".join(title.split()), 200)
     with_unit = _UNIT.fullmatch(fold(title))
@@ -95,24 +98,31 @@ def _holds_units(row: Row) -> bool:
 
 
 class Table:
-    """The header is the first row that names a case column. Titles above it and blank rows are skipped."""
+    """The header is the first row that names a case column. Titles above it and blank rows are skipped.
 
-    def __init__(self, file: File) -> None:
+    With `any_header`, for an organizer's own table, no column need have a known name, or a name at all.
+    """
+
+    def __init__(self, file: File, any_header: bool = False) -> None:
         self.name = file.name
         if file.kind not in ("zip", "unknown", "empty"):
             raise refusal("This is no table. Save it as CSV or xlsx.", file.name, found=file.kind)
+        find_header = _any_header if any_header else _header
         with reading(file.name):
             if file.kind == "zip":
-                self._delimiter = ""
-                rows = _sheet_rows(file)
+                self.delimiter = ""
+                rows = _sheet_rows(file, find_header)
             else:
-                self._delimiter, rows = _text_rows(file)
+                self.delimiter, rows = _text_rows(file, find_header)
             header, *self.rows = rows
-        self.columns = [_column(index, title) for index, title in enumerate(header.cells) if title]
+        titles = header.cells
+        if any_header:
+            titles = [title or f"Column {number}" for number, title in enumerate(titles, 1)]
+        self.columns = [_column(index, title) for index, title in enumerate(titles) if title]
         if self.rows and _holds_units(self.rows[0]):
             units = self.rows.pop(0)
             self.columns = [_with_unit(column, _unit(units[column])) for column in self.columns]
-        self.case_column = self.require(*CASE_COLUMNS)
+        self.case_column = self.columns[0] if any_header else self.require(*CASE_COLUMNS)
         self.rows = [row for row in self.rows if row.cells != header.cells]
         findings = Findings()
         for row in self.rows:
@@ -221,7 +231,7 @@ class Table:
         numbers = [parts[1] for parts in map(_NUMBER.fullmatch, cells) if parts]
         if any("," in number and not _THOUSANDS.fullmatch(number) for number in numbers):
             return True
-        return self._delimiter == ";" and not any("." in number for number in numbers)
+        return self.delimiter == ";" and not any("." in number for number in numbers)
 
     def by_case(self, cases: Cases, findings: Findings) -> Iterator[tuple[str, Row]]:
         """The rows with their cases. Rows of no known case draw a warning."""
@@ -328,11 +338,18 @@ def _header(rows: Iterable[Row]) -> Row | None:
     return max(found, key=lambda row: sum(map(bool, row.cells)), default=None)
 
 
+def _any_header(rows: Iterable[Row]) -> Row | None:
+    """The first row that is not much shorter than the longest, as a title would be."""
+    first = list(islice(rows, _TITLE_ROWS))
+    longest = max((len(row.cells) for row in first), default=0)
+    return next((row for row in first if len(row.cells) > longest / 2), None)
+
+
 def _no_header(name: str, found: str = "") -> Refused:
     return refusal("The table has no header row with a column named case.", name, found=found)
 
 
-def _text_rows(file: File) -> tuple[str, list[Row]]:
+def _text_rows(file: File, find_header: HeaderFinder) -> tuple[str, list[Row]]:
     data = file.text().encode()  # a StringIO would take four bytes for each letter
 
     def rows(delimiter: str) -> Iterator[Row]:
@@ -342,13 +359,13 @@ def _text_rows(file: File) -> tuple[str, list[Row]]:
     try:
         headers = {}
         for delimiter in ",;\t|":
-            header = _header(rows(delimiter))
+            header = find_header(rows(delimiter))
             if header:
                 headers[delimiter] = header
         if not headers:
             first = data.decode().lstrip()[:200].splitlines()
             raise _no_header(file.name, f"“{printable(first[0])}”" if first else "an empty file")
-        delimiter = max(headers, key=lambda delimiter: len(headers[delimiter].cells))
+        delimiter = max(headers, key=lambda each: (len(headers[each].cells), -headers[each].line))
         return delimiter, [row for row in rows(delimiter) if row.line >= headers[delimiter].line]
     except csv.Error:
         raise refusal("A cell is far too long. Look for a quote that is never closed.", file.name) from None
@@ -370,13 +387,15 @@ def _rows_of_sheet(lines: Iterable[Line], name: str) -> list[Row]:
     return rows
 
 
-def _sheet_rows(file: File) -> list[Row]:
+def _sheet_rows(file: File, find_header: HeaderFinder) -> list[Row]:
     tables = {}
     for title, lines in read_sheets(file):
         rows = _rows_of_sheet(lines, file.name)
-        header = _header(rows)
+        header = find_header(rows)
         if header:
             tables[title] = [row for row in rows if row.line >= header.line]
+    naming_cases = {title: rows for title, rows in tables.items() if _header(rows[:1])}
+    tables = naming_cases or tables  # the others are notes
     if len(tables) > 1:
         raise refusal("More than one sheet lists cases. Keep one.", file.name, found=listing(tables))
     if not tables:

@@ -113,20 +113,25 @@ class Rule(Record, frozen=True):
             usual = description.tie_breakers if default.tie_breakers is None else default.tie_breakers
             tie_breakers = [key for key in usual if key in known and [key] != metrics]
         by_one_mean = scheme == "mean" and len(metrics) == 1
-        ties = self.ties or self._default_ties(description, by_one_mean)
+        ties = self._own_ties()
+        tolerance = self.tolerance
+        # A protocol's tie rule was chosen for its own score, and says little about another.
+        if scheme == (default.scheme or "mean") and metrics == (default.metrics or [description.rank_by]):
+            ties = ties or default._own_ties()
+            tolerance = tolerance or default.tolerance
+        if ties is None:
+            ties = "statistical" if description.statistical_ties and by_one_mean else "exact"
         return ResolvedRule(
             scheme=scheme,
             metrics=metrics,
             tie_breakers=tie_breakers,
             ties=ties,
-            tolerance=(self.tolerance or DEFAULT_TOLERANCE) if ties == "tolerance" else None,
+            tolerance=(tolerance or DEFAULT_TOLERANCE) if ties == "tolerance" else None,
             seed=self.seed or 0,
         )
 
-    def _default_ties(self, description: Description, by_one_mean: bool) -> Ties:
-        if self.tolerance is not None:
-            return "tolerance"
-        return "statistical" if description.statistical_ties and by_one_mean else "exact"
+    def _own_ties(self) -> Ties | None:
+        return self.ties if self.tolerance is None else "tolerance"
 
 
 def alternatives(rule: ResolvedRule, description: Description) -> list[ResolvedRule]:

@@ -39,6 +39,10 @@ class Question(Record):
     only_if: dict[str, list[str]] = {}  # it applies if each of these earlier choices has one of these answers
     namesake: str = ""  # a later upload's question with the same `key`, or else this, recalls the answer
 
+    @property
+    def is_in_a_row(self) -> bool:
+        return bool(self.section or self.beside)
+
 
 class Fit(IntEnum):
     """How much an upload looks like a kind's. The form starts with the kind that fits best."""

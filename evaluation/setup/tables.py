@@ -27,7 +27,7 @@ from typing import Any, ClassVar
 from ..formats import limits
 from ..formats.cases import PATIENT_COLUMNS
 from ..formats.files import File
-from ..formats.names import base_name, stem, tokens
+from ..formats.names import base_name, is_number, stem, tokens
 from ..formats.tables import CASE_COLUMNS, Column, Table
 from ..problems import listing, printable, refusal
 from .base import Draft, Setup
@@ -147,7 +147,7 @@ class TableSetup(Setup):
     @cached_property
     def table(self) -> Table:
         assert self.file
-        return Table(self.file)
+        return Table(self.file, any_header=True)
 
     @cached_property
     def columns(self) -> list[UploadedColumn]:
@@ -175,6 +175,7 @@ class TableSetup(Setup):
     def questions(self) -> list[Question]:
         if self.file is None or len(self.columns) < 2 or not self.table.rows:
             return []
+        self._require_titles()
         questions = [self._ask_role(column) for column in self.columns]
         for group in self._groups:
             guess = IMAGES if len(self._groups) == 1 else ""
@@ -187,6 +188,7 @@ class TableSetup(Setup):
 
     def draft(self, answers: Answers) -> Draft:
         chosen = Chosen({column: answers.get(column.key, "") for column in self.columns}, self._labels)
+        self._require_values(chosen)
         truth = {CASE: chosen.one(CASE).cells}
         for title, column in self.truth(chosen, answers).items():
             if title in truth:
@@ -231,15 +233,32 @@ class TableSetup(Setup):
         index = column.index
         return [row.cells[index] if index < len(row.cells) else "" for row in self.table.rows]
 
+    def _require_titles(self) -> None:
+        """Taking the first case for the header would lose it without a word."""
+        if any(_is_called_like_cases(column) for column in self.columns):
+            return
+        if any(_NUMBER.fullmatch(column.title) or column.title in column.cells for column in self.columns):
+            found = listing((column.title for column in self.columns), 5)
+            raise refusal(
+                "The first row must name the columns.", self.table.name, "titles such as case", found
+            )
+
+    def _require_values(self, chosen: Chosen) -> None:
+        """Reading a cell refuses a formula that was saved without its value."""
+        pairs = zip(self.columns, self.table.columns, strict=True)
+        used = [own for column, own in pairs if chosen.roles[column]]
+        for row in self.table.rows:
+            if row.formulas:
+                for column in used:
+                    row[column]
+
     def _names_cases(self, column: UploadedColumn) -> tuple[bool, ...]:
         """Larger for a likelier column. Teams see the cases' names, so a person's name comes last."""
-        title = "".join(tokens(column.title))
         is_personal = column.is_called("name", "surname") and not column.is_called("case", "file", "image")
-        has_name = title in CASE_COLUMNS or column.is_called("case", "file", "image", "id", *PATIENT_WORDS)
         return (
             not is_personal,
             column.is_unique or not self.has_row_per_case,
-            has_name,
+            _is_called_like_cases(column),
             not column.is_called(*PATIENT_WORDS),
         )
 
@@ -296,7 +315,7 @@ class TableSetup(Setup):
     def _as_csv(self, columns: dict[str, list[str]], rows: Iterable[int]) -> bytes:
         """Each row stays on its line, so that a message's line number is that of the owner's own file."""
         text = io.StringIO()
-        writer = csv.writer(text, delimiter=self.table._delimiter or ",", lineterminator="\n")
+        writer = csv.writer(text, delimiter=self.table.delimiter or ",", lineterminator="\n")
         writer.writerow(columns)
         line = 1
         for index in rows:
@@ -310,6 +329,14 @@ class TableSetup(Setup):
 def _likelihood(file: File) -> tuple[bool, ...]:
     name = stem(file.name).casefold()
     return (name != "cases", "train" not in name, bool(re.search("truth|label|reference", name)))
+
+
+def _is_called_like_cases(column: UploadedColumn) -> bool:
+    """A title with a number, such as case_01, is rather a case."""
+    words = tokens(column.title)
+    if any(map(is_number, words)):
+        return False
+    return "".join(words) in CASE_COLUMNS or column.is_called("case", "file", "image", "id", *PATIENT_WORDS)
 
 
 def _names_patients(column: UploadedColumn) -> bool:
