@@ -106,6 +106,28 @@ def read_as(stored: Stored, layout: Layout, findings: Findings) -> np.ndarray:
     return turn.apply(stored.read())
 
 
+def read_background(file: File, layout: Layout | None = None) -> np.ndarray:
+    """An image to draw on: gray, or 8-bit RGB. Without a layout to fit, it is taken for 2-D."""
+    if file.kind == "dicom" and (layout is None or len(layout.shape) == 2):
+        from .dicom import first_frame
+
+        return first_frame(file.unpacked(limits.CASE_BYTES))
+    if file.kind in ("png", "bmp", "jpeg"):
+        from .pictures import as_shown
+
+        return as_shown(file)
+    stored = open_array(file)
+    if layout is None:
+        layout = Layout.of(stored)
+        check_size(stored, layout.shape)
+    if stored.grid and layout.grid:
+        return read_as(stored, layout, Findings())
+    pixels = stored.read()
+    if stored.channels > 1:
+        return pixels[..., :3] if stored.channels > 2 and pixels.dtype == np.uint8 else pixels[..., 0]
+    return pixels.T if stored.x_first and stored.shape[::-1] == layout.shape else pixels
+
+
 def arrangement(stored: Stored, layout: Layout) -> Arrangement:
     if sorted(stored.shape) != sorted(layout.shape):
         raise _wrong_shape(stored, layout)

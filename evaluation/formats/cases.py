@@ -48,7 +48,7 @@ def read_case_list(files: Files, findings: Findings) -> CaseList:
         rows.append(row)
         if columns:
             with findings.collecting():
-                spacing = _spacing(table, row, columns)
+                spacing = read_spacing(table, row, columns)
                 if spacing:
                     cases.spacing[case] = spacing
     check_case_names(names, file.name, findings)
@@ -119,7 +119,8 @@ def read_patients(files: Files, cases: Sequence[str]) -> list[int]:
     return patients if len(numbers) < len(cases) else []
 
 
-def _spacing(table: Table, row: Row, columns: dict[str, Column]) -> tuple[float, ...]:
+def read_spacing(table: Table, row: Row, columns: dict[str, Column]) -> tuple[float, ...]:
+    """([slice,] row, column) in mm; empty if the row gives none."""
     given = {}
     for axis, column in columns.items():
         value = table.length(row, column, limits.SMALLEST_MM)

@@ -10,7 +10,7 @@ import numpy as np
 from ...evaluator import Evaluator
 from ...formats import limits
 from ...formats.archives import Files
-from ...formats.arrays import Layout
+from ...formats.arrays import Layout, read_background
 from ...formats.files import File
 from ...formats.names import Cases, counted
 from ...metrics.statistics import summarize_by_key
@@ -26,7 +26,7 @@ from .example import write_example
 from .index import Index
 from .options import METRICS, SegmentationOptions, false_alarm_metrics
 from .presenting import present
-from .reference import Case, read_background, read_case
+from .reference import Case, read_case
 from .submission import Submission
 
 KEPT_BYTES = 128 * limits.MIB  # of prepared cases; any beyond that are read again for each submission

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...formats import limits
-from ...formats.arrays import Layout, arrangement, check_size, open_array, read_as
+from ...formats.arrays import Layout, arrangement, check_size, open_array
 from ...formats.files import File
 from ...formats.masks import open_mask, read_mask
 from ...formats.stored import Stored, shape_text
@@ -188,22 +187,3 @@ def _delineation(stored: Stored, case: Case, options: SegmentationOptions, findi
         if filled.area == region.area:
             findings.warn("The mask encloses nothing, and is scored as it is.", stored.name)
     return delineation
-
-
-def read_background(file: File, layout: Layout) -> np.ndarray:
-    """Gray, or 8-bit RGB."""
-    if file.kind == "dicom" and len(layout.shape) == 2:
-        from ...formats.dicom import first_frame
-
-        return first_frame(file.unpacked(limits.CASE_BYTES))
-    if file.kind in ("png", "bmp", "jpeg"):
-        from ...formats.pictures import as_shown
-
-        return as_shown(file)
-    stored = open_array(file)
-    if stored.grid and layout.grid:
-        return read_as(stored, layout, Findings())
-    pixels = stored.read()
-    if stored.channels > 1:
-        return pixels[..., :3] if stored.channels > 2 and pixels.dtype == np.uint8 else pixels[..., 0]
-    return pixels.T if stored.x_first and stored.shape[::-1] == layout.shape else pixels
