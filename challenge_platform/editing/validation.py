@@ -7,12 +7,11 @@ from functools import cache
 from typing import Any
 from zoneinfo import available_timezones
 
-import pydantic
 from django.core.exceptions import ValidationError
 from django.db import models
 from django.utils.text import slugify
 
-from evaluation.ranking.rule import Rule
+from evaluation.ranking.choices import read_rule
 
 from ..challenges.models import LONGEST_SLUG, Award, Page, Phase, Task
 from ..challenges.setting import Setting, settings_of
@@ -92,10 +91,9 @@ def _questions(value: object) -> list[str]:
 
 def _rule(value: object) -> dict[str, Any]:
     try:
-        return Rule.model_validate(value, strict=True).model_dump(exclude_none=True)
-    except pydantic.ValidationError as error:
-        faults = [": ".join([*map(str, fault["loc"]), fault["msg"]]) + "." for fault in error.errors()]
-        raise ValidationError(faults) from None
+        return read_rule(value).model_dump(exclude_none=True)
+    except ValueError as error:
+        raise ValidationError(str(error)) from None
 
 
 def _time_zone(value: object) -> str:

@@ -1,9 +1,6 @@
 from typing import Any
 
 from django import forms
-from pydantic import ValidationError
-
-from evaluation.ranking.rule import Rule
 
 from .publishing import LONGEST_CORRECTION
 
@@ -16,28 +13,6 @@ class UnfreezeForm(forms.Form):
 
 class AwardsForm(forms.Form):
     reason = forms.CharField(max_length=1000, widget=BOX, help_text="It is listed with the results.")
-
-
-class RuleForm(forms.Form):
-    """The page draws the choices for `rule`: each value is a rule as JSON."""
-
-    rule = forms.CharField(max_length=2000, error_messages={"required": "Choose a rule."})
-    reason = forms.CharField(
-        max_length=1000,
-        widget=BOX,
-        help_text="Teams have submitted, so the change and your reason are listed with the results.",
-    )
-
-    def __init__(self, *args: Any, needs_reason: bool) -> None:
-        super().__init__(*args)
-        if not needs_reason:
-            del self.fields["reason"]
-
-    def clean_rule(self) -> Rule:
-        try:
-            return Rule.model_validate_json(self.cleaned_data["rule"])
-        except ValidationError:
-            raise forms.ValidationError("Choose one of the rules.") from None
 
 
 class PublishForm(forms.Form):

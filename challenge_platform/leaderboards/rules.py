@@ -9,7 +9,7 @@ from evaluation.problems import Refused
 from evaluation.ranking import wording
 from evaluation.ranking.rule import ResolvedRule, Rule, alternatives
 from evaluation.ranking.snapshot import Entry
-from evaluation.results import Record
+from evaluation.results import Metric, Record
 
 from ..accounts.models import User
 from ..challenges import boards
@@ -44,6 +44,26 @@ def why_not_change_rule(phase: Phase) -> Refusal | None:
     return None
 
 
+def _what_changed(present: ResolvedRule | None, chosen: ResolvedRule, metrics: list[Metric]) -> str:
+    """The rules' short names, and any difference that those can hide."""
+    new_name = wording.short_name(chosen, metrics)
+    if present is None:
+        return f"to “{new_name}”"
+    labels = {metric.key: metric.label for metric in metrics}
+    story = f"from “{wording.short_name(present, metrics)}” to “{new_name}”"
+    for subject, was, now in (
+        ("metrics", present.metrics, chosen.metrics),
+        ("tie-breakers", present.tie_breakers, chosen.tie_breakers),
+    ):
+        if was != now:
+            before = ", ".join(labels[key] for key in was) or "none"
+            after = ", ".join(labels[key] for key in now) or "none"
+            story += f"; {subject}: was {before}, now {after}"
+    if present.seed != chosen.seed:
+        story += f"; seed: was {present.seed}, now {chosen.seed}"
+    return story
+
+
 @transaction.atomic
 def choose_rule(actor: User | None, phase: Phase, rule: Rule, reason: str = "") -> None:
     """Once teams have submitted, this needs a reason, and is listed with the results."""
@@ -66,10 +86,7 @@ def choose_rule(actor: User | None, phase: Phase, rule: Rule, reason: str = "") 
 
     Phase.objects.filter(pk=phase.pk).update(rule=chosen.as_rule().model_dump(exclude_none=True))
     Comparison.objects.filter(phase=phase).delete()
-    before = f" from “{wording.short_name(present, reference.metrics)}”" if present else ""
-    summary = (
-        f"Changed the ranking rule of {phase}{before} to “{wording.short_name(chosen, reference.metrics)}”"
-    )
+    summary = f"Changed the ranking rule of {phase} {_what_changed(present, chosen, reference.metrics)}"
     record(actor, phase.challenge, "board.rule", summary, reason, changes_rules=True)
     boards.board_changed(phase)
 

@@ -67,12 +67,16 @@ class ResolvedRule(Record, frozen=True):
 class Rule(Record, frozen=True):
     """What is left unset takes the reference's default. Store it as `model_dump(exclude_none=True)`."""
 
-    scheme: Scheme | None = None
-    metrics: Annotated[list[str], Field(min_length=1)] | None = None  # several: the mean of their ranks
-    tie_breakers: list[str] | None = None  # empty: tied entries share a rank
-    ties: Ties | None = None
-    tolerance: Tolerance | None = None
-    seed: Seed | None = None
+    scheme: Scheme | None = Field(default=None, description="How cases become one score.")
+    metrics: Annotated[list[str], Field(min_length=1)] | None = Field(
+        default=None, description="What ranks. With several, the mean of their ranks does."
+    )
+    tie_breakers: list[str] | None = Field(
+        default=None, description="What orders tied entries, in turn. With none, they share a rank."
+    )
+    ties: Ties | None = Field(default=None, description="When two entries tie.")
+    tolerance: Tolerance | None = Field(default=None, description="Tie within this share: 0.15 is 15%.")
+    seed: Seed | None = Field(default=None, description="Of the bootstrap; 0 unless set.")
 
     @field_validator("metrics", "tie_breakers")
     @classmethod

@@ -1,4 +1,5 @@
 from datetime import datetime
+from functools import partial
 from typing import Any, Literal, Self
 
 from django.db.models import QuerySet
@@ -6,11 +7,12 @@ from django.http import HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404
 from django.urls import path
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 from rest_framework import serializers
 
 from evaluation.ranking import wording
-from evaluation.ranking.rule import SCHEMES, TIES, ResolvedRule, Rule
+from evaluation.ranking.choices import choices, read_rule
+from evaluation.ranking.rule import ResolvedRule
 
 from ...challenges.routes import CHALLENGE, PHASE
 from ...leaderboards import awards, editions, freezing, overall, publishing, reports, rules
@@ -123,18 +125,24 @@ class OverallRankings(BaseModel):
 class RuleChoiceSerializer(Plain):
     """What is left out takes the task's default."""
 
-    scheme = serializers.ChoiceField(list(SCHEMES), required=False)
-    metrics = serializers.ListField(child=serializers.CharField(), required=False, max_length=50)
-    tie_breakers = serializers.ListField(child=serializers.CharField(), required=False, max_length=50)
-    ties = serializers.ChoiceField(list(TIES), required=False)
-    tolerance = serializers.FloatField(required=False, allow_null=True, help_text="A fraction: 0.05 is 5%.")
-    seed = serializers.IntegerField(required=False)
     reason = serializers.CharField(
         default="",
         allow_blank=True,
         max_length=1000,
         help_text="Needed, and public, once teams have submitted.",
     )
+
+    def get_fields(self) -> dict[str, Any]:
+        fields = {}
+        for choice in choices():
+            kinds: dict[str, Any] = {
+                "string": partial(serializers.ChoiceField, choice.values),
+                "array": partial(serializers.ListField, child=serializers.CharField()),
+                "number": serializers.FloatField,
+                "integer": serializers.IntegerField,
+            }
+            fields[choice.name] = kinds[choice.type](required=False, allow_null=True, help_text=choice.help)
+        return fields | super().get_fields()
 
 
 class PublicationSerializer(Model):
@@ -211,10 +219,9 @@ class ChosenRule(Managing):
     def put(self, reason: str, **fields: Any) -> LeaderboardStatus:
         """Choose the ranking rule"""
         try:
-            rule = Rule(**fields)
-        except ValidationError as error:
-            first = error.errors()[0]
-            raise Invalid(": ".join([*map(str, first["loc"]), first["msg"]])) from None
+            rule = read_rule(fields)
+        except ValueError as error:
+            raise Invalid(str(error)) from None
         rules.choose_rule(self.user, self.phase, rule, reason)
         return self.status()
 

@@ -9,8 +9,9 @@ from ...plumbing.core.views import errors_on, paginate, reporting
 from ...teams.access import organizer_view, signed_in
 from ...teams.policy import Viewer
 from .. import awards, editions, freezing, publishing, reports, rules
-from ..forms import AwardsForm, PublishForm, RuleForm, UnfreezeForm
+from ..forms import AwardsForm, PublishForm, UnfreezeForm
 from ..models import Comparison, Freeze
+from ..rule_forms import ComparedRuleForm, OwnRuleForm, RuleChangeForm
 from ..status import Status
 from .public import table_context
 
@@ -96,18 +97,27 @@ def compare(request: HttpRequest, viewer: Viewer, phase: Phase) -> HttpResponse:
 
 @organizer_view
 def choose_rule(request: HttpRequest, viewer: Viewer, phase: Phase) -> HttpResponse:
-    form = RuleForm(request.POST or None, needs_reason=phase.first_submitted_at is not None)
-    if form.is_valid():
-        with errors_on(form):
-            rules.choose_rule(signed_in(request.user), phase, **form.cleaned_data)
+    status = Status(phase)
+    form = ComparedRuleForm(request.POST or None, phase)
+    own_form = status.rule and OwnRuleForm(None, phase, status.rule, request.GET)
+    used: RuleChangeForm = form
+    if status.rule and "own-ties" in request.POST:
+        form = ComparedRuleForm(None, phase)
+        own_form = OwnRuleForm(request.POST, phase, status.rule, request.GET)
+        used = own_form
+    if used.is_valid():
+        with errors_on(used):
+            given = used.cleaned_data
+            rules.choose_rule(signed_in(request.user), phase, given["rule"], given.get("reason", ""))
             messages.success(request, "The rule was changed.")
             return _back(phase)
 
     comparison = Comparison.objects.filter(phase=phase).first()
     context = {
         "phase": phase,
-        "status": Status(phase),
+        "status": status,
         "form": form,
+        "own_form": own_form,
         "comparison": comparison,
         "no_change": rules.why_not_change_rule(phase),
     }

@@ -1,5 +1,7 @@
 """How a policy or a service says no. Pages, API and commands show the message as it is."""
 
+LONGEST_REASON = 2000  # that a person gives for the audit log
+
 
 class Refusal(Exception):
     status = 400

@@ -106,8 +106,9 @@ def test_rule_options(ct):
     ]
     assert [row["rank"] for row in ranking(*ct, "--tolerance", 0.1, "--tie-breaker", "none")] == [1, 1]
     assert ranking(*ct, "--metric", "worst_roi_rmse")[0]["name"] == "even"
-    choices = {option.name: list(getattr(option.type, "choices", ())) for option in rank.params}
-    assert (choices["scheme"], choices["ties"]) == (list(SCHEMES), list(TIES))
+    usage = run(rank, "--help").stdout
+    assert f"--scheme [{'|'.join(SCHEMES)}]" in usage
+    assert f"--ties [{'|'.join(TIES)}]" in usage
 
 
 def test_the_table_names_the_rule_the_tie_break_and_the_baseline(ct, tmp_path):

@@ -1,6 +1,7 @@
 """`rank` and `verify`: rankings with no site."""
 
 import json
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,28 +17,33 @@ EXISTING = click.Path(exists=True, path_type=Path)
 ROWS_SHOWN_BY_VERIFY = 20
 
 
-@click.command(short_help="Rank submissions, and write the challenge's report.")
+class TakesRule(click.Command):
+    """Has an option for each choice of the ranking rule. They load late, to keep other commands quick."""
+
+    @cached_property
+    def rule_options(self) -> list[click.Option]:
+        from evaluation.ranking.choices import choices
+
+        options = []
+        for choice in choices():
+            flag = "--" + choice.name.replace("_", "-")
+            if choice.type == "array":
+                names = [flag.removesuffix("s"), choice.name]
+                option = click.Option(names, multiple=True, metavar="KEY", help=f"{choice.help} Repeatable.")
+            else:
+                types = {"string": click.Choice(choice.values), "number": float, "integer": int}
+                option = click.Option([flag], type=types[choice.type], help=choice.help)
+            options.append(option)
+        return options
+
+    def get_params(self, ctx: click.Context) -> list[click.Parameter]:
+        return [*self.rule_options, *super().get_params(ctx)]
+
+
+@click.command(cls=TakesRule, short_help="Rank submissions, and write the challenge's report.")
 @click.argument("reference", type=EXISTING)
 @click.argument("submissions", metavar="SUBMISSION...", nargs=-1, required=True, type=EXISTING)
 @click.option("--baseline", "baselines", multiple=True, type=EXISTING, help="Show this submission unranked.")
-@click.option(
-    "--scheme",
-    type=click.Choice(["mean", "median", "mean_rank", "significant_wins"]),
-    help="How cases become one score.  [default: mean]",
-)
-@click.option("--metric", "metrics", multiple=True, metavar="KEY", help="Rank by this. Repeat it to combine.")
-@click.option(
-    "--tie-breaker",
-    "tie_breakers",
-    multiple=True,
-    metavar="KEY",
-    help="Order ties by this, or 'none'. Repeatable.",
-)
-@click.option(
-    "--ties", type=click.Choice(["exact", "tolerance", "statistical"]), help="When two entries tie."
-)
-@click.option("--tolerance", type=float, metavar="FRACTION", help="Tie within this share: 0.15 is 15%.")
-@click.option("--seed", type=int, help="Of the bootstrap.  [default: 0]")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, with every digit.")
 @click.option(
     "--report",
@@ -57,7 +63,7 @@ def rank(
 ) -> None:
     """Score each SUBMISSION against REFERENCE, and rank them, best first.
 
-    What you do not set follows the reference's own default rule.
+    What you do not set follows the reference's own default rule. `--tie-breaker none` sets none.
     """
     from evaluation import BrokenReference, Refused
     from evaluation.ranking.contest import Contest
@@ -119,19 +125,18 @@ def verify(file: Path, observations: Path | None) -> None:
 
 
 def _rule(choices: dict[str, Any]) -> "Rule":
-    from pydantic import ValidationError
+    from evaluation.ranking.choices import read_rule
 
-    from evaluation.ranking.rule import Rule
-
-    given = {key: value for key, value in choices.items() if value not in (None, ())}
-    if given.get("tie_breakers") == ("none",):
+    given = {}
+    for name, value in choices.items():
+        if value not in (None, ()):
+            given[name] = list(value) if isinstance(value, tuple) else value
+    if given.get("tie_breakers") == ["none"]:
         given["tie_breakers"] = []
     try:
-        return Rule.model_validate(given)
-    except ValidationError as error:
-        first = error.errors()[0]
-        where = "".join(f"{part}: " for part in first["loc"])
-        raise click.UsageError(where + first["msg"].removeprefix("Value error, ")) from None
+        return read_rule(given)
+    except ValueError as error:
+        raise click.UsageError(str(error)) from None
 
 
 def _as_json(snapshot: "Snapshot") -> dict[str, Any]:
