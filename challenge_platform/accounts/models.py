@@ -6,6 +6,10 @@ from django.db import models, transaction
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
+LONGEST_NAME = 150
+LONGEST_AFFILIATION = 200
+LONGEST_TOKEN_NAME = 100
+
 
 class UserManager(BaseUserManager["User"]):
     @transaction.atomic
@@ -24,8 +28,8 @@ class UserManager(BaseUserManager["User"]):
 
 class User(AbstractBaseUser):
     email = models.EmailField(unique=True)
-    name = models.CharField("full name", max_length=150)
-    affiliation = models.CharField(max_length=200)
+    name = models.CharField("full name", max_length=LONGEST_NAME)
+    affiliation = models.CharField(max_length=LONGEST_AFFILIATION)
     is_active = models.BooleanField(default=True)
     is_admin = models.BooleanField(default=False)
     may_create_challenges = models.BooleanField(default=False)
@@ -59,7 +63,7 @@ class User(AbstractBaseUser):
 
 class Token(models.Model):
     user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
-    name = models.CharField(max_length=100)
+    name = models.CharField(max_length=LONGEST_TOKEN_NAME)
     digest = models.CharField(max_length=64, unique=True)
     created_at = models.DateTimeField(default=timezone.now)
 

@@ -3,6 +3,8 @@ from typing import Any
 from django import forms
 from django.http import HttpRequest
 
+from .models import LONGEST_AFFILIATION, LONGEST_NAME
+
 
 class LineField(forms.CharField):
     """One line, since names go into mail, tables and certificates."""
@@ -12,9 +14,11 @@ class LineField(forms.CharField):
 
 
 class PersonForm(forms.Form):
-    name = LineField(label="Full name", max_length=150, widget=forms.TextInput({"autocomplete": "name"}))
+    name = LineField(
+        label="Full name", max_length=LONGEST_NAME, widget=forms.TextInput({"autocomplete": "name"})
+    )
     affiliation = LineField(
-        max_length=200,
+        max_length=LONGEST_AFFILIATION,
         help_text="Your university, hospital or company.",
         widget=forms.TextInput({"autocomplete": "organization"}),
     )

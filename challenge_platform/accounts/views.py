@@ -13,7 +13,7 @@ from requests import RequestException
 
 from ..plumbing.core.views import errors_on
 from . import floods
-from .models import User
+from .models import LONGEST_TOKEN_NAME, User
 from .signup import LineField
 from .tokens import create_token, revoke_token
 
@@ -25,7 +25,9 @@ class ResendForm(forms.Form):
 
 
 class TokenForm(forms.Form):
-    name = LineField(max_length=100, help_text="Where you will use it, such as “cluster” or “laptop”.")
+    name = LineField(
+        max_length=LONGEST_TOKEN_NAME, help_text="Where you will use it, such as “cluster” or “laptop”."
+    )
 
 
 def resend(request: HttpRequest) -> HttpResponse:

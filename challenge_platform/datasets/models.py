@@ -8,6 +8,7 @@ from ..accounts.models import User
 from ..challenges.models import Challenge
 from ..challenges.setting import setting
 from ..plumbing.files.models import StoredFile
+from ..teams.models import LONGEST_TEAM_NAME
 
 
 class Dataset(models.Model):
@@ -69,7 +70,7 @@ class Download(models.Model):
 
     challenge = models.ForeignKey(Challenge, models.CASCADE, related_name="downloads")
     user = models.ForeignKey(User, models.PROTECT, null=True, related_name="downloads")
-    team_name = models.CharField(max_length=80, blank=True)
+    team_name = models.CharField(max_length=LONGEST_TEAM_NAME, blank=True)
     file_name = models.TextField()
     sha256 = models.CharField(max_length=64)
     resumed = models.BooleanField(default=False)

@@ -2,17 +2,20 @@ from typing import Any
 
 from django import forms
 
+from ..plumbing.core.refusals import LONGEST_REASON
 from .publishing import LONGEST_CORRECTION
 
 BOX = forms.Textarea({"rows": 2})
 
 
 class UnfreezeForm(forms.Form):
-    reason = forms.CharField(max_length=1000, widget=BOX, help_text="It goes into the audit log.")
+    reason = forms.CharField(max_length=LONGEST_REASON, widget=BOX, help_text="It goes into the audit log.")
 
 
 class AwardsForm(forms.Form):
-    reason = forms.CharField(max_length=1000, widget=BOX, help_text="It is listed with the results.")
+    reason = forms.CharField(
+        max_length=LONGEST_REASON, widget=BOX, help_text="It is listed with the results."
+    )
 
 
 class PublishForm(forms.Form):

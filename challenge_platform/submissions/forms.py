@@ -2,7 +2,9 @@ from typing import Any
 
 from django import forms
 
+from ..plumbing.core.refusals import LONGEST_REASON
 from ..plumbing.uploads.forms import UploadField, UploadWidget
+from ..teams.models import LONGEST_TEAM_NAME
 from .models import METHOD_FIELDS, Submission
 
 
@@ -14,7 +16,7 @@ class OrganizerUploadForm(forms.Form):
     baseline = forms.CharField(
         label="Name of the baseline",
         help_text="A baseline is on the board, unranked. Without a name it is a trial, for organizers only.",
-        max_length=80,
+        max_length=LONGEST_TEAM_NAME,
         required=False,
     )
     upload = UploadField(label="Results")
@@ -38,4 +40,6 @@ class ConfirmForm(forms.ModelForm[Submission]):
 
 
 class VoidForm(forms.Form):
-    reason = forms.CharField(max_length=1000, help_text="The team is told, and gets its attempt back.")
+    reason = forms.CharField(
+        max_length=LONGEST_REASON, help_text="The team is told, and gets its attempt back."
+    )

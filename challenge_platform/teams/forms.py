@@ -3,12 +3,12 @@ from typing import Any
 from django import forms
 
 from ..challenges.models import Challenge, Terms
-from .models import Team
+from .models import LONGEST_ANSWER, LONGEST_COMMERCIAL_INTEREST, LONGEST_TEAM_NAME, Team
 
 
 class FoundForm(forms.Form):
     name = forms.CharField(
-        label="Team name", max_length=80, help_text="Shown on leaderboards and in the paper."
+        label="Team name", max_length=LONGEST_TEAM_NAME, help_text="Shown on leaderboards and in the paper."
     )
 
 
@@ -30,7 +30,7 @@ class ApplicationForm(forms.Form):
     commercial_interest = forms.CharField(
         label="If so, which?",
         help_text="The company and its part in your entry. This is published with the results.",
-        max_length=500,
+        max_length=LONGEST_COMMERCIAL_INTEREST,
         required=False,
     )
 
@@ -41,7 +41,7 @@ class ApplicationForm(forms.Form):
         for name, question in zip(self.answer_fields, challenge.questions, strict=True):
             self.fields[name] = forms.CharField(
                 label=question,
-                max_length=5000,
+                max_length=LONGEST_ANSWER,
                 widget=forms.Textarea({"rows": 3}),
                 initial=earlier.get(question),
             )

@@ -8,6 +8,10 @@ from django.utils import timezone
 from ..accounts.models import User
 from ..challenges.models import Challenge, Terms
 
+LONGEST_TEAM_NAME = 80
+LONGEST_ANSWER = 5000
+LONGEST_COMMERCIAL_INTEREST = 500
+
 
 def new_invitation_code() -> str:
     return secrets.token_urlsafe(18)
@@ -27,7 +31,7 @@ class Team(models.Model):
         REVOKED = "revoked"
 
     challenge = models.ForeignKey(Challenge, models.CASCADE, related_name="teams")
-    name = models.CharField(max_length=80)
+    name = models.CharField(max_length=LONGEST_TEAM_NAME)
     kind = models.CharField(max_length=10, choices=Kind, default=Kind.COMPETITOR)
     state = models.CharField(max_length=10, choices=State, default=State.DRAFT)
     invitation_code = models.CharField(max_length=40, unique=True, default=new_invitation_code)

@@ -9,6 +9,7 @@ from rest_framework import serializers
 from ...accounts.models import Mail, User
 from ...challenges.models import AuditEntry
 from ...leaderboards.states import BoardState
+from ...plumbing.core.refusals import LONGEST_REASON
 from ..administration import outbox, oversight, people
 from .account import AccountSerializer
 from .challenges import AuditEntrySerializer
@@ -46,7 +47,9 @@ class RightsSerializer(Plain):
     is_admin = serializers.BooleanField(required=False)
     may_create_challenges = serializers.BooleanField(required=False)
     is_active = serializers.BooleanField(required=False)
-    reason = serializers.CharField(required=False, max_length=1000, help_text="Needed with `is_active`.")
+    reason = serializers.CharField(
+        required=False, max_length=LONGEST_REASON, help_text="Needed with `is_active`."
+    )
 
 
 class LinkSerializer(Plain):

@@ -9,6 +9,7 @@ from django.urls import path
 from rest_framework import serializers
 
 from ...challenges.routes import CHALLENGE, PHASE
+from ...plumbing.core.refusals import LONGEST_REASON
 from ...submissions import review
 from ...submissions.models import Allowance
 from ...teams import applications, membership
@@ -32,7 +33,7 @@ class AllowanceSerializer(Model):
     extra_attempts = serializers.IntegerField(
         required=False, min_value=0, max_value=review.MAX_EXTRA_ATTEMPTS
     )
-    reason = serializers.CharField(max_length=1000)
+    reason = serializers.CharField(max_length=LONGEST_REASON)
 
     class Meta:
         model = Allowance

@@ -21,7 +21,7 @@ from ...leaderboards.models import Comparison, Publication
 from ...leaderboards.states import State
 from ...leaderboards.status import Status
 from ...leaderboards.views.public import exported
-from ...plumbing.core.refusals import Invalid
+from ...plumbing.core.refusals import LONGEST_REASON, Invalid
 from ...plumbing.files.responses import download
 from .endpoint import Endpoint, Who, operation
 from .shapes import Model, Plain, ReasonSerializer
@@ -128,7 +128,7 @@ class RuleChoiceSerializer(Plain):
     reason = serializers.CharField(
         default="",
         allow_blank=True,
-        max_length=1000,
+        max_length=LONGEST_REASON,
         help_text="Needed, and public, once teams have submitted.",
     )
 

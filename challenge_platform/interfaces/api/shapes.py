@@ -11,6 +11,7 @@ from ...accounts.models import User
 from ...challenges.models import LONGEST_SLUG
 from ...challenges.setting import settings_of
 from ...editing.validation import YEARS
+from ...plumbing.core.refusals import LONGEST_REASON
 from ...plumbing.files.models import StoredFile
 
 Plain = serializers.Serializer[Any]
@@ -60,7 +61,7 @@ class ErrorSerializer(Plain):
 
 
 class ReasonSerializer(Plain):
-    reason = serializers.CharField(max_length=1000, help_text="It goes into the audit log.")
+    reason = serializers.CharField(max_length=LONGEST_REASON, help_text="It goes into the audit log.")
 
 
 class RuleChangeSerializer(Plain):
@@ -68,7 +69,7 @@ class RuleChangeSerializer(Plain):
         required=False,
         allow_blank=True,
         write_only=True,
-        max_length=1000,
+        max_length=LONGEST_REASON,
         help_text="Needed to change the rules once teams have submitted. It is listed with the results.",
     )
 

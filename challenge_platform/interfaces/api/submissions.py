@@ -28,7 +28,7 @@ from ...submissions.jobs import fault_of, place_in_queue
 from ...submissions.models import METHOD_FIELDS, Submission
 from ...submissions.scores import visible_results
 from ...teams.applications import organizers_team
-from ...teams.models import Team
+from ...teams.models import LONGEST_TEAM_NAME, Team
 from .endpoint import Endpoint, Who, operation
 from .files import FileEndpoint, IncomingSerializer
 from .shapes import FileSerializer, FindingSerializer, Model, Plain, ReasonSerializer
@@ -114,7 +114,9 @@ class NewSubmissionSerializer(IncomingSerializer, ConfirmationSerializer):
     )
     confirm = serializers.BooleanField(default=False, help_text="Spend an attempt.")
     baseline = serializers.CharField(
-        required=False, max_length=80, help_text="Organizers only: enter it, unranked, under this name."
+        required=False,
+        max_length=LONGEST_TEAM_NAME,
+        help_text="Organizers only: enter it, unranked, under this name.",
     )
     trial = serializers.BooleanField(default=False, help_text="Organizers only: score it, off the board.")
 

@@ -10,7 +10,7 @@ from rest_framework import serializers
 
 from ...challenges.routes import CHALLENGE
 from ...teams import applications, membership
-from ...teams.models import Membership, Team
+from ...teams.models import LONGEST_ANSWER, LONGEST_COMMERCIAL_INTEREST, LONGEST_TEAM_NAME, Membership, Team
 from .endpoint import Endpoint, Who, operation
 from .shapes import AddressSerializer, Model, Plain
 
@@ -50,7 +50,7 @@ class TeamSerializer(Model):
 
 
 class NewTeamSerializer(Plain):
-    name = serializers.CharField(max_length=80)
+    name = serializers.CharField(max_length=LONGEST_TEAM_NAME)
 
 
 class InvitationSerializer(Plain):
@@ -59,12 +59,14 @@ class InvitationSerializer(Plain):
 
 class ApplicationSerializer(Plain):
     answers = serializers.ListField(
-        child=serializers.CharField(max_length=5000),
+        child=serializers.CharField(max_length=LONGEST_ANSWER),
         default=list,
         help_text="One for each of the challenge's `questions`, in their order.",
     )
     commercial_interest = serializers.CharField(
-        allow_blank=True, max_length=500, help_text="Empty declares none. It is published with the results."
+        allow_blank=True,
+        max_length=LONGEST_COMMERCIAL_INTEREST,
+        help_text="Empty declares none. It is published with the results.",
     )
     terms_version = serializers.IntegerField(
         default=None, allow_null=True, help_text="The version of the terms that you have read and accept."

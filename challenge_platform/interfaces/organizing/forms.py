@@ -17,6 +17,7 @@ from ...challenges.setting import Setting, settings_of
 from ...editing.bundles.services import BLANK, PRESETS
 from ...editing.changes import is_under_way
 from ...editing.validation import MAX_TERMS_LENGTH, InvalidFields, time_zones
+from ...plumbing.core.refusals import LONGEST_REASON
 from ...plumbing.core.views import errors_on
 from ...plumbing.uploads.forms import UploadField
 from ...submissions.review import MAX_EXTRA_ATTEMPTS
@@ -64,7 +65,9 @@ class ChangeForm(ServiceForm):
             help_text = (
                 "Teams have submitted. A change of the rules needs one, and is listed with the results."
             )
-            self.fields["reason"] = forms.CharField(required=False, max_length=1000, help_text=help_text)
+            self.fields["reason"] = forms.CharField(
+                required=False, max_length=LONGEST_REASON, help_text=help_text
+            )
 
     def clean(self) -> None:
         if self.cleaned_data.get("version") not in (self.version, ""):
@@ -228,7 +231,7 @@ class OrganizerForm(ServiceForm):
 class AllowanceForm(ServiceForm):
     phase = forms.ModelChoiceField(Phase.objects.none(), empty_label=None)
     extra_attempts = forms.IntegerField(min_value=0, max_value=MAX_EXTRA_ATTEMPTS, required=False)
-    reason = forms.CharField(max_length=1000, label="Reason for the exception")
+    reason = forms.CharField(max_length=LONGEST_REASON, label="Reason for the exception")
 
     def __init__(self, data: Any, challenge: Challenge) -> None:
         super().__init__(data)
@@ -242,4 +245,4 @@ class AllowanceForm(ServiceForm):
 
 class DecisionForm(forms.Form):
     as_seen_at = forms.DateTimeField()
-    reason = forms.CharField(required=False, max_length=2000)
+    reason = forms.CharField(required=False, max_length=LONGEST_REASON)

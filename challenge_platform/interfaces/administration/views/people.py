@@ -4,6 +4,7 @@ from django.views.decorators.http import require_POST
 
 from ....accounts.credentials import needs_password
 from ....accounts.models import User
+from ....plumbing.core.refusals import LONGEST_REASON
 from ....plumbing.core.views import paginate, reporting
 from .. import oversight, people
 from .access import admin_view
@@ -14,7 +15,7 @@ def _to_person(person: User) -> HttpResponse:
 
 
 def _reason(request: HttpRequest) -> str:
-    return request.POST.get("reason", "").replace("\0", "")[:1000]
+    return request.POST.get("reason", "").replace("\0", "")[:LONGEST_REASON]
 
 
 def _page(request: HttpRequest, admin: User, pk: int, reset_link: str = "") -> HttpResponse:

@@ -13,7 +13,7 @@ from ....challenges.models import Award, Phase, Task
 from ....editing import parts
 from ....editing.overview import phase_setups
 from ....editing.validation import InvalidFields
-from ....plumbing.core.refusals import Conflict
+from ....plumbing.core.refusals import LONGEST_REASON, Conflict
 from ....plumbing.core.views import reporting
 from ....teams.access import organizer_view
 from ....teams.policy import Viewer
@@ -143,5 +143,5 @@ def move(request: HttpRequest, viewer: Viewer, kind: str, pk: int) -> HttpRespon
 def delete(request: HttpRequest, viewer: Viewer, kind: str, pk: int) -> HttpResponse:
     part, route = _find(viewer, kind, pk)
     with reporting(request, f"Deleted the {kind} “{part.title}”."):
-        parts.delete(actor(viewer), part, request.POST.get("reason", "")[:1000])
+        parts.delete(actor(viewer), part, request.POST.get("reason", "")[:LONGEST_REASON])
     return back(viewer, route)

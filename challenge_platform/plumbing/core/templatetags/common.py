@@ -10,6 +10,7 @@ from django.utils.http import urlencode
 from django.utils.safestring import mark_safe
 
 from ..markdown import to_html
+from ..refusals import LONGEST_REASON
 from ..windows import in_utc
 
 register = template.Library()
@@ -23,6 +24,11 @@ def site_name() -> str:
 @register.simple_tag
 def site_url() -> str:
     return settings.SITE_URL
+
+
+@register.simple_tag
+def longest_reason() -> int:
+    return LONGEST_REASON
 
 
 @register.filter
