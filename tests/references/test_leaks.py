@@ -29,7 +29,7 @@ BLANK = nnunet.nifti(nnunet.mask(0) * 0)
 IMAGE = nnunet.nifti(nnunet.mask(0).astype("i2") + 9)
 REFERENCE = make.zipped(
     {
-        "test/task.toml": 'kind = "segmentation"',
+        "test/task.toml": 'kind = "segmentation"\nempty = "perfect"',
         "test/images/kidney_001.nii.gz": IMAGE,
         **{f"test/masks/a/{name}": mask for name, mask in MASKS.items()},
         **{f"test/masks/a/healthy_{number}.nii.gz": BLANK for number in (1, 2)},
