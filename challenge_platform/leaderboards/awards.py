@@ -22,7 +22,7 @@ def settle(task: Task) -> None:
 
 
 def keep_with(phase: Phase) -> None:
-    """After a reordering. That is listed as no change of the rules, so it must not move the awards."""
+    """Keep the awards with this phase although the phases were reordered, which is no change of the rules."""
     if phase.first_submitted_at and phase not in phase.task.award_phases():
         Phase.objects.filter(pk=phase.pk).update(gives_awards=True)
 

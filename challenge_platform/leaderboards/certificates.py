@@ -7,10 +7,10 @@ from ..plumbing.core.refusals import Denied
 from ..teams.access import signed_in
 from ..teams.models import Team
 from ..teams.policy import Viewer
-from . import editions
-from .board import Place
+from . import showing
 from .exports import Published
 from .models import RosterName
+from .ranking import Place
 
 
 @dataclass
@@ -24,13 +24,15 @@ class Certificate:
 def certificate_of(viewer: Viewer, phase: Phase, team: int) -> Certificate:
     """By the latest publication. It names the members at the freeze: for them, the team and organizers."""
     user = signed_in(viewer.user)
-    edition = editions.published(phase)
-    assert edition.board and edition.published
-    place = next((place for place in edition.board.places if place.team_id == team), None)
+    leaderboard = showing.published(phase)
+    assert leaderboard.ranking and leaderboard.published
+    place = next((place for place in leaderboard.ranking.places if place.team_id == team), None)
     if not (place and place.has_certificate):
         raise Http404("That team has no certificate.")
     names = RosterName.objects.filter(roster__phase=phase, roster__team=team).order_by("name")
     is_member = Team.objects.get(pk=team).approved_people().contains(user)
     if not (viewer.is_organizer or is_member or names.filter(user=user).exists()):
         raise Denied("Only the team and the organizers can print its certificate.")
-    return Certificate(place, len(edition.board.ranked), [each.name for each in names], edition.published)
+    return Certificate(
+        place, len(leaderboard.ranking.ranked), [each.name for each in names], leaderboard.published
+    )

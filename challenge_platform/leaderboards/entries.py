@@ -1,128 +1,172 @@
-"""Each team's entry that counts, with its per-case values. For workers: it needs NumPy."""
+"""What a ranking is computed from: which entries may count, and under which rule."""
 
-from collections.abc import Iterable, Mapping
-from functools import lru_cache
-from uuid import UUID
+import hashlib
+import json
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
 
 from django.db.models import QuerySet
-from pydantic import PrivateAttr
 
-from evaluation.ranking.order import best_entry
-from evaluation.ranking.records import Contender
-from evaluation.ranking.rule import ResolvedRule
-from evaluation.ranking.scoring import Scoring
-from evaluation.ranking.snapshot import Entry, Method
+from evaluation.problems import Refused
+from evaluation.ranking import snapshot
+from evaluation.ranking.rule import ResolvedRule, Rule
 
-from ..challenges.models import Phase, Reference
-from ..submissions.models import Result
-from .basis import Basis, Entrant, digest
-from .models import Standings
+from ..challenges.models import AuditEntry, Challenge, Phase, Reference
+from ..challenges.policy import reference_of
+from ..plumbing.core.refusals import Conflict
+from ..submissions.arrivals import EARLIEST_FIRST, Arrival
+from ..submissions.models import Result, Submission
+from ..teams.models import Team
+from .models import Freeze
 
-Counted = list[tuple[Entrant, Entry]]  # earliest first
+if TYPE_CHECKING:
+    from evaluation.ranking.scoring import Scoring
 
-KEPT_VALUES = 5000  # an entry with more is read again each time, so that memory does not grow with the teams
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts, default=str).encode()).hexdigest()
 
 
-class StoredEntry(Entry):
-    """Ranks by its stored scores, and reads its cases only when a ranking needs them."""
+def rule_of(phase: Phase) -> ResolvedRule:
+    try:
+        return Rule.model_validate(phase.rule).resolve(reference_of(phase).description)
+    except Refused as refused:  # a corrected reference may have other metrics
+        raise Conflict(f"{refused.problems[0]}. Choose another rule.") from None
 
-    _result: Result = PrivateAttr()
-    _kept: list[Contender] = PrivateAttr(default_factory=list)  # a list, so that copies share it
+
+def rule_changes(challenge: Challenge) -> QuerySet[AuditEntry]:
+    return challenge.audit_log.filter(is_rule_change=True).order_by("pk")
+
+
+def as_published(change: AuditEntry) -> snapshot.RuleChange:
+    reason = f" Reason: {change.reason}" if change.reason else ""
+    return snapshot.RuleChange(at=change.at, description=f"{change.summary.rstrip('.')}.{reason}")
+
+
+def contending(phase: Phase) -> QuerySet[Submission]:
+    """The submissions of teams that can be on the board."""
+    return phase.submissions.filter(team__disqualified_for="").exclude(team__kind=Team.Kind.TRIAL)
+
+
+class TeamEntries(NamedTuple):
+    """A team and the results of its entries. The fields and their order go into stored digests."""
+
+    pk: int
+    name: str
+    baseline: bool
+    disqualified_for: str
+    results: list[int]  # earliest first
+
+
+@dataclass
+class Entries:
+    """A phase's scored entries, up to its freeze if it has one, with the rule and the awards.
+
+    It reads each thing once, so `digest` describes exactly what a ranking was computed from.
+    """
+
+    phase: Phase
+    freeze: Freeze | None
+
+    @classmethod
+    def current(cls, phase_id: object) -> "Entries | None":
+        """None if the phase was deleted."""
+        phases = Phase.objects.select_related("task__challenge", "reference__file")
+        phase = phases.filter(pk=str(phase_id)).first()
+        if phase is None:
+            return None
+        return cls(phase, Freeze.objects.filter(phase=phase).defer("ranking").first())
 
     @property
-    def known_scores(self) -> Mapping[str, float | None]:
-        return self._result.scores
+    def frozen_at(self) -> datetime | None:
+        return self.freeze.frozen_at if self.freeze else None
 
     @property
-    def failure_count(self) -> int:
-        return self._result.failure_count
+    def reference(self) -> Reference:
+        return reference_of(self.phase)
 
-    def loaded(self) -> Contender:
-        if self._kept:
-            return self._kept[0]
-        record = Result.objects.select_related("observations").get(pk=self._result.pk).whole_record()
-        loaded = Contender.model_construct(
-            id=self.id,
-            cases=record.ranked_cases(),
-            observations=record.observations,
-            failures=record.failures,
+    @property
+    def secret_seed(self) -> str:
+        """Empty unless the board is sealed."""
+        return self.phase.secret_seed if self.phase.is_sealed else ""
+
+    @cached_property
+    def scoring(self) -> "Scoring":
+        """For workers: it needs NumPy."""
+        from evaluation.ranking.scoring import Scoring
+
+        return Scoring.of(self.reference.description, self.secret_seed)
+
+    @cached_property
+    def rule(self) -> ResolvedRule:
+        return rule_of(self.phase)
+
+    @cached_property
+    def _scored(self) -> list[tuple[int, int, Arrival]]:
+        """Each result that may count, with its team and its entry's arrival. Earliest first."""
+        scored = Result.objects.filter(
+            reference=self.reference, submission__phase=self.phase, submission__state=Submission.State.SCORED
         )
-        values = sum(map(len, loaded.cases.values())) + sum(map(len, loaded.observations.values()))
-        if values <= KEPT_VALUES:
-            self._kept.append(loaded)
-        return loaded
+        if self.freeze:
+            scored = scored.filter(submission__sequence__lte=self.freeze.sequence)
+        order = [f"submission__{field}" for field in EARLIEST_FIRST]
+        rows = scored.order_by(*order, "pk").values_list("pk", "submission__team", *order)
+        return [(result, team, Arrival(sequence, at)) for result, team, sequence, at in rows]
 
+    @cached_property
+    def arrivals(self) -> dict[int, Arrival]:
+        """By result."""
+        return {result: arrival for result, _, arrival in self._scored}
 
-def read(results: Iterable[int]) -> dict[int, Entry]:
-    """By result, and as yet without their team."""
-    entries: dict[int, Entry] = {}
-    for result in Result.objects.filter(pk__in=results).select_related("submission__file").defer("data"):
-        sent = result.submission
-        method = Method(
-            name=sent.method_name,
-            automation=sent.automation,
-            run_time=sent.run_time,
-            software=sent.software,
-            hardware=sent.hardware,
-        )
-        entry = StoredEntry(
-            id=str(sent.pk), team="", method=method, confirmed_at=sent.confirmed_at, sha256=sent.file.sha256
-        )
-        entry._result = result
-        entries[result.pk] = entry
-    return entries
+    @cached_property
+    def _all_teams(self) -> list[TeamEntries]:
+        results = defaultdict(list)
+        for result, team, _ in self._scored:
+            results[team].append(result)
+        teams = self.phase.challenge.teams.exclude(kind=Team.Kind.TRIAL)
+        return [
+            TeamEntries(pk, name, kind == Team.Kind.BASELINE, reason, results[pk])
+            for pk, name, kind, reason in teams.values_list("pk", "name", "kind", "disqualified_for")
+            if pk in results
+        ]
 
+    @property
+    def teams(self) -> list[TeamEntries]:
+        return [team for team in self._all_teams if not team.disqualified_for]
 
-def results_of(entries: Iterable[Entry], reference: Reference) -> QuerySet[Result]:
-    return reference.results.filter(submission__in=[UUID(entry.id) for entry in entries])
+    @property
+    def disqualified(self) -> list[snapshot.Disqualified]:
+        return [
+            snapshot.Disqualified(id=str(team.pk), team=team.name, reason=team.disqualified_for)
+            for team in self._all_teams
+            if team.disqualified_for
+        ]
 
+    @cached_property
+    def rule_changes(self) -> list[snapshot.RuleChange]:
+        return [as_published(change) for change in rule_changes(self.phase.challenge)]
 
-def best_of(team: Entrant, entries: dict[int, Entry], rule: ResolvedRule, scoring: Scoring) -> int:
-    best = best_entry([entries[pk] for pk in team.results], rule, scoring)
-    return next(pk for pk in team.results if entries[pk] is best)
+    @cached_property
+    def awards(self) -> list[snapshot.Award]:
+        awards = self.phase.awards().exclude(places=0).values("title", "places", "certificate")
+        return [snapshot.Award(**award) for award in awards]
 
+    @property
+    def titles(self) -> dict[str, str]:
+        phase = self.phase
+        return {"challenge": phase.challenge.title, "task": phase.task.title, "phase": phase.title}
 
-def _named(entry: Entry, team: Entrant) -> Entry:
-    return entry.model_copy(update={"team": team.name, "baseline": team.baseline})
+    @cached_property
+    def digest(self) -> str:
+        """Changes with anything that could change a score, a rank or an award."""
+        rules = self.rule, self.phase.counts, self.reference.pk, self.awards
+        sealing = ["sealed"] if self.phase.is_sealed else []
+        return digest(self.frozen_at, self._all_teams, *rules, *sealing)
 
-
-@lru_cache(maxsize=4)
-def _in_memory(reference_key: str, reference: int) -> dict[int, Entry]:
-    """The entries that counted when this process last looked. A result never changes."""
-    return {}
-
-
-def counted(basis: Basis) -> tuple[Counted, dict[str, int]]:
-    """Also gives `Standings.bests`. Only the results of teams that have changed since are read."""
-    bests = {}
-    picks = {team.pk: team.results[-1] for team in basis.entrants}
-    if basis.phase.counts == Phase.Counts.BEST:
-        known = Standings.objects.filter(phase=basis.phase).values_list("bests", flat=True).first() or {}
-        rule = basis.rule.model_dump_json()
-        for team in basis.entrants:
-            if len(team.results) > 1:
-                key = digest(rule, team.results)
-                picks[team.pk] = bests[key] = known.get(key) or best_of(
-                    team, read(team.results), basis.rule, basis.scoring
-                )
-
-    memory, wanted = _in_memory(basis.reference.file.key, basis.reference.pk), set(picks.values())
-    for result in memory.keys() - wanted:
-        del memory[result]
-    memory.update(read(wanted - memory.keys()))
-    teams = sorted(basis.entrants, key=lambda team: (basis.arrivals[picks[team.pk]], team.pk))
-    return [(team, _named(memory[picks[team.pk]], team)) for team in teams], bests
-
-
-def no_better(basis: Basis) -> list[str]:
-    """Where the best entry counts: those since the freeze, of teams whose best came before it."""
-    if basis.freeze is None or basis.phase.counts != Phase.Counts.BEST:
-        return []
-    found = []
-    for team in Basis(basis.phase, None).entrants:
-        late = [result for result in team.results if result not in basis.arrivals]
-        if late:
-            own = read(team.results)
-            if best_of(team, own, basis.rule, basis.scoring) not in late:
-                found += [own[result].id for result in late]
-    return found
+    @cached_property
+    def context(self) -> str:
+        """A digest of titles and rule changes. New ones outdate a snapshot, but not a publication."""
+        return digest(self.titles, self.rule_changes)

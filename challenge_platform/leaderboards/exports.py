@@ -1,4 +1,4 @@
-"""A board for machines, with every digit. The JSON is also what the API answers."""
+"""A leaderboard for machines, with every digit. The JSON is also what the API answers."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -13,9 +13,8 @@ from evaluation.report.spreadsheet import csv_bytes
 from evaluation.results import Metric
 
 from ..plumbing.core.links import absolute
-from .board import Board, Place
-from .models import Publication
-from .states import State
+from . import ranking as stored
+from .models import Publication, State
 
 
 class Published(BaseModel):
@@ -36,7 +35,7 @@ class Published(BaseModel):
         )
 
 
-class Standing(BaseModel):
+class Place(BaseModel):
     rank: int | None = Field(description="Null for a baseline.")
     team: str
     team_id: int
@@ -55,7 +54,7 @@ class Standing(BaseModel):
     awards: list[str]
 
     @classmethod
-    def of(cls, place: Place, board: Board) -> Self:
+    def of(cls, place: stored.Place, ranking: stored.Ranking) -> Self:
         return cls(
             rank=place.rank,
             team=place.team,
@@ -65,7 +64,7 @@ class Standing(BaseModel):
             scores=place.values,
             failures=place.failures,
             rank_interval=list(place.interval) if place.interval else None,
-            tie_note=wording.tie_note(place, board.metrics),
+            tie_note=wording.tie_note(place, ranking.metrics),
             method=place.method,
             submission=place.id,
             confirmed_at=place.confirmed_at,
@@ -75,7 +74,7 @@ class Standing(BaseModel):
 
 
 class ShownMetric(Metric):
-    # A metric of the whole set has none. Clients of 0.1.0 would refuse a third value.
+    # Left out for a metric of the whole set, because clients of 0.1.0 would refuse the value "set".
     over_cases: Literal["mean", "max", "set"] = Field("mean", exclude_if=lambda value: value == "set")
 
 
@@ -87,29 +86,35 @@ class Leaderboard(BaseModel):
     rule: ResolvedRule | None = None
     statement: str = Field("", description="The rule in plain words.")
     metrics: list[ShownMetric] = []
-    ranking: list[Standing] = Field([], description="Best first.")
+    ranking: list[Place] = Field([], description="Best first.")
     disqualified: list[Disqualified] = Field([], description="Listed once the board is frozen.")
     rule_changes: list[RuleChange] = Field([], description="Listed once the board is frozen.")
 
     @classmethod
     def of(
-        cls, state: State, board: Board | None, frozen_at: datetime | None, published: Published | None
+        cls,
+        state: State,
+        ranking: stored.Ranking | None,
+        frozen_at: datetime | None,
+        published: Published | None,
     ) -> Self:
         document = cls(state=state, frozen_at=frozen_at, publication=published)
-        if board:
-            document.updated_at = board.updated_at
-            document.metrics = [ShownMetric(**dict(metric)) for metric in board.metrics]
-            document.rule, document.statement = board.rule, board.statement
-            document.ranking = [Standing.of(place, board) for place in board.places]
-            document.disqualified, document.rule_changes = board.disqualified, board.rule_changes
+        if ranking:
+            document.updated_at = ranking.updated_at
+            document.metrics = [ShownMetric(**dict(metric)) for metric in ranking.metrics]
+            document.rule = ranking.rule
+            document.statement = ranking.statement
+            document.ranking = [Place.of(place, ranking) for place in ranking.places]
+            document.disqualified = ranking.disqualified
+            document.rule_changes = ranking.rule_changes
         return document
 
 
-def as_csv(board: Board | None) -> bytes:
-    keys = [metric.key for metric in board.metrics] if board else []
+def as_csv(ranking: stored.Ranking | None) -> bytes:
+    keys = [metric.key for metric in ranking.metrics] if ranking else []
     head = ["rank", "team", "baseline", "score", *keys, "failures", "rank_lower", "rank_upper", "tie_note"]
     rows: list[Sequence[object]] = [[*head, "method", "submission", "confirmed_at", "submissions", "awards"]]
-    for row in [Standing.of(place, board) for place in board.places] if board else []:
+    for row in [Place.of(place, ranking) for place in ranking.places] if ranking else []:
         team = row.rank, row.team, "yes" if row.baseline else "no"
         scores = row.score, *(row.scores[key] for key in keys), row.failures
         interval = row.rank_interval or (None, None)

@@ -12,7 +12,7 @@ from ..plumbing.core.windows import in_utc
 from ..plumbing.jobs.queue import enqueue
 from ..submissions.arrivals import arrive
 from . import awards, rosters
-from .basis import contending, rule_of
+from .entries import contending, rule_of
 from .jobs import SNAPSHOT
 from .models import Freeze
 
@@ -42,7 +42,7 @@ def freeze(actor: User | None, phase: Phase) -> Freeze:
     )
     awards.settle(phase.task)
     record(actor, phase.challenge, "board.freeze", f"Froze the leaderboard of {phase}")
-    boards.board_changed(phase)  # the standings ask for the snapshot
+    boards.board_changed(phase)  # `live.update_ranking` then asks for the snapshot
     return frozen
 
 
@@ -73,13 +73,14 @@ def take_snapshot_later(phase: Phase) -> None:
 
 
 def find_freeze(phase: Phase) -> Freeze | None:
-    return Freeze.objects.filter(phase=phase).select_related("snapshot", "report").defer("board").first()
+    return Freeze.objects.filter(phase=phase).select_related("snapshot", "report").defer("ranking").first()
 
 
 def freeze_of(phase: Phase) -> Freeze:
-    if frozen := find_freeze(phase):
-        return frozen
-    raise Conflict("This leaderboard is not frozen.")
+    frozen = find_freeze(phase)
+    if frozen is None:
+        raise Conflict("This leaderboard is not frozen.")
+    return frozen
 
 
 def ready_freeze(phase: Phase) -> Freeze:

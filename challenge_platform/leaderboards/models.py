@@ -1,4 +1,5 @@
 import uuid
+from typing import Literal
 
 from django.db import models
 from django.urls import reverse
@@ -9,24 +10,27 @@ from ..plumbing.core.models import AppendOnly
 from ..plumbing.files.models import StoredFile
 from ..teams.models import Team
 
+State = Literal["live", "freezing", "frozen", "final"]  # of a leaderboard
 
-class Standings(models.Model):
-    """A phase's board as a worker last computed it."""
 
-    phase = models.OneToOneField(Phase, models.CASCADE, primary_key=True, related_name="standings")
+class LiveRanking(models.Model):
+    """A phase's `Ranking` as a worker last computed it."""
+
+    phase = models.OneToOneField(Phase, models.CASCADE, primary_key=True, related_name="live_ranking")
     version = models.PositiveIntegerField(default=0, help_text="The `Phase.board_version` that it reflects.")
-    stamp = models.UUIDField(default=uuid.uuid4, help_text="New whenever `board` is: the key to caches.")
+    stamp = models.UUIDField(default=uuid.uuid4, help_text="New whenever `ranking` is: the key to caches.")
     ranked = models.CharField(max_length=64, blank=True, help_text="A digest of rule and counted entries.")
     bests = models.JSONField(default=dict, help_text="A digest of rule and a team's results -> the best.")
     no_better = models.JSONField(default=list, help_text="Entries after the freeze that beat no earlier one.")
-    board = models.JSONField(null=True)
+    ranking = models.JSONField(db_column="board", null=True)
 
 
 class Freeze(models.Model):
-    """Only the entries up to `sequence` count. Unfreezing deletes the row.
+    """An organizer's cut: only the entries that arrived up to `sequence` count.
 
-    The instant never moves. If what counts up to it does (an entry is voided, a reference corrected), the
-    snapshot is taken again.
+    It waits until those are scored. A worker then takes the snapshot, which holds all there is to publish,
+    and the freeze is ready. The cut never moves, but if what counts up to it does (an entry is voided, a
+    reference corrected), the snapshot is taken again. Unfreezing deletes the row.
     """
 
     class State(models.TextChoices):
@@ -44,10 +48,18 @@ class Freeze(models.Model):
     # The snapshot as it enters a publication's hash, so that publishing need not parse it.
     canonical = models.ForeignKey(StoredFile, models.PROTECT, null=True, related_name="+")
     reference = models.ForeignKey(Reference, models.CASCADE, null=True, related_name="+")
-    basis = models.CharField(max_length=64, blank=True, help_text="The snapshot's `Basis.digest`.")
-    context = models.CharField(max_length=64, blank=True, help_text="The snapshot's `Basis.context`.")
+    digest = models.CharField(
+        db_column="basis", max_length=64, blank=True, help_text="The snapshot's `Entries.digest`."
+    )
+    context = models.CharField(max_length=64, blank=True, help_text="The snapshot's `Entries.context`.")
     stamp = models.UUIDField(default=uuid.uuid4)
-    board = models.JSONField(null=True)
+    ranking = models.JSONField(db_column="board", null=True)
+
+
+def unpublished_state(freeze_state: str | None) -> State:
+    if freeze_state is None:
+        return "live"
+    return "frozen" if freeze_state == Freeze.State.READY else "freezing"
 
 
 class Roster(models.Model):
@@ -71,6 +83,12 @@ class RosterName(models.Model):
 
 
 class Publication(AppendOnly):
+    """A freeze's snapshot, made final and public by an admin. `file` is what `verify` checks.
+
+    The first ends its phase. None is ever changed or deleted: a correction is a new version with a public
+    reason, and the earlier ones stay readable.
+    """
+
     phase = models.ForeignKey(Phase, models.PROTECT, related_name="publications")
     version = models.PositiveIntegerField()
     published_at = models.DateTimeField()
@@ -78,10 +96,12 @@ class Publication(AppendOnly):
     correction = models.TextField(blank=True, help_text="Why it replaces the version before. Public.")
     frozen_at = models.DateTimeField()
     reference = models.ForeignKey(Reference, models.PROTECT, related_name="+")
-    basis = models.CharField(max_length=64)
+    digest = models.CharField(db_column="basis", max_length=64)
     content_hash = models.CharField(max_length=64)
     file = models.ForeignKey(StoredFile, models.PROTECT, related_name="+")
-    board = models.JSONField()
+    ranking = models.JSONField(
+        db_column="board",
+    )
 
     class Meta:
         ordering = ["-version"]

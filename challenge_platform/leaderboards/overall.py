@@ -8,8 +8,8 @@ from evaluation.ranking.overall import overall
 
 from ..challenges.models import Phase
 from ..teams.policy import Viewer
-from . import editions
-from .editions import Edition
+from . import showing
+from .showing import Leaderboard
 
 
 @dataclass
@@ -17,7 +17,7 @@ class Listed:
     """A phase, with its board or with why this viewer may not see it."""
 
     phase: Phase
-    edition: Edition | None = None
+    leaderboard: Leaderboard | None = None
     hidden: str = ""
     unentered: bool = False  # it has closed without an entry, so it will never be published
 
@@ -51,11 +51,14 @@ def unentered(viewer: Viewer) -> set[int]:
 
 
 def listed(viewer: Viewer, slug: str | None = None) -> list[Listed]:
-    phases, empty = viewer.challenge.phases(), unentered(viewer)
+    phases = viewer.challenge.phases()
+    empty = unentered(viewer)
     boards = []
-    for phase, found in editions.visible(viewer, list(phases.filter(slug=slug) if slug else phases)).items():
-        edition, hidden = (found, "") if isinstance(found, Edition) else (None, str(found))
-        boards.append(Listed(phase, edition, hidden, phase.pk in empty))
+    for phase, found in showing.visible(viewer, list(phases.filter(slug=slug) if slug else phases)).items():
+        if isinstance(found, Leaderboard):
+            boards.append(Listed(phase, leaderboard=found, unentered=phase.pk in empty))
+        else:
+            boards.append(Listed(phase, hidden=str(found), unentered=phase.pk in empty))
     return boards
 
 
@@ -68,18 +71,20 @@ def overall_rankings(boards: list[Listed]) -> list[Overall]:
     rankings = []
     for slug, group in by_slug.items():
         entered = {
-            b.phase: b.edition for b in group if b.edition and b.edition.table and b.edition.table.teams
+            b.phase: b.leaderboard
+            for b in group
+            if b.leaderboard and b.leaderboard.table and b.leaderboard.table.teams
         }
         if len(entered) > 1:
             left_out = [board.phase for board in group if board.hidden]
-            is_final = all(board.edition and board.edition.state == "final" for board in group)
+            is_final = all(board.leaderboard and board.leaderboard.state == "final" for board in group)
             rankings.append(Overall(slug, list(entered), left_out, is_final, _places(*entered.values())))
     return rankings
 
 
 @lru_cache(4)
-def _places(*tasks: Edition) -> list[OverallPlace]:
-    ranked = [task.board.ranked for task in tasks if task.board]
+def _places(*tasks: Leaderboard) -> list[OverallPlace]:
+    ranked = [task.ranking.ranked for task in tasks if task.ranking]
     names = {str(place.team_id): place.team for places in ranked for place in places}
     rows = overall({str(k): {str(p.team_id): p.rank or 0 for p in places} for k, places in enumerate(ranked)})
     return [

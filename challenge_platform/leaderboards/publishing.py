@@ -22,11 +22,11 @@ from ..plumbing.jobs.models import Job
 from ..plumbing.jobs.queue import enqueue, finishing
 from ..plumbing.jobs.registry import handler
 from ..teams.models import Team
-from .basis import Basis, as_published
-from .board import Board
+from .entries import Entries, as_published
 from .freezing import find_freeze, retake
 from .jobs import MAIL_RANKS, REPORT
 from .models import Freeze, Publication, Report
+from .ranking import Ranking
 from .readiness import Readiness, deadline_after
 
 TEAMS_PER_JOB = 100  # so that no transaction is long
@@ -39,14 +39,15 @@ class OutOfDate(Conflict):
 
 def versions(phase: Phase) -> QuerySet[Publication]:
     """The latest first."""
-    return phase.publications.defer("board")
+    return phase.publications.defer("ranking")
 
 
 def why_not_publish(phase: Phase, frozen: Freeze | None) -> Refusal | None:
     if frozen is None:
         return Conflict("An organizer must freeze this leaderboard first.")
     readiness = Readiness(phase, frozen)
-    if waits := readiness.waits():
+    waits = readiness.waits()
+    if waits:
         return Conflict(" ".join(["The freeze is waiting.", *waits]))
     if readiness.omissions:
         return Conflict(" ".join(readiness.omissions))
@@ -54,17 +55,18 @@ def why_not_publish(phase: Phase, frozen: Freeze | None) -> Refusal | None:
         return OutOfDate(f"The snapshot could not be taken. {frozen.error}")
     if frozen.state == Freeze.State.WAITING:
         return Conflict("The snapshot is still being taken.")
-    basis = Basis(phase, frozen)
+    entries = Entries(phase, frozen)
     try:
-        if basis.digest != frozen.basis:
+        if entries.digest != frozen.digest:
             return OutOfDate(
                 "The snapshot is out of date: the entries, teams, rule or reference have changed."
             )
     except Conflict as conflict:
         return conflict
-    if (latest := versions(phase).first()) and latest.basis == frozen.basis:
+    latest = versions(phase).first()
+    if latest and latest.digest == frozen.digest:
         return Conflict(f"This snapshot is already published, as version {latest.version}.")
-    if basis.context != frozen.context:
+    if entries.context != frozen.context:
         return OutOfDate("The snapshot is out of date: a title, or the list of rule changes, has changed.")
     return None
 
@@ -124,14 +126,14 @@ def _publish(admin: User, phase: Phase, correction: str, previewed: str | None, 
     with transaction.atomic():
         phase = boards.lock(phase)
         frozen = _publishable(phase, frozen.snapshot.sha256)
-        assert frozen.reference_id and frozen.board
+        assert frozen.reference_id and frozen.ranking
         if deadline_to_come(phase) and not early:
             raise Conflict("A deadline was extended a moment ago. Look at the preview again.")
         if versions(phase).count() >= version:
             raise Conflict("Another version was published a moment ago.")
-        board = frozen.board
+        ranking = frozen.ranking
         if heading.ended_early:
-            board["rule_changes"].append(heading.ended_early.model_dump(mode="json"))
+            ranking["rule_changes"].append(heading.ended_early.model_dump(mode="json"))
         publication = phase.publications.create(
             version=version,
             published_at=heading.published_at,
@@ -139,10 +141,10 @@ def _publish(admin: User, phase: Phase, correction: str, previewed: str | None, 
             correction=heading.correction,
             frozen_at=frozen.frozen_at,
             reference_id=frozen.reference_id,
-            basis=frozen.basis,
+            digest=frozen.digest,
             content_hash=content_hash,
             file=file,
-            board=board,
+            ranking=ranking,
         )
         Phase.objects.filter(pk=phase.pk, published_at=None).update(published_at=heading.published_at)
         if early:
@@ -175,7 +177,8 @@ def mail_ranks(job: Job) -> None:
     """The target is a publication and the first of its places still to be told."""
     pk, start = map(int, job.target.split(":"))
     publication = Publication.objects.get(pk=pk)
-    phase, ranked = publication.phase, Board.model_validate(publication.board).ranked
+    phase = publication.phase
+    ranked = Ranking.model_validate(publication.ranking).ranked
     places = ranked[start : start + TEAMS_PER_JOB]
     teams = Team.objects.in_bulk([place.team_id for place in places])
     subject = f"{phase.challenge}: {'corrected' if publication.correction else 'final'} ranking of {phase}"

@@ -17,8 +17,8 @@ from ..references.services import ON_THE_WAY
 from ..submissions.arrivals import EARLIEST_FIRST
 from ..submissions.models import Submission
 from ..teams.models import Team
-from .basis import contending
-from .models import Freeze, Standings
+from .entries import contending
+from .models import Freeze, LiveRanking
 
 NAMED = 10  # teams in one sentence
 
@@ -91,7 +91,7 @@ class Readiness:
         """Entries that met their deadline but missed the freeze, unless they are known to change nothing."""
         if self.phase.closes_at is None:  # the freeze is the only deadline that such a phase has
             return Submission.objects.none()
-        up_to_date = Standings.objects.filter(phase=self.phase, version=F("phase__board_version"))
+        up_to_date = LiveRanking.objects.filter(phase=self.phase, version=F("phase__board_version"))
         no_better = up_to_date.values_list("no_better", flat=True).first() or []
         return self._late.filter(team__kind=Team.Kind.COMPETITOR).exclude(pk__in=no_better)
 

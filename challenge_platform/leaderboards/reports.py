@@ -87,7 +87,7 @@ def build(job: Job) -> None:
     from evaluation.report.build import build_report
     from evaluation.views import View
 
-    from . import entries
+    from . import counting
 
     unbuilt = Report.objects.filter(pk=job.target, zip=None)
     report = unbuilt.select_related("freeze", "publication").first()
@@ -103,8 +103,8 @@ def build(job: Job) -> None:
         source = snapshot.Publication.model_validate_json(_content(origin.file))
         frozen, name = source.snapshot, f"{name}-v{origin.version}"
 
-    results = entries.results_of(frozen.entries, reference)
-    observed = {entry.id: entry for entry in entries.read(results.values_list("pk", flat=True)).values()}
+    results = counting.results_of(frozen.entries, reference)
+    observed = {entry.id: entry for entry in counting.read(results.values_list("pk", flat=True)).values()}
     secret_seed = origin.phase.secret_seed if frozen.is_sealed else ""
     records = {}
     files = {}

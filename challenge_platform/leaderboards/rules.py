@@ -20,7 +20,7 @@ from ..plumbing.core.refusals import Conflict, Invalid, Refusal, require, requir
 from ..plumbing.jobs.models import Job
 from ..plumbing.jobs.queue import enqueue, finishing
 from ..plumbing.jobs.registry import handler
-from .basis import Basis, Entrant, rule_of
+from .entries import Entries, TeamEntries, rule_of
 from .jobs import COMPARE_RULES
 from .models import Comparison, Freeze
 
@@ -107,31 +107,31 @@ def give_up(job: Job) -> None:
 @handler(COMPARE_RULES, give_up=give_up)
 def compare(job: Job) -> None:
     request = Comparison.objects.filter(pk=int(job.target)).values_list("request", flat=True).first()
-    basis = Basis.current(job.target)
-    if request is None or basis is None:
+    entries = Entries.current(job.target)
+    if request is None or entries is None:
         return
-    outcome = _compare(basis).model_dump(mode="json")
+    outcome = _compare(entries).model_dump(mode="json")
     with finishing(job):
         asked = Comparison.objects.filter(pk=int(job.target), request=request)
-        asked.update(outcome=outcome, version=basis.phase.board_version, error="")
+        asked.update(outcome=outcome, version=entries.phase.board_version, error="")
 
 
-def _compare(basis: Basis) -> ComparedRules:
+def _compare(entries: Entries) -> ComparedRules:
     from evaluation.ranking import order
 
-    from . import entries
+    from . import counting
 
-    metrics, rules = basis.reference.metrics, alternatives(basis.rule, basis.reference.description)
-    teams = [team for team in basis.entrants if not team.baseline]
+    metrics, rules = entries.reference.metrics, alternatives(entries.rule, entries.reference.description)
+    teams = [team for team in entries.teams if not team.baseline]
 
     # Which of a team's entries is its best depends on the rule too.
-    picks: list[list[tuple[Entrant, Entry]]] = [[] for _ in rules]
+    picks: list[list[tuple[TeamEntries, Entry]]] = [[] for _ in rules]
     for team in teams:
-        if basis.phase.counts == Phase.Counts.LATEST:
+        if entries.phase.counts == Phase.Counts.LATEST:
             team = team._replace(results=team.results[-1:])
-        own = entries.read(team.results)
+        own = counting.read(team.results)
         for rule, picked in zip(rules, picks, strict=True):
-            picked.append((team, own[entries.best_of(team, own, rule, basis.scoring)]))
+            picked.append((team, own[counting.best_of(team, own, rule, entries.scoring)]))
     alike = defaultdict(list)
     for k, picked in enumerate(picks):
         alike[tuple(entry.id for _, entry in picked)].append(k)
@@ -140,7 +140,7 @@ def _compare(basis: Basis) -> ComparedRules:
     for ids, group in alike.items():
         field = [entry for _, entry in picks[group[0]]]
         for k, by_id in zip(
-            group, order.compare(field, [rules[k] for k in group], basis.scoring), strict=True
+            group, order.compare(field, [rules[k] for k in group], entries.scoring), strict=True
         ):
             ranks[k] = [by_id[id] for id in ids]
 
@@ -151,7 +151,7 @@ def _compare(basis: Basis) -> ComparedRules:
             Alternative(
                 name=wording.short_name(rule, metrics),
                 statement=wording.statement(
-                    rule, metrics, failures=basis.reference.can_fail, sealed=basis.phase.is_sealed
+                    rule, metrics, failures=entries.reference.can_fail, sealed=entries.phase.is_sealed
                 ),
                 rule=rule,
                 ranks=[ranks[k][i] for i in present],

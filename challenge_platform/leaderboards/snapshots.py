@@ -17,10 +17,10 @@ from ..plumbing.jobs.models import Job
 from ..plumbing.jobs.queue import enqueue, finishing
 from ..plumbing.jobs.registry import chore, handler
 from ..teams.models import Team
-from .basis import Basis
-from .board import Board
+from .entries import Entries
 from .jobs import REPORT, SNAPSHOT
 from .models import Freeze, Publication, Report
+from .ranking import Ranking
 from .readiness import Readiness
 from .rosters import take_rosters
 
@@ -31,23 +31,23 @@ def give_up(job: Job) -> None:
 
 @handler(SNAPSHOT, give_up=give_up)
 def take_snapshot(job: Job) -> None:
-    basis = Basis.current(job.target)
-    if basis is None or basis.freeze is None or Readiness(basis.phase, basis.freeze).waits():
+    entries = Entries.current(job.target)
+    if entries is None or entries.freeze is None or Readiness(entries.phase, entries.freeze).waits():
         return
-    phase = basis.phase
-    this_freeze = Freeze.objects.filter(pk=basis.freeze.pk)
+    phase = entries.phase
+    this_freeze = Freeze.objects.filter(pk=entries.freeze.pk)
     try:
-        taken = this_freeze.filter(basis=basis.digest, context=basis.context)
-        fields = {} if taken.exists() else _take(basis)
+        taken = this_freeze.filter(digest=entries.digest, context=entries.context)
+        fields = {} if taken.exists() else _take(entries)
     except Conflict as conflict:
         with finishing(job):
             this_freeze.update(state=Freeze.State.FAILED, error=str(conflict))
         return
 
     with finishing(job):
-        if Basis(boards.lock(phase), basis.freeze).digest != basis.digest:  # changed while we worked
+        if Entries(boards.lock(phase), entries.freeze).digest != entries.digest:  # changed while we worked
             return enqueue(SNAPSHOT, phase.pk)
-        frozen = this_freeze.defer("board").first()
+        frozen = this_freeze.defer("ranking").first()
         if frozen and not taken.update(state=Freeze.State.READY, error="") and fields:
             this_freeze.update(state=Freeze.State.READY, error="", **fields)
             Report.objects.filter(freeze=frozen).delete()
@@ -58,69 +58,73 @@ def take_snapshot(job: Job) -> None:
 
 @chore(timedelta(seconds=10))
 def catch_up() -> None:
-    """For what moves no board: a refused reference that ends a wait, or another task's change of rule."""
-    published = Publication.objects.filter(phase=OuterRef("phase"), basis=OuterRef("basis"))
+    """Ask for the snapshots that no change of a ranking asks for.
+
+    A freeze may have waited for a new reference that was then refused. Or a snapshot's list of rule changes,
+    which covers the whole challenge, has grown through another task.
+    """
+    published = Publication.objects.filter(phase=OuterRef("phase"), digest=OuterRef("digest"))
     unpublished = Freeze.objects.filter(
         Q(~Exists(published), state=Freeze.State.READY) | Q(state=Freeze.State.WAITING)
     )
-    for frozen in unpublished.select_related("phase__task__challenge").defer("board"):
+    for frozen in unpublished.select_related("phase__task__challenge").defer("ranking"):
         phase = frozen.phase
-        if frozen.state == Freeze.State.READY and frozen.context == Basis(phase, frozen).context:
+        if frozen.state == Freeze.State.READY and frozen.context == Entries(phase, frozen).context:
             continue
         under_way = SNAPSHOT.jobs().unfinished().filter(target=phase.pk)
         if not under_way.exists() and not Readiness(phase, frozen).waits():
             enqueue(SNAPSHOT, phase.pk)
 
 
-def _take(basis: Basis) -> dict[str, object]:
-    from . import entries
+def _take(entries: Entries) -> dict[str, object]:
+    from . import counting
 
-    counted, _ = entries.counted(basis)
+    counted, _ = counting.counted(entries)
     if not counted:
         raise Conflict("No entry that was confirmed before the freeze counts.")
-    reference = basis.reference
+    reference = entries.reference
     with transaction.atomic():  # a team's first entry may have been on its way in at the freeze
-        take_rosters(boards.lock(basis.phase))
-        rosters = {roster.team_id: roster for roster in basis.phase.rosters.all()}
+        take_rosters(boards.lock(entries.phase))
+        rosters = {roster.team_id: roster for roster in entries.phase.rosters.all()}
     for team, entry in counted:
         entry.affiliations = rosters[team.pk].affiliations
         entry.disclosure = rosters[team.pk].commercial_interest
         entry.commercial = bool(entry.disclosure)
 
-    results = entries.results_of([entry for _, entry in counted], reference)
+    results = counting.results_of([entry for _, entry in counted], reference)
     versions = results.values_list("evaluator_version", flat=True)
     snapshot = Snapshot.freeze(
         reference.description,
-        basis.rule.as_rule(),
+        entries.rule.as_rule(),
         [entry for _, entry in counted],
-        basis.secret_seed,
-        **basis.titles,
-        counts=basis.phase.counts,
-        frozen_at=basis.frozen_at,
+        entries.secret_seed,
+        **entries.titles,
+        counts=entries.phase.counts,
+        frozen_at=entries.frozen_at,
         evaluator_version=", ".join(sorted(set(versions))),
         reference_sha256=reference.file.sha256,
-        disqualified=basis.disqualified,
-        participation=_participation(basis),
-        rule_changes=basis.rule_changes,
-        awards=basis.awards,
+        disqualified=entries.disqualified,
+        participation=_participation(entries),
+        rule_changes=entries.rule_changes,
+        awards=entries.awards,
     )
     return {
         "snapshot": store(io.BytesIO(snapshot.model_dump_json().encode()), "snapshot.json"),
         "canonical": store(io.BytesIO(snapshot.canonical()), "canonical.json"),
         "reference": reference,
-        "basis": basis.digest,
-        "context": basis.context,
+        "digest": entries.digest,
+        "context": entries.context,
         "stamp": uuid.uuid4(),
-        "board": Board.of(basis, counted, snapshot.ranking.rows, snapshot).model_dump(mode="json"),
+        "ranking": Ranking.of(entries, counted, snapshot.ranking.rows, snapshot).model_dump(mode="json"),
     }
 
 
-def _participation(basis: Basis) -> Participation:
-    assert basis.freeze
-    sent = basis.phase.submissions.filter(
-        team__kind=Team.Kind.COMPETITOR, sequence__lte=basis.freeze.sequence
+def _participation(entries: Entries) -> Participation:
+    assert entries.freeze
+    sent = entries.phase.submissions.filter(
+        team__kind=Team.Kind.COMPETITOR, sequence__lte=entries.freeze.sequence
     )
     counts = sent.exclude(attempt=None).aggregate(
         submitted=Count("team", distinct=True), submissions=Count("pk")
     )
-    return Participation(**basis.freeze.team_counts, **counts)
+    return Participation(**entries.freeze.team_counts, **counts)

@@ -1,4 +1,4 @@
-"""A board as a table. Each piece is rendered once, when first asked for; a request only joins them."""
+"""A ranking as a table. Each piece is rendered once, when first asked for; a request only joins them."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from evaluation.ranking import wording
 from evaluation.report import numbers
 from evaluation.results import Metric
 
-from .board import Board, Place
+from .ranking import Place, Ranking
 
 PER_PAGE = 100
 
@@ -31,12 +31,13 @@ class Column:
 
 
 class Table:
-    def __init__(self, board: Board) -> None:
-        self.board, self.places = board, board.places
-        self.teams = len(board.ranked)
-        self.position = {place.team_id: i for i, place in enumerate(board.places)}
-        self.has_intervals = self.teams > 1 and not board.lacks_intervals
-        self.counts_entries = any(place.submissions > 1 for place in board.places)
+    def __init__(self, ranking: Ranking) -> None:
+        self.ranking = ranking
+        self.places = ranking.places
+        self.teams = len(ranking.ranked)
+        self.position = {place.team_id: i for i, place in enumerate(ranking.places)}
+        self.has_intervals = self.teams > 1 and not ranking.lacks_intervals
+        self.counts_entries = any(place.submissions > 1 for place in ranking.places)
         self.scores = self._score_columns()
         self.columns = {column.key: column for column in self._columns()}
         self._orders: dict[str, list[int]] = {}
@@ -45,12 +46,13 @@ class Table:
 
     def _score_columns(self) -> list[Column]:
         """What the rule orders by comes first, then its tie-breakers."""
-        rule, metrics = self.board.rule, {metric.key: metric for metric in self.board.metrics}
-        columns = [self._metric_column(metric) for metric in rule.shown(self.board.metrics)]
+        rule = self.ranking.rule
+        metrics = {metric.key: metric for metric in self.ranking.metrics}
+        columns = [self._metric_column(metric) for metric in rule.shown(self.ranking.metrics)]
         if not rule.score_is_a_value:  # or the score is that first column
             first = metrics[rule.metrics[0]]
             higher = first.higher_is_better if rule.in_metric_units else rule.scheme == "significant_wins"
-            label = wording.score_name(rule, self.board.metrics)
+            label = wording.score_name(rule, self.ranking.metrics)
             unit = first.unit if rule.in_metric_units else ""
             columns.insert(0, self._score_column("score", label, unit, higher, lambda place: place.score))
             if rule.scheme == "significant_wins":
@@ -60,7 +62,8 @@ class Table:
         return columns
 
     def _metric_column(self, metric: Metric) -> Column:
-        key, higher = metric.key, metric.higher_is_better
+        key = metric.key
+        higher = metric.higher_is_better
         return self._score_column(f"scores.{key}", metric.label, metric.unit, higher, lambda p: p.values[key])
 
     def _score_column(
@@ -77,7 +80,7 @@ class Table:
             Column("team", "Team", lambda place: place.team.casefold(), css="team"),
             *self.scores,
         ]
-        if self.board.can_fail:
+        if self.ranking.can_fail:
             columns.append(Column("failures", "Failed", lambda place: place.failures, "cases"))
         if self.has_intervals:
             last = (len(self.places) + 1, 0)
@@ -123,17 +126,17 @@ class Table:
             "is_own": is_own,
             "cells": [column.cells[i] for column in self.scores],
             "interval": wording.interval(place),
-            "tie_note": wording.tie_note(place, self.board.metrics),
+            "tie_note": wording.tie_note(place, self.ranking.metrics),
         }
         return render_to_string("leaderboards/_line.html", context)
 
     @cached_property
     def leaders(self) -> list[tuple[Place, str]]:
         """The first three teams, each with its score."""
-        positions = [self.position[place.team_id] for place in self.board.ranked[:3]]
+        positions = [self.position[place.team_id] for place in self.ranking.ranked[:3]]
         return [(self.places[i], self.scores[0].cells[i]) for i in positions]
 
     @cached_property
     def notes(self) -> str:
         """The rule, and how to read the table."""
-        return render_to_string("leaderboards/_notes.html", {"table": self, "board": self.board})
+        return render_to_string("leaderboards/_notes.html", {"table": self, "ranking": self.ranking})

@@ -1,1 +1,1 @@
-from . import publishing, reports, rules, snapshots, standings  # noqa: F401
+from . import live, publishing, reports, rules, snapshots  # noqa: F401

@@ -8,8 +8,8 @@ from evaluation import results, secrecy
 
 from ..challenges.models import Phase, Reference
 from ..challenges.policy import reference_of
-from ..leaderboards.board import Board
 from ..leaderboards.models import Publication
+from ..leaderboards.ranking import Ranking
 from ..plumbing.core.refusals import Conflict, Denied, Refusal, require
 from ..submissions.models import Result, Submission
 from ..submissions.policy import visible_submissions, why_not_see_cases, why_not_see_scores
@@ -53,8 +53,8 @@ def viewable_reference(viewer: Viewer, phase: Phase) -> Reference:
 
 @lru_cache(maxsize=32)
 def _published_entries(content_hash: str) -> list[str]:
-    board = Publication.objects.filter(content_hash=content_hash).values_list("board", flat=True)[0]
-    return [place.id for place in Board.model_validate(board).places]
+    ranking = Publication.objects.filter(content_hash=content_hash).values_list("ranking", flat=True)[0]
+    return [place.id for place in Ranking.model_validate(ranking).places]
 
 
 def viewable_entries(viewer: Viewer, phase: Phase) -> QuerySet[Submission]:

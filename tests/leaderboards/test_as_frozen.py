@@ -12,7 +12,7 @@ from django.utils import timezone
 from challenge_platform.editing import parts
 from challenge_platform.interfaces.administration import own_account
 from challenge_platform.leaderboards import awards, freezing
-from challenge_platform.leaderboards.status import Status
+from challenge_platform.leaderboards.overview import overview_of
 from challenge_platform.plumbing.core.refusals import Conflict, Denied, Invalid
 from challenge_platform.submissions import review
 from challenge_platform.submissions.arrivals import arrive
@@ -66,7 +66,7 @@ def test_an_earlier_entry_with_a_later_time_does_not_settle_a_failed_one(blind):
         latest = make.submission(blind, team, 0.1, score=False)
     Submission.objects.filter(pk=latest.pk).update(state="failed", attempt=None)
     boards.freeze(blind)
-    assert "failed on our side" in str(Status(blind).no_publishing)
+    assert "failed on our side" in str(overview_of(blind).no_publishing)
 
 
 def certificate(client, phase, team):
@@ -122,7 +122,7 @@ def test_a_freeze_that_was_undone_before_publication_fixes_nobody(phase, organiz
     boards.freeze(phase)
     freezing.unfreeze(organizer, phase, "An affiliation is wrong")
     own_account.change_profile(team.captain, team.captain.name, "Another Lab")
-    assert boards.publish(phase).board["places"][0]["affiliations"] == ["Another Lab"]
+    assert boards.publish(phase).ranking["places"][0]["affiliations"] == ["Another Lab"]
 
 
 def test_an_erased_name_leaves_the_certificate_and_the_database(phase, organizer, signed_in):

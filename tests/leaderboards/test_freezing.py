@@ -5,8 +5,7 @@ from django.utils import timezone
 
 from challenge_platform.challenges.models import Phase
 from challenge_platform.leaderboards import freezing, publishing, snapshots
-from challenge_platform.leaderboards.states import board_states
-from challenge_platform.leaderboards.status import Status
+from challenge_platform.leaderboards.overview import overview_of, overviews
 from challenge_platform.plumbing.core.refusals import Conflict, Denied, Invalid
 from challenge_platform.plumbing.jobs.models import Lane
 from challenge_platform.plumbing.jobs.worker import run_next
@@ -27,7 +26,7 @@ def test_later_entries_do_not_move_a_frozen_board_until_it_is_unfrozen(phase, or
     entered(phase, C=0.01)
     assert shown(phase) == before and before["state"] == "frozen"
     assert freezing.freeze_of(phase).snapshot == snapshot
-    assert "2 entries of “A” and “C” came after the freeze" in Status(phase).warnings[0]
+    assert "2 entries of “A” and “C” came after the freeze" in overview_of(phase).warnings[0]
 
     with pytest.raises(Invalid, match="reason"):
         freezing.unfreeze(organizer, phase, " ")
@@ -94,7 +93,7 @@ def test_a_freeze_waits_for_a_rescoring(phase, organizer):
     references.add_reference(organizer, phase, corrected, "An offset was missing")
     job = boards.hold("check_reference")
     boards.freeze(phase)
-    assert Status(phase).waits == ["The entries are being scored again, against a new reference."]
+    assert overview_of(phase).waits == ["The entries are being scored again, against a new reference."]
     assert shown(phase)["state"] == "freezing"
     boards.release(job)
     assert (shown(phase)["state"], ranks(phase)) == ("frozen", [(1, "B"), (2, "A")])
@@ -117,7 +116,7 @@ def test_an_entry_that_failed_on_our_side_holds_up_publishing_until_it_is_scored
     Submission.objects.filter(pk=unlucky.entry.pk).update(state="failed", attempt=None)
     boards.freeze(phase)
     assert ranks(phase) == [(1, "A")]
-    assert "1 entry of “Unlucky” failed on our side" in Status(phase).warnings[0]
+    assert "1 entry of “Unlucky” failed on our side" in overview_of(phase).warnings[0]
     with pytest.raises(Conflict, match="failed on our side"):
         publishing.publish(admin, phase)
     review.retry(organizer, unlucky.entry)
@@ -154,22 +153,22 @@ def test_a_team_that_met_its_extended_deadline_is_not_left_out_by_an_earlier_fre
 
 def test_a_freeze_warns_while_any_team_could_still_submit(phase, organizer):
     [team] = entered(phase, A=0.3)
-    assert "no deadline" in Status(phase).warnings[0]
+    assert "no deadline" in overview_of(phase).warnings[0]
     phase.closes_at = timezone.now() + timedelta(days=1)
-    assert "before the phase's deadline" in Status(phase).warnings[0]
+    assert "before the phase's deadline" in overview_of(phase).warnings[0]
     phase.closes_at = timezone.now()
     phase.save(update_fields=["closes_at"])
-    assert Status(phase).warnings == []
+    assert overview_of(phase).warnings == []
     review.allow(organizer, phase, team, "A power cut", closes_at=phase.closes_at + timedelta(days=1))
-    assert "extended deadline" in Status(phase).warnings[0]
+    assert "extended deadline" in overview_of(phase).warnings[0]
 
 
 def test_a_snapshot_overtaken_while_it_is_taken_is_not_stored(phase, organizer, monkeypatch):
     a, _ = entered(phase, A=0.1, B=0.3)
     take = snapshots._take
 
-    def overtaken(basis):
-        fields = take(basis)
+    def overtaken(entries):
+        fields = take(entries)
         monkeypatch.setattr(snapshots, "_take", take)
         review.void(organizer, a.entry, "Trained on the test set")
         return fields
@@ -208,7 +207,7 @@ def test_dashboards_get_every_boards_state_in_one_query(django_assert_num_querie
     freezing.freeze(make.organizer(challenge), phases[1])
     phases = list(Phase.objects.all())
     with django_assert_num_queries(1):
-        states = board_states(phases)
+        states = overviews(phases)
     assert [(states[p.pk].state, states[p.pk].awaits_admin, states[p.pk].version) for p in phases] == [
         ("live", False, None),
         ("freezing", False, None),

@@ -9,7 +9,7 @@ from django.utils import timezone
 from challenge_platform.accounts.models import Mail
 from challenge_platform.challenges.models import Phase
 from challenge_platform.leaderboards import freezing, publishing
-from challenge_platform.leaderboards.status import Status
+from challenge_platform.leaderboards.overview import overview_of
 from challenge_platform.plumbing.core.refusals import Conflict, Invalid
 from challenge_platform.submissions import review, services
 from challenge_platform.submissions.models import Submission
@@ -89,12 +89,12 @@ def test_a_late_entry_holds_up_nothing_once_it_is_known_not_to_be_the_teams_best
     with pytest.raises(Conflict, match="“B” met the deadline"):
         publishing.publish(admin, phase, reason=REASON)
     make.run_jobs()
-    assert not Status(phase).no_publishing
+    assert not overview_of(phase).no_publishing
 
     review.void(make.organizer(phase.challenge), b.entry, "Trained on the test set")
-    assert "“B” met the deadline" in str(Status(phase).no_publishing)
+    assert "“B” met the deadline" in str(overview_of(phase).no_publishing)
     make.run_jobs()
-    assert "“B” met the deadline" in str(Status(phase).no_publishing)
+    assert "“B” met the deadline" in str(overview_of(phase).no_publishing)
 
 
 def test_a_late_entry_that_failed_on_our_side_holds_up_publishing_until_it_is_voided(admin):
@@ -157,7 +157,7 @@ def test_publishing_before_a_deadline_needs_a_reason_that_every_version_lists(ad
     assert api(admin).get(url(phase, "leaderboard/status/")).json()["needs_reason"]
     assert api(admin).post(url(phase, "leaderboard/publish/"), {"reason": REASON}).status_code == 201
     phase.refresh_from_db()
-    assert not Status(phase).board.awaits_admin
+    assert not overview_of(phase).awaits_admin
 
     review.void(organizer, a.entry, "Trained on the test set")
     make.run_jobs()

@@ -9,7 +9,7 @@ from django.db.migrations.loader import MigrationLoader
 from challenge_platform.challenges.models import Phase
 from challenge_platform.interfaces.administration import own_account
 from challenge_platform.leaderboards.models import Freeze, Roster
-from challenge_platform.leaderboards.status import Status
+from challenge_platform.leaderboards.overview import overview_of
 from challenge_platform.submissions.models import Submission
 from tests.support import boards, make
 from tests.support.boards import entered
@@ -43,7 +43,7 @@ def test_entries_keep_the_order_of_their_times_and_their_side_of_the_freeze(phas
     }
     frozen = Freeze.objects.get()
     assert (frozen.sequence, frozen.team_counts) == (2, {"registered": 2, "approved": 2, "downloaded": 0})
-    assert not Status(phase).no_publishing
+    assert not overview_of(phase).no_publishing
 
 
 def test_a_roster_has_the_published_affiliations_and_no_erased_name(phase):
@@ -72,4 +72,4 @@ def test_published_awards_stay_and_so_do_those_of_a_round_under_way(later_entere
         make.submission(later, team)
     forget_and_migrate()
     assert [phase.slug for phase in test.task.award_phases()] == giving
-    assert "already published" in str(Status(test).no_publishing)
+    assert "already published" in str(overview_of(test).no_publishing)

@@ -8,7 +8,7 @@ from challenge_platform.accounts.models import Mail
 from challenge_platform.challenges.models import Phase
 from challenge_platform.leaderboards import freezing, publishing, rules, snapshots
 from challenge_platform.leaderboards.models import Publication
-from challenge_platform.leaderboards.status import Status
+from challenge_platform.leaderboards.overview import overview_of
 from challenge_platform.plumbing.core.refusals import Conflict, Denied, Invalid
 from challenge_platform.references import services as references
 from challenge_platform.submissions import review
@@ -159,7 +159,7 @@ def test_a_correction_is_a_new_version_and_the_old_one_stays(phase, organizer, a
     applications.disqualify_team(organizer, a, "Two accounts")
     make.run_jobs()
     assert ranks(phase) == [(1, "A"), (2, "B")]
-    assert Status(phase).board.awaits_admin
+    assert overview_of(phase).awaits_admin
     with pytest.raises(Invalid, match="corrects"):
         publishing.publish(admin, phase)
 
@@ -189,7 +189,7 @@ def test_another_tasks_change_of_rule_is_listed_but_calls_for_no_correction(phas
     rules.choose_rule(organizer, other, Rule(scheme="mean"), "Second thoughts")
     snapshots.catch_up()
     make.run_jobs()
-    assert not Status(phase).board.awaits_admin and not Status(phase).is_out_of_date
+    assert not overview_of(phase).awaits_admin and not overview_of(phase).is_out_of_date
 
 
 def test_each_team_is_told_its_rank_and_award_once(phase, monkeypatch):

@@ -2,7 +2,7 @@ import pytest
 
 from challenge_platform.challenges.boards import board_changed
 from challenge_platform.challenges.models import Phase
-from challenge_platform.leaderboards import entries, standings
+from challenge_platform.leaderboards import counting, live
 from challenge_platform.plumbing.jobs import queue
 from challenge_platform.plumbing.jobs.crews import STANDINGS
 from challenge_platform.plumbing.jobs.models import Lane
@@ -75,16 +75,16 @@ def test_an_older_computation_never_replaces_a_newer_one(phase, monkeypatch):
     entered(phase, A=0.3)
     board_changed(phase)
     slow = queue.claim(STANDINGS)
-    compute = standings._compute
+    compute = live._compute
 
-    def overtaken(basis):
-        outcome = compute(basis)
-        monkeypatch.setattr(standings, "_compute", compute)
+    def overtaken(entries):
+        outcome = compute(entries)
+        monkeypatch.setattr(live, "_compute", compute)
         entered(phase, B=0.1)
         return outcome
 
-    monkeypatch.setattr(standings, "_compute", overtaken)
-    standings.update_standings(slow)
+    monkeypatch.setattr(live, "_compute", overtaken)
+    live.update_ranking(slow)
     assert ranks(phase) == [(1, "B"), (2, "A")]
 
 
@@ -92,8 +92,8 @@ def test_a_new_score_reads_only_its_own_teams_results(monkeypatch):
     phase = make.phase(counts="best", **make.OPEN_BOARD)
     crowd = boards.crowd(phase, teams=12, entries=3)
     make.run_jobs()
-    read, seen = entries.read, set()
-    monkeypatch.setattr(entries, "read", lambda results: seen.update(results) or read(results))
+    read, seen = counting.read, set()
+    monkeypatch.setattr(counting, "read", lambda results: seen.update(results) or read(results))
     crowd[5].error /= 1000
     boards.enter(phase, [crowd[5]], 4, phase.submissions.first().file)
     make.run_jobs()

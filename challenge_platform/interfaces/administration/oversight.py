@@ -5,13 +5,13 @@ from django.db.models import Q, QuerySet
 from ...accounts.models import User
 from ...challenges.models import AuditEntry, Phase
 from ...challenges.policy import require_admin
-from ...leaderboards.states import BoardState, board_states
+from ...leaderboards.overview import Overview, overviews
 
 
-def awaiting_publication(admin: User) -> list[BoardState]:
+def awaiting_publication(admin: User) -> list[Overview]:
     require_admin(admin)
     frozen = Phase.objects.filter(freeze__isnull=False).select_related("task__challenge")
-    boards = [board for board in board_states(frozen).values() if board.awaits_admin]
+    boards = [board for board in overviews(frozen).values() if board.awaits_admin]
     return sorted(boards, key=lambda board: (board.frozen_at, board.phase.pk))
 
 

@@ -8,7 +8,7 @@ from rest_framework import serializers
 
 from ...accounts.models import Mail, User
 from ...challenges.models import AuditEntry
-from ...leaderboards.states import BoardState
+from ...leaderboards.overview import Overview
 from ...plumbing.core.refusals import LONGEST_REASON
 from ..administration import outbox, oversight, people
 from .account import AccountSerializer
@@ -154,7 +154,7 @@ class SiteAuditLog(Endpoint):
 
 class AwaitingPublication(Endpoint):
     @operation(Who.ADMINS, lists=FrozenBoardSerializer)
-    def get(self) -> list[BoardState]:
+    def get(self) -> list[Overview]:
         """List the frozen boards that wait to be published"""
         return oversight.awaiting_publication(self.user)
 

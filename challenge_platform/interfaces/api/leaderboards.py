@@ -15,11 +15,10 @@ from evaluation.ranking.choices import choices, read_rule
 from evaluation.ranking.rule import ResolvedRule
 
 from ...challenges.routes import CHALLENGE, PHASE
-from ...leaderboards import awards, editions, freezing, overall, publishing, reports, rules
+from ...leaderboards import awards, freezing, overall, publishing, reports, rules, showing
 from ...leaderboards.exports import Leaderboard, Published
-from ...leaderboards.models import Comparison, Publication
-from ...leaderboards.states import State
-from ...leaderboards.status import Status
+from ...leaderboards.models import Comparison, Publication, State
+from ...leaderboards.overview import Overview, overview_of
 from ...leaderboards.views.public import exported
 from ...plumbing.core.refusals import LONGEST_REASON, Invalid
 from ...plumbing.files.responses import download
@@ -50,12 +49,12 @@ class LeaderboardStatus(BaseModel):
     publications: list[Published]
 
     @classmethod
-    def of(cls, status: Status) -> Self:
-        frozen: Any = status.freeze
+    def of(cls, overview: Overview) -> Self:
+        frozen: Any = overview.freeze
         return cls(
-            state=status.board.state,
-            rule=status.rule,
-            statement=status.statement,
+            state=overview.state,
+            rule=overview.rule,
+            statement=overview.statement,
             freeze=frozen
             and FreezeStatus(
                 frozen_at=frozen.frozen_at,
@@ -63,13 +62,13 @@ class LeaderboardStatus(BaseModel):
                 snapshot_sha256=frozen.snapshot and frozen.snapshot.sha256,
                 report=frozen.report.state if hasattr(frozen, "report") else None,
             ),
-            waits=status.waits,
-            warnings=status.warnings,
-            can_publish=not status.no_publishing,
-            why_not_publish=str(status.no_publishing or ""),
-            needs_reason=bool(status.deadline_to_come),
-            gives_awards=status.phase in status.award_phases,
-            publications=[Published.of(each, status.phase.slugs) for each in status.publications],
+            waits=overview.waits,
+            warnings=overview.warnings,
+            can_publish=not overview.no_publishing,
+            why_not_publish=str(overview.no_publishing or ""),
+            needs_reason=bool(overview.deadline_to_come),
+            gives_awards=overview.phase in overview.award_phases,
+            publications=[Published.of(each, overview.phase.slugs) for each in overview.publications],
         )
 
 
@@ -79,7 +78,7 @@ class RuleComparison(BaseModel):
     compared: rules.ComparedRules | None
 
 
-class OverallStanding(BaseModel):
+class OverallPlace(BaseModel):
     rank: int
     team: str
     team_id: int
@@ -93,7 +92,7 @@ class OverallRanking(BaseModel):
     tasks: list[str]
     hidden_tasks: list[str] = Field(description="Left out, as you may not see their boards.")
     is_final: bool
-    ranking: list[OverallStanding]
+    ranking: list[OverallPlace]
 
     @classmethod
     def of(cls, ranking: overall.Overall) -> Self:
@@ -104,7 +103,7 @@ class OverallRanking(BaseModel):
             hidden_tasks=[phase.task.slug for phase in ranking.left_out],
             is_final=ranking.is_final,
             ranking=[
-                OverallStanding(
+                OverallPlace(
                     rank=place.rank,
                     team=place.team,
                     team_id=place.team_id,
@@ -169,8 +168,8 @@ class PublishSerializer(Plain):
     )
 
 
-def _answer(edition: editions.Edition) -> HttpResponse:
-    return HttpResponse(edition.json, "application/json")
+def _answer(leaderboard: showing.Leaderboard) -> HttpResponse:
+    return HttpResponse(leaderboard.json, "application/json")
 
 
 class Board(Endpoint):
@@ -181,14 +180,14 @@ class Board(Endpoint):
         """Read the leaderboard
         Live, frozen or, once published, final. While it is hidden from you: 403, with the reason.
         """
-        return _answer(editions.current(self.viewer, self.phase))
+        return _answer(showing.current(self.viewer, self.phase))
 
 
 class BoardCsv(Endpoint):
     @operation(Who.ANYONE, sends_file=True)
     def get(self) -> HttpResponse:
         """Download the leaderboard as CSV"""
-        return exported(editions.current(self.viewer, self.phase), self.phase, "csv")
+        return exported(showing.current(self.viewer, self.phase), self.phase, "csv")
 
 
 class Overall(Endpoint):
@@ -204,7 +203,7 @@ class Overall(Endpoint):
 class Managing(Endpoint):
     def status(self) -> LeaderboardStatus:
         self.phase.refresh_from_db(fields=["rule", "published_at"])
-        return LeaderboardStatus.of(Status(self.phase))
+        return LeaderboardStatus.of(overview_of(self.phase))
 
 
 class BoardStatus(Managing):
@@ -276,7 +275,7 @@ class Snapshot(Managing):
     @operation(Who.ORGANIZERS, gives=Leaderboard)
     def get(self) -> HttpResponse:
         """Preview the frozen snapshot"""
-        return _answer(editions.previewed(freezing.ready_freeze(self.phase)))
+        return _answer(showing.previewed(freezing.ready_freeze(self.phase)))
 
     @operation(Who.ORGANIZERS, gives=LeaderboardStatus, status=202)
     def post(self) -> LeaderboardStatus:
@@ -307,7 +306,7 @@ class Version(Endpoint):
     @operation(Who.ANYONE, gives=Leaderboard)
     def get(self, version: int) -> HttpResponse:
         """Read one published version"""
-        return _answer(editions.published(self.phase, version))
+        return _answer(showing.published(self.phase, version))
 
 
 class VersionFile(Endpoint):

@@ -8,11 +8,11 @@ from ...plumbing.core.refusals import Invalid
 from ...plumbing.core.views import errors_on, paginate, reporting
 from ...teams.access import organizer_view, signed_in
 from ...teams.policy import Viewer
-from .. import awards, editions, freezing, publishing, reports, rules
+from .. import awards, freezing, publishing, reports, rules, showing
 from ..forms import AwardsForm, PublishForm, UnfreezeForm
 from ..models import Comparison, Freeze
+from ..overview import overview_of
 from ..rule_forms import ComparedRuleForm, OwnRuleForm, RuleChangeForm
-from ..status import Status
 from .public import table_context
 
 ENTRIES_NAMED = 20
@@ -21,17 +21,18 @@ ENTRIES_NAMED = 20
 @require_safe
 @organizer_view
 def manage(request: HttpRequest, viewer: Viewer, phase: Phase) -> HttpResponse:
-    status = Status(phase)
+    overview = overview_of(phase)
     context = {
         "phase": phase,
-        "status": status,
-        "held_up": status.readiness.held_up.select_related("team")[:ENTRIES_NAMED],
+        "overview": overview,
+        "held_up": overview.readiness.held_up.select_related("team")[:ENTRIES_NAMED],
         "unfreeze_form": UnfreezeForm(),
         "has_awards": viewer.challenge.awards.exists(),
         "awards_form": AwardsForm(auto_id="awards_%s"),
     }
-    if phase.published_at and (board := editions.published(phase).board):
-        context["winners"] = [place for place in board.places if place.has_certificate]
+    ranking = showing.published(phase).ranking if phase.published_at else None
+    if ranking:
+        context["winners"] = [place for place in ranking.places if place.has_certificate]
     return render(request, "leaderboards/manage.html", context)
 
 
@@ -97,13 +98,13 @@ def compare(request: HttpRequest, viewer: Viewer, phase: Phase) -> HttpResponse:
 
 @organizer_view
 def choose_rule(request: HttpRequest, viewer: Viewer, phase: Phase) -> HttpResponse:
-    status = Status(phase)
+    overview = overview_of(phase)
     form = ComparedRuleForm(request.POST or None, phase)
-    own_form = status.rule and OwnRuleForm(None, phase, status.rule, request.GET)
+    own_form = overview.rule and OwnRuleForm(None, phase, overview.rule, request.GET)
     used: RuleChangeForm = form
-    if status.rule and "own-ties" in request.POST:
+    if overview.rule and "own-ties" in request.POST:
         form = ComparedRuleForm(None, phase)
-        own_form = OwnRuleForm(request.POST, phase, status.rule, request.GET)
+        own_form = OwnRuleForm(request.POST, phase, overview.rule, request.GET)
         used = own_form
     if used.is_valid():
         with errors_on(used):
@@ -115,7 +116,7 @@ def choose_rule(request: HttpRequest, viewer: Viewer, phase: Phase) -> HttpRespo
     comparison = Comparison.objects.filter(phase=phase).first()
     context = {
         "phase": phase,
-        "status": status,
+        "overview": overview,
         "form": form,
         "own_form": own_form,
         "comparison": comparison,
@@ -147,8 +148,8 @@ def preview(request: HttpRequest, viewer: Viewer, phase: Phase) -> HttpResponse:
             messages.success(request, "The ranking is published, and the teams are being told.")
             return redirect("leaderboards:board", *phase.slugs)
 
-    status = Status(phase)
-    context = {"phase": phase, "status": status, "form": form}
-    if status.freeze and status.freeze.state == Freeze.State.READY:
-        context |= table_context(request, viewer, editions.previewed(status.freeze))
+    overview = overview_of(phase)
+    context = {"phase": phase, "overview": overview, "form": form}
+    if overview.freeze and overview.freeze.state == Freeze.State.READY:
+        context |= table_context(request, viewer, showing.previewed(overview.freeze))
     return render(request, "leaderboards/preview.html", context)

@@ -17,11 +17,11 @@ from ...plumbing.files.services import open_stored
 from ...submissions.policy import why_not_see_board, why_not_see_scores
 from ...teams.access import challenge_view
 from ...teams.policy import Viewer
-from .. import editions, overall, reports
-from ..basis import rule_changes
+from .. import overall, reports, showing
 from ..certificates import certificate_of
-from ..editions import Edition
+from ..entries import rule_changes
 from ..publishing import versions
+from ..showing import Leaderboard
 from ..table import PER_PAGE
 
 # The report is one self-contained file, with its styles and pictures inline and no script.
@@ -29,17 +29,17 @@ REPORT_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; f
 OVERALL_SHOWN = 10
 
 
-def table_context(request: HttpRequest, viewer: Viewer, edition: Edition) -> dict[str, Any]:
+def table_context(request: HttpRequest, viewer: Viewer, leaderboard: Leaderboard) -> dict[str, Any]:
     """For leaderboards/_table.html."""
-    table = edition.table
+    table = leaderboard.table
     if table is None:
-        return {"edition": edition}
+        return {"leaderboard": leaderboard}
     sort = table.known_sort(request.GET.get("sort", ""))
     page = paginate(request, table.order(sort), PER_PAGE)
     team = viewer.team and viewer.team.pk
     own = table.position.get(team) if team else None
     return {
-        "edition": edition,
+        "leaderboard": leaderboard,
         "table": table,
         "page": page,
         "head": table.head(sort),
@@ -49,29 +49,31 @@ def table_context(request: HttpRequest, viewer: Viewer, edition: Edition) -> dic
     }
 
 
-def _edition(viewer: Viewer, phase: Phase, version: int | None) -> Edition:
-    return editions.current(viewer, phase) if version is None else editions.published(phase, version)
+def _leaderboard(viewer: Viewer, phase: Phase, version: int | None) -> Leaderboard:
+    return showing.current(viewer, phase) if version is None else showing.published(phase, version)
 
 
 @require_safe
 @challenge_view
 def board(request: HttpRequest, viewer: Viewer, phase: Phase, version: int | None = None) -> HttpResponse:
     try:
-        edition = _edition(viewer, phase, version)
+        leaderboard = _leaderboard(viewer, phase, version)
     except Denied as refusal:
         others = viewer.challenge.phases().exclude(published_at=None)
         context: dict[str, Any] = {"phase": phase, "reason": refusal, "published": others}
         context["unentered"] = phase.pk in overall.unentered(viewer)
         return render(request, "leaderboards/hidden.html", context, status=refusal.status)
 
-    context = table_context(request, viewer, edition) | {"phase": phase}
+    context = table_context(request, viewer, leaderboard) | {"phase": phase}
     context["may_see_result"] = not why_not_see_scores(viewer, phase) if context.get("own") else False
-    if edition.published:
-        latest = edition if version is None else editions.published(phase)
+    if leaderboard.published:
+        latest = leaderboard if version is None else showing.published(phase)
         assert latest.published
         context["latest"] = latest.published
         context["versions"] = versions(phase) if latest.published.version > 1 else []
-        context["may_see_report"] = not reports.why_not_see_report(viewer, phase, edition.published.version)
+        context["may_see_report"] = not reports.why_not_see_report(
+            viewer, phase, leaderboard.published.version
+        )
     elif viewer.is_organizer:
         context["hidden_from_public"] = why_not_see_board(Viewer(AnonymousUser(), viewer.challenge), phase)
     return render(request, "leaderboards/board.html", context)
@@ -83,16 +85,18 @@ def export(
     request: HttpRequest, viewer: Viewer, phase: Phase, kind: str, version: int | None = None
 ) -> HttpResponse:
     try:
-        return exported(_edition(viewer, phase, version), phase, kind)
+        return exported(_leaderboard(viewer, phase, version), phase, kind)
     except Denied as refusal:  # a script gets the reason, not the sign-in page
         return HttpResponse(str(refusal), "text/plain; charset=utf-8", refusal.status)
 
 
-def exported(edition: Edition, phase: Phase, kind: str) -> HttpResponse:
-    state = f"v{edition.published.version}" if edition.published else edition.state
+def exported(leaderboard: Leaderboard, phase: Phase, kind: str) -> HttpResponse:
+    state = f"v{leaderboard.published.version}" if leaderboard.published else leaderboard.state
     name = f"{'-'.join(phase.slugs)}-ranking-{state}.{kind}"
     content, media = (
-        (edition.csv, "text/csv; charset=utf-8") if kind == "csv" else (edition.json, "application/json")
+        (leaderboard.csv, "text/csv; charset=utf-8")
+        if kind == "csv"
+        else (leaderboard.json, "application/json")
     )
     return HttpResponse(
         content, media, headers={"Content-Disposition": content_disposition_header(True, name)}

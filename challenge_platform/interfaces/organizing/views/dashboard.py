@@ -13,7 +13,7 @@ from ....editing.challenges import set_public
 from ....editing.overview import phase_setups
 from ....editing.readiness import readiness
 from ....editing.trials import latest_trials, run_trial
-from ....leaderboards.states import board_states
+from ....leaderboards.overview import overviews
 from ....plumbing.core.refusals import LONGEST_REASON, Refusal
 from ....plumbing.core.views import reporting
 from ....plumbing.jobs.health import LaneHealth, lane_health, lanes_in_use
@@ -45,7 +45,7 @@ def dashboard(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         for phase, state, count in some.order_by().values_list("phase", "state").annotate(count=Count("*")):
             counts[phase][state] += sign * count
     teams = challenge.teams.filter(kind=Team.Kind.COMPETITOR).order_by()
-    boards = board_states([setup.phase for setup in setups])
+    boards = overviews([setup.phase for setup in setups])
     lanes = [lane_health(lane) for lane in lanes_in_use()]
     datasets = challenge.datasets.select_related("file")
     context = {

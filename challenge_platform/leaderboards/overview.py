@@ -1,28 +1,52 @@
-"""Where a phase's board stands on its way to publication: for organizers and admins."""
+"""A phase's leaderboard on its way to publication, as organizers and admins see it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cached_property
+
+from django.db.models import OuterRef, Subquery
+from django.urls import reverse
 
 from evaluation.ranking import wording
 from evaluation.ranking.rule import ResolvedRule
 
 from ..challenges.models import Phase
 from ..plumbing.core.refusals import Conflict, Refusal
-from .basis import rule_of
+from .entries import rule_of
 from .freezing import find_freeze, why_not_freeze
-from .models import Freeze, Publication
+from .models import Freeze, Publication, State, unpublished_state
 from .publishing import OutOfDate, deadline_to_come, versions, why_not_publish
 from .readiness import Readiness
-from .states import BoardState, board_states
+
+BADGES: dict[State, str] = {"live": "good", "freezing": "warn", "frozen": "info", "final": "accepted"}
 
 
 @dataclass
-class Status:
-    phase: Phase
+class Overview:
+    """The fields are cheap enough for lists. The rest is looked up when a page asks for it."""
 
-    @cached_property
-    def board(self) -> BoardState:
-        return board_states([self.phase])[self.phase.pk]
+    phase: Phase
+    state: State
+    frozen_at: datetime | None
+    version: int | None  # of the latest publication
+    awaits_admin: bool  # a snapshot is ready that has not been published
+
+    @property
+    def label(self) -> str:
+        return f"Final, version {self.version}" if (self.version or 0) > 1 else self.state.capitalize()
+
+    @property
+    def tone(self) -> str:
+        return BADGES[self.state]
+
+    @property
+    def manage_url(self) -> str:
+        return reverse("leaderboards:manage", args=self.phase.slugs)
+
+    @property
+    def publish_url(self) -> str:
+        return reverse("leaderboards:preview", args=self.phase.slugs)
 
     @cached_property
     def freeze(self) -> Freeze | None:
@@ -89,3 +113,31 @@ class Status:
             counts=self.phase.counts,
             sealed=self.phase.is_sealed,
         )
+
+
+def overviews(phases: Iterable[Phase]) -> dict[int, Overview]:
+    """By the phase's primary key, in one query."""
+    by_id = {phase.pk: phase for phase in phases}
+    latest = Publication.objects.filter(phase=OuterRef("pk"))[:1]
+    rows = Phase.objects.filter(pk__in=by_id).values_list(
+        "pk",
+        "freeze__state",
+        "freeze__frozen_at",
+        "freeze__digest",
+        Subquery(latest.values("version")),
+        Subquery(latest.values("digest")),
+    )
+    return {
+        pk: Overview(
+            phase=by_id[pk],
+            state="final" if version else unpublished_state(state),
+            frozen_at=frozen_at,
+            version=version,
+            awaits_admin=state == Freeze.State.READY and frozen != published,
+        )
+        for pk, state, frozen_at, frozen, version, published in rows
+    }
+
+
+def overview_of(phase: Phase) -> Overview:
+    return overviews([phase])[phase.pk]

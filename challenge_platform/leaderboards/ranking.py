@@ -1,4 +1,4 @@
-"""A ranking with all that a page shows of it, and none of the per-case values. It is stored as JSON."""
+"""The teams' places, with all that a page shows of them and no per-case value. It is stored as JSON."""
 
 from collections.abc import Sequence
 from typing import Literal, Self
@@ -12,7 +12,7 @@ from evaluation.ranking.rule import ResolvedRule
 from evaluation.ranking.snapshot import Award, Disqualified, Entry, RuleChange, Snapshot
 from evaluation.results import Metric, Record
 
-from .basis import Basis, Entrant
+from .entries import Entries, TeamEntries
 
 
 class Place(Row):
@@ -33,7 +33,7 @@ class Place(Row):
         return any(award.certificate for award in self.awards)
 
 
-class Board(Record):
+class Ranking(Record):
     format_version: Literal[1] = 1
     updated_at: AwareDatetime
     rule: ResolvedRule
@@ -49,8 +49,8 @@ class Board(Record):
     @classmethod
     def of(
         cls,
-        basis: Basis,
-        counted: Sequence[tuple[Entrant, Entry]],
+        entries: Entries,
+        counted: Sequence[tuple[TeamEntries, Entry]],
         rows: Sequence[Row],
         snapshot: Snapshot | None = None,
     ) -> Self:
@@ -74,12 +74,12 @@ class Board(Record):
             )
         return cls(
             updated_at=timezone.now(),
-            rule=basis.rule,
-            counts=basis.phase.counts,
-            metrics=basis.reference.metrics,
-            cases=len(basis.reference.format.cases),
-            can_fail=basis.reference.can_fail or any(place.failures for place in places),
-            is_sealed=basis.phase.is_sealed,
+            rule=entries.rule,
+            counts=entries.phase.counts,
+            metrics=entries.reference.metrics,
+            cases=len(entries.reference.format.cases),
+            can_fail=entries.reference.can_fail or any(place.failures for place in places),
+            is_sealed=entries.phase.is_sealed,
             places=places,
             disqualified=snapshot.disqualified if snapshot else [],
             rule_changes=snapshot.rule_changes if snapshot else [],

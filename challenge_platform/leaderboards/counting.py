@@ -1,0 +1,129 @@
+"""Each team's entry that counts, with its per-case values. For workers: it needs NumPy."""
+
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+from uuid import UUID
+
+from django.db.models import QuerySet
+from pydantic import PrivateAttr
+
+from evaluation.ranking.order import best_entry
+from evaluation.ranking.records import Contender
+from evaluation.ranking.rule import ResolvedRule
+from evaluation.ranking.scoring import Scoring
+from evaluation.ranking.snapshot import Entry, Method
+
+from ..challenges.models import Phase, Reference
+from ..submissions.models import Result
+from .entries import Entries, TeamEntries, digest
+from .models import LiveRanking
+
+Counted = list[tuple[TeamEntries, Entry]]  # earliest first
+
+KEPT_VALUES = 5000  # an entry with more is read again each time, so that memory does not grow with the teams
+
+
+class StoredEntry(Entry):
+    """Ranks by its stored scores, and reads its cases only when a ranking needs them."""
+
+    _result: Result = PrivateAttr()
+    _kept: list[Contender] = PrivateAttr(default_factory=list)  # a list, so that copies share it
+
+    @property
+    def known_scores(self) -> Mapping[str, float | None]:
+        return self._result.scores
+
+    @property
+    def failure_count(self) -> int:
+        return self._result.failure_count
+
+    def loaded(self) -> Contender:
+        if self._kept:
+            return self._kept[0]
+        record = Result.objects.select_related("observations").get(pk=self._result.pk).whole_record()
+        loaded = Contender.model_construct(
+            id=self.id,
+            cases=record.ranked_cases(),
+            observations=record.observations,
+            failures=record.failures,
+        )
+        values = sum(map(len, loaded.cases.values())) + sum(map(len, loaded.observations.values()))
+        if values <= KEPT_VALUES:
+            self._kept.append(loaded)
+        return loaded
+
+
+def read(results: Iterable[int]) -> dict[int, Entry]:
+    """By result, and as yet without their team."""
+    entries: dict[int, Entry] = {}
+    for result in Result.objects.filter(pk__in=results).select_related("submission__file").defer("data"):
+        sent = result.submission
+        method = Method(
+            name=sent.method_name,
+            automation=sent.automation,
+            run_time=sent.run_time,
+            software=sent.software,
+            hardware=sent.hardware,
+        )
+        entry = StoredEntry(
+            id=str(sent.pk), team="", method=method, confirmed_at=sent.confirmed_at, sha256=sent.file.sha256
+        )
+        entry._result = result
+        entries[result.pk] = entry
+    return entries
+
+
+def results_of(entries: Iterable[Entry], reference: Reference) -> QuerySet[Result]:
+    return reference.results.filter(submission__in=[UUID(entry.id) for entry in entries])
+
+
+def best_of(team: TeamEntries, own: dict[int, Entry], rule: ResolvedRule, scoring: Scoring) -> int:
+    best = best_entry([own[pk] for pk in team.results], rule, scoring)
+    return next(pk for pk in team.results if own[pk] is best)
+
+
+def _named(entry: Entry, team: TeamEntries) -> Entry:
+    return entry.model_copy(update={"team": team.name, "baseline": team.baseline})
+
+
+@lru_cache(maxsize=4)
+def _in_memory(reference_key: str, reference: int) -> dict[int, Entry]:
+    """The entries that counted when this process last looked. A result never changes."""
+    return {}
+
+
+def counted(entries: Entries) -> tuple[Counted, dict[str, int]]:
+    """Also gives `LiveRanking.bests`. Only the results of teams that have changed since are read."""
+    bests = {}
+    picks = {team.pk: team.results[-1] for team in entries.teams}
+    if entries.phase.counts == Phase.Counts.BEST:
+        known = LiveRanking.objects.filter(phase=entries.phase).values_list("bests", flat=True).first() or {}
+        rule = entries.rule.model_dump_json()
+        for team in entries.teams:
+            if len(team.results) > 1:
+                key = digest(rule, team.results)
+                best = known.get(key) or best_of(team, read(team.results), entries.rule, entries.scoring)
+                picks[team.pk] = best
+                bests[key] = best
+
+    memory = _in_memory(entries.reference.file.key, entries.reference.pk)
+    wanted = set(picks.values())
+    for result in memory.keys() - wanted:
+        del memory[result]
+    memory.update(read(wanted - memory.keys()))
+    teams = sorted(entries.teams, key=lambda team: (entries.arrivals[picks[team.pk]], team.pk))
+    return [(team, _named(memory[picks[team.pk]], team)) for team in teams], bests
+
+
+def no_better(entries: Entries) -> list[str]:
+    """Where the best entry counts: those since the freeze, of teams whose best came before it."""
+    if entries.freeze is None or entries.phase.counts != Phase.Counts.BEST:
+        return []
+    found = []
+    for team in Entries(entries.phase, None).teams:
+        late = [result for result in team.results if result not in entries.arrivals]
+        if late:
+            own = read(team.results)
+            if best_of(team, own, entries.rule, entries.scoring) not in late:
+                found += [own[result].id for result in late]
+    return found

@@ -1,0 +1,100 @@
+"""The jobs that keep the live board up to date: the order at once, its rank intervals when there is time."""
+
+import uuid
+from collections.abc import Sequence
+from typing import Any
+
+from evaluation.ranking.records import Row
+
+from ..challenges.boards import RANK
+from ..plumbing.core.refusals import Conflict
+from ..plumbing.jobs.models import Job
+from ..plumbing.jobs.queue import enqueue, finishing
+from ..plumbing.jobs.registry import handler
+from .entries import Entries, digest
+from .freezing import take_snapshot_later
+from .jobs import RANK_INTERVALS
+from .models import Freeze, LiveRanking
+from .ranking import Ranking
+
+
+@handler(RANK)
+def update_ranking(job: Job) -> None:
+    entries = Entries.current(job.target)  # the version is read first, so the entries are at least as new
+    if entries is None:
+        return
+    phase = entries.phase
+    try:
+        ranking, fields = _compute(entries)
+    except Conflict:  # no reference, or a rule that does not fit it: an old board would be a wrong one
+        ranking = None
+        fields = {"ranked": "", "ranking": None, "no_better": []}
+    frozen_on = entries.digest if ranking and entries.frozen_at else ""
+    up_to_date = Freeze.objects.filter(phase=phase, state=Freeze.State.READY, digest=frozen_on)
+    with finishing(job):
+        if entries.frozen_at and not up_to_date.exists():
+            take_snapshot_later(phase)
+        LiveRanking.objects.bulk_create([LiveRanking(phase=phase)], ignore_conflicts=True)
+        no_newer = LiveRanking.objects.filter(phase=phase, version__lte=phase.board_version)
+        stored = no_newer.update(version=phase.board_version, stamp=uuid.uuid4(), **fields)
+        if stored and ranking and ranking.lacks_intervals and not entries.frozen_at:  # a snapshot has its own
+            enqueue(RANK_INTERVALS, phase.pk)
+
+
+def _compute(entries: Entries) -> tuple[Ranking, dict[str, Any]]:
+    from evaluation.ranking.order import rank
+
+    from . import counting
+
+    counted, bests = counting.counted(entries)
+    ranked = _ranked(entries, [entry.id for _, entry in counted])
+    same = (
+        LiveRanking.objects.filter(phase=entries.phase, ranked=ranked)
+        .values_list("ranking", flat=True)
+        .first()
+    )
+    rows: Sequence[Row]
+    if same:  # as after an entry that did not beat its team's best
+        rows = Ranking.model_validate(same).places
+    else:
+        rows = rank([entry for _, entry in counted], entries.rule, entries.scoring).rows
+    ranking = Ranking.of(entries, counted, rows)
+    return ranking, {
+        "ranked": ranked,
+        "bests": bests,
+        "no_better": counting.no_better(entries),
+        "ranking": ranking.model_dump(mode="json"),
+    }
+
+
+def _ranked(entries: Entries, entry_ids: list[str]) -> str:
+    return digest(entries.rule, entries.reference.pk, entries.phase.is_sealed, entry_ids)
+
+
+@handler(RANK_INTERVALS)
+def add_intervals(job: Job) -> None:
+    from evaluation.ranking.order import rank
+
+    from . import counting
+
+    entries = Entries.current(job.target)
+    if entries is None:
+        return
+    if LiveRanking.objects.filter(phase=entries.phase, version__lt=entries.phase.board_version).exists():
+        return  # the ranking is about to change, and will ask for its intervals again
+    try:
+        counted = [entry for _, entry in counting.counted(entries)[0]]
+        resampled = rank(counted, entries.rule, entries.scoring, uncertainty=True)
+    except Conflict:
+        return
+    intervals = {row.id: row.interval for row in resampled.rows}
+    ranked = _ranked(entries, [entry.id for entry in counted])
+    with finishing(job):
+        live = LiveRanking.objects.select_for_update().filter(phase=entries.phase, ranked=ranked).first()
+        if live:
+            ranking = Ranking.model_validate(live.ranking)
+            for place in ranking.places:
+                place.interval = intervals[place.id]
+            live.ranking = ranking.model_dump(mode="json")
+            live.stamp = uuid.uuid4()
+            live.save(update_fields=["ranking", "stamp"])
