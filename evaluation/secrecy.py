@@ -1,5 +1,6 @@
 """What may be told of a result while its reference is secret. It needs no NumPy."""
 
+from collections import Counter
 from collections.abc import Mapping
 
 from .results import Agreement, Description, Result, Summary
@@ -25,10 +26,10 @@ def rounded_scores(scores: Mapping[str, float | None]) -> dict[str, float | None
 
 def without_cases(result: Result, description: Description) -> Result:
     """No case's name with a value, no small subgroup, and no number with all its digits."""
-    cases = len(description.format.cases)
+    totals = _totals(result, description)
     strata = {}
     for column, groups in result.strata.items():
-        large = _large_groups(groups, cases)
+        large = _large_groups(groups, totals)
         if large:
             strata[column] = large
     return Result(
@@ -62,27 +63,26 @@ def _blurred(agreement: Agreement) -> Agreement:
     return Agreement(n=agreement.n, **rounded_scores(figures))
 
 
-def _size(summaries: Mapping[str, Summary]) -> int:
-    return max((summary.n for summary in summaries.values()), default=0)
+def _large_groups(groups: Groups, totals: Mapping[str, int] | None = None) -> dict[str, dict[str, Summary]]:
+    """`totals` is given where the groups divide the cases: how many have a value, for each metric."""
+    shown: dict[str, dict[str, Summary]] = {name: {} for name in groups}
+    keys = dict.fromkeys(key for summaries in groups.values() for key in summaries)
+    for key in keys:
+        sizes = {name: summaries[key].n for name, summaries in groups.items() if key in summaries}
+        large = [name for name in sorted(sizes, key=sizes.__getitem__) if sizes[name] >= SMALLEST_SUBGROUP]
+        if totals is not None:
+            # What is left out must be no small group either: its score follows from the others and the whole.
+            rest = totals[key] - sum(sizes[name] for name in large)
+            if 0 < rest < SMALLEST_SUBGROUP:
+                large = large[1:]
+        for name in large:
+            summary = groups[name][key]
+            shown[name][key] = Summary(n=summary.n, **rounded_scores(summary.model_dump(exclude={"n"})))
+    return {name: summaries for name, summaries in shown.items() if summaries}
 
 
-def _large_groups(groups: Groups, cases: int | None = None) -> dict[str, dict[str, Summary]]:
-    """`cases` is given where the groups divide them.
-
-    Then what is left out must be no small group either: its score follows from the others and the whole.
-    """
-    by_size = sorted(groups, key=lambda name: _size(groups[name]))
-    shown = [name for name in by_size if _size(groups[name]) >= SMALLEST_SUBGROUP]
-    if cases is not None:
-        rest = cases - sum(_size(groups[name]) for name in shown)
-        if 0 < rest < SMALLEST_SUBGROUP:
-            shown = shown[1:]
-    return {name: _rounded_group(summaries) for name, summaries in groups.items() if name in shown}
-
-
-def _rounded_group(summaries: Mapping[str, Summary]) -> dict[str, Summary]:
-    return {
-        key: Summary(n=summary.n, **rounded_scores(summary.model_dump(exclude={"n"})))
-        for key, summary in summaries.items()
-        if summary.n >= SMALLEST_SUBGROUP
-    }
+def _totals(result: Result, description: Description) -> dict[str, int]:
+    """For each metric, the cases that its subgroups divide: those that did not fail, and have a value."""
+    sound = len(description.format.cases) - len(result.failures)
+    with_value = Counter(key for values in result.cases.values() for key in values)
+    return {key: with_value[key] or sound for key in result.scores}

@@ -46,10 +46,20 @@ class Field(ABC):
     def sign(self, key: str) -> int:
         return -1 if self.metrics[key].higher_is_better else 1
 
-    def shown(self, rule: ResolvedRule, scores: np.ndarray) -> list[float]:
+    def as_told(self, scores: np.ndarray) -> np.ndarray:
+        """With no more digits than the public gets."""
+        return scores
+
+    def shown(self, rule: ResolvedRule, scores: np.ndarray) -> list[float | None]:
         """Scores the way up that people read them: Dice and wins are positive."""
-        shown = scores * self.sign(rule.metrics[0]) if rule.in_metric_units else np.abs(scores)
-        return (shown + 0.0).tolist()  # adding 0 turns -0 into 0
+        scores = self.as_told(scores)
+        if not rule.in_metric_units:
+            return np.abs(scores).tolist()
+        key = rule.metrics[0]
+        shown = (scores * self.sign(key) + 0.0).tolist()  # adding 0 turns -0 into 0
+        return [
+            None if value is None else score for score, value in zip(shown, self.values(key), strict=True)
+        ]
 
 
 class Observed(Field):
@@ -69,14 +79,24 @@ class Observed(Field):
         """(entries, cases), with NaN where a case has no value."""
         losses = np.empty((len(self.entries), len(self.scoring.cases)))
         for row, entry in zip(losses, self.entries, strict=True):
-            row[:] = entry.columns(self.scoring.cases)[key]
-        missing = np.isnan(losses)
-        differs = (missing != missing[0]).any(axis=1)
-        if differs.any() and not self.metrics[key].part:
-            first, other = self.entries[0].id, self.entries[int(differs.argmax())].id
-            raise refusal(f"Entries {first} and {other} do not have '{key}' for the same cases")
+            column = entry.columns(self.scoring.cases)[key]
+            if len(column) != len(row):
+                raise refusal(f"Entry {entry.id} does not have one '{key}' for each case")
+            row[:] = column
+        if not self.metrics[key].part:
+            self._check_gaps(key, np.isnan(losses))
         losses *= self.sign(key)
         return losses
+
+    def _check_gaps(self, key: str, missing: np.ndarray) -> None:
+        """An entry could win by leaving its worst cases out."""
+        if missing.all():
+            raise refusal(f"No entry has '{key}' for any case")
+        differs = (missing != missing[0]).any(axis=1)
+        if differs.any():
+            first = self.entries[0].id
+            other = self.entries[int(differs.argmax())].id
+            raise refusal(f"Entries {first} and {other} do not have '{key}' for the same cases")
 
     def paired_losses(self, key: str) -> tuple[np.ndarray, np.ndarray]:
         """For comparing case by case: the losses without gaps, and which of the cases they are of."""
@@ -87,14 +107,18 @@ class Observed(Field):
             return losses, used
         if not used.any():
             return np.zeros_like(losses), ~used
-        return np.ascontiguousarray(samples.filled(losses[:, used].T).T), used
+        return np.ascontiguousarray(samples.gaps_first(losses[:, used].T).T), used
 
     def values(self, key: str) -> list[float | None]:
         values = self._losses(key, False)[0] * self.sign(key) + 0.0
         return [None if np.isnan(value) else value for value in values.tolist()]
 
     def by_metric(self, key: str, resampled: bool) -> np.ndarray:
-        return samples.filled(self._losses(key, resampled))
+        losses = self._losses(key, resampled)
+        if self.metrics[key].is_per_case:
+            return samples.gaps_first(losses)
+        # An entry can leave such a metric undefined, as it does a correlation by giving one constant.
+        return samples.gaps_last(losses)
 
     def _losses(self, key: str, resampled: bool) -> np.ndarray:
         if (key, resampled) not in self._kept:
@@ -120,7 +144,7 @@ class Observed(Field):
         weights = self._weights(resampled)
         if rule.scheme == "median":
             medians = [samples.medians(self.case_losses(key), weights) for key in rule.metrics]
-            return _combined([samples.filled(each) for each in medians])
+            return _combined([samples.gaps_first(each) for each in medians])
         # Case ranks and wins are pooled over the metrics. Ranking them per metric first would let one entry's
         # blank case reorder two others, to its own gain.
         if rule.scheme == "mean_rank":
@@ -141,7 +165,7 @@ class Observed(Field):
             counts += used
         with np.errstate(divide="ignore", invalid="ignore"):
             totals *= len(keys) / counts  # whole numbers stay whole where every case has every metric
-        return samples.filled(samples.means(totals, weights)) / len(keys)
+        return samples.gaps_first(samples.means(totals, weights)) / len(keys)
 
 
 def _combined(by_metric: Sequence[np.ndarray]) -> np.ndarray:

@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
+from pydantic import NonNegativeInt
+
 from evaluation.results import CaseValues, Observations, Record, Result
 
 if TYPE_CHECKING:
@@ -25,7 +27,7 @@ class Sealed(Record):
     """What the public gets of an entry in place of its per-case values."""
 
     scores: dict[str, float | None]  # every metric, rounded
-    failure_count: int
+    failure_count: NonNegativeInt
     series: dict[str, Series]  # of each metric that the rule uses, and of its scheme
 
 
@@ -74,7 +76,7 @@ class Contender(Record):
 class Row(Record):
     id: str
     rank: int | None  # None for a baseline
-    score: float | None  # what the scheme orders by; None for a baseline where that depends on the others
+    score: float | None  # what the scheme orders by; None without a value, and for a baseline's ranks or wins
     values: dict[str, float | None]  # every metric over all cases, with the failures at their worst values
     tie_break: str | None = None  # the metric that decided this place among tied entries
     lost_ties: bool = False  # placed behind a worse score, because an entry with failures loses its ties

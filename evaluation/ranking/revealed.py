@@ -71,6 +71,9 @@ def problems(snapshot: Snapshot, path: Path) -> list[Problem]:
         if seed_sha256(head.seed) != snapshot.seed_sha256:
             message = "These observations have another seed than the one whose hash was published"
             return [Problem(message=message, file=path.name)]
+        if len(head.cases) != snapshot.case_count:
+            message = "The published number of cases is not that of the observations"
+            return [Problem(message=message, expected=str(len(head.cases)), found=str(snapshot.case_count))]
         entries = _entries(file, snapshot, path.stat().st_size)
         scoring = Scoring(
             snapshot.kind,
@@ -121,8 +124,10 @@ def _agree(published: Sealed, recomputed: Sealed) -> bool:
     if not all(_close(published.scores.get(key), score) for key, score in recomputed.scores.items()):
         return False
     for name, series in recomputed.series.items():
-        claimed = published.series[name]
-        if claimed.places != series.places or not all(map(_close, claimed.scores, series.scores)):
+        claimed = published.series.get(name)
+        if claimed is None or claimed.places != series.places or len(claimed.scores) != len(series.scores):
+            return False
+        if not all(map(_close, claimed.scores, series.scores)):
             return False
     return True
 

@@ -86,11 +86,16 @@ def ranks(*keys: np.ndarray) -> np.ndarray:
     return result
 
 
-def filled(losses: np.ndarray) -> np.ndarray:
-    """In each row, NaN takes the row's best value.
+def gaps_first(losses: np.ndarray) -> np.ndarray:
+    """In each row, NaN becomes just better than every value. Where all are NaN, they tie.
 
-    An entry lacks a value only where it had nothing to get wrong, as for a label that it rightly left out.
-    Where all lack one, they tie.
+    A case lacks a value only where there was nothing to get wrong, as for a label that was rightly left out.
     """
-    best = np.nan_to_num(np.fmin.reduce(losses, axis=1, keepdims=True))
-    return np.where(np.isnan(losses), best, losses)
+    best = np.fmin.reduce(losses, axis=1, keepdims=True)
+    ahead = np.nan_to_num(np.nextafter(best, -np.inf))
+    return np.where(np.isnan(losses), ahead, losses)
+
+
+def gaps_last(losses: np.ndarray) -> np.ndarray:
+    """In each row, NaN becomes just worse than every value."""
+    return -gaps_first(-losses)

@@ -18,7 +18,11 @@ from .records import RESAMPLES, SCHEME, Contender, Sealed, Series
 from .rule import ResolvedRule
 from .scoring import Scoring
 
-_rounded = np.vectorize(rounded, otypes=[float])
+
+def _rounded(losses: np.ndarray) -> np.ndarray:
+    """Also takes back what was added in the last bits, to 0 as well as to any other value."""
+    is_zero = np.abs(losses) < np.finfo(float).smallest_normal
+    return np.vectorize(rounded, otypes=[float])(np.where(is_zero, 0, losses))
 
 
 def _nudged(losses: np.ndarray, places: np.ndarray) -> np.ndarray:
@@ -27,8 +31,8 @@ def _nudged(losses: np.ndarray, places: np.ndarray) -> np.ndarray:
 
 
 class _ShownRounded(Field):
-    def shown(self, rule: ResolvedRule, scores: np.ndarray) -> list[float]:
-        return [rounded(score) for score in super().shown(rule, scores)]
+    def as_told(self, scores: np.ndarray) -> np.ndarray:
+        return _rounded(scores)
 
 
 class Rounded(_ShownRounded):
@@ -61,7 +65,12 @@ class Published(_ShownRounded):
         return [sealed.scores.get(key) for sealed in self._sealed]
 
     def by_metric(self, key: str, resampled: bool) -> np.ndarray:
-        return self._losses(key, self.sign(key), resampled)
+        losses = self._losses(key, self.sign(key), resampled)
+        if not resampled:
+            for value, loss in zip(self.values(key), _rounded(losses[0]), strict=True):
+                if value is not None and value * self.sign(key) != loss:
+                    raise refusal(f"An entry's two scores by '{key}' contradict each other")
+        return losses
 
     def by_scheme(self, rule: ResolvedRule, resampled: bool) -> np.ndarray:
         return self._losses(SCHEME, _scheme_sign(self, rule), resampled)
@@ -74,6 +83,8 @@ class Published(_ShownRounded):
         part = slice(1, None) if resampled else slice(0, 1)
         scores = np.array([own.scores[part] for own in whole]).T
         places = np.array([own.places[part] for own in whole], dtype=np.int64).T
+        if (samples.ranks(sign * scores, places) != places).any():
+            raise refusal(f"The entries' places by '{name}' contradict their scores")
         return np.ascontiguousarray(_nudged(sign * scores, places))
 
 

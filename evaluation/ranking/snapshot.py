@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any, Final, Literal, Self
 
 from pydantic import AwareDatetime, Field, model_validator
 
+from evaluation.problems import listing, printable
 from evaluation.results import Description, Metric, Record
 
 from . import wording
@@ -118,19 +119,29 @@ class Snapshot(Record):
         ids = Counter(entry.id for entry in self.entries)
         if len(ids) < len(self.entries) or ids != Counter(row.id for row in self.ranking.rows):
             raise ValueError("each entry needs an id of its own, and one row in the ranking")
-        if unknown := {*self.rule.metrics, *self.rule.tie_breakers} - {m.key for m in self.metrics}:
-            raise ValueError(f"the rule names unknown metrics: {', '.join(sorted(unknown))}")
+        keys = {metric.key for metric in self.metrics}
+        if len(keys) < len(self.metrics):
+            raise ValueError("each metric needs a key of its own")
+        unknown = {*self.rule.metrics, *self.rule.tie_breakers} - keys
+        if unknown:
+            raise ValueError(f"the rule names unknown metrics: {listing(sorted(unknown))}")
         if {len(self.patients), len(self.classes)} - {0, len(self.cases)}:
             raise ValueError("patients and classes need a number for each case")
+        if self.format_version == 1:  # which lacks these two
+            self.case_count = len(self.cases)
+            self.can_fail = any(entry.failures for entry in self.entries)
         cases = set(self.cases)
+        if not self.is_sealed and self.case_count != len(cases):
+            raise ValueError("case_count is not the number of different cases")
         for entry in self.entries:
             if bool(entry.sealed) != self.is_sealed:
                 raise ValueError("either all entries are sealed, and the seed has a hash, or none is")
             if entry.cases and entry.cases.keys() != cases or not cases.issuperset(entry.failures):
-                raise ValueError(f"entry {entry.id} was scored on other cases than the reference's")
-        if self.format_version == 1:  # which lacks these two
-            self.case_count = len(self.cases)
-            self.can_fail = any(entry.failures for entry in self.entries)
+                raise ValueError(
+                    f"entry {printable(entry.id)} was scored on other cases than the reference's"
+                )
+            if entry.failure_count > self.case_count:
+                raise ValueError(f"entry {printable(entry.id)} has more failures than there are cases")
         return self
 
     @classmethod

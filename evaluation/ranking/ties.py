@@ -32,7 +32,8 @@ class Tolerance:
         return scores[sample, others] <= self._limit(scores[sample, leaders])
 
     def in_reach(self, scores: np.ndarray, among: np.ndarray) -> np.ndarray:
-        ordered, limits = np.sort(scores[:, among]), self._limit(scores)
+        ordered = np.sort(scores[:, among])
+        limits = self._limit(scores)
         return np.stack(
             [np.searchsorted(*sample, side="right") for sample in zip(ordered, limits, strict=True)]
         )
@@ -75,7 +76,8 @@ class Judge:
     """Places the entries of one field under one rule, on the cases as they are or on resamples of them."""
 
     def __init__(self, field: Field, rule: ResolvedRule) -> None:
-        self.field, self.rule = field, rule
+        self.field = field
+        self.rule = rule
         self.near: Tolerance | Statistical | None = None
         if rule.tolerance is not None:
             self.near = Tolerance(rule.tolerance)
@@ -92,14 +94,16 @@ class Judge:
         # Near ties are not monotonic: a lower score can land an entry in an easier group. So an entry with
         # failures joins no group. It goes behind as many entries as could ever have been ahead of it: those
         # without failures that it, or an entry with as good a score, does not clearly lead.
-        failed, sound = self.field.failed, ~self.field.failed
+        failed = self.field.failed
+        sound = ~failed
+        compared = self.field.as_told(scores) if isinstance(self.near, Tolerance) else scores
         groups = np.empty_like(scores)
-        groups[:, sound] = self._groups(self.near, scores, exact, np.flatnonzero(sound))
+        groups[:, sound] = self._groups(self.near, compared, exact, np.flatnonzero(sound))
         groups[:, failed] = -samples.ranks(scores[:, failed])
         position = np.empty_like(scores)
         position[:, sound] = samples.ranks(groups[:, sound], *(breaker[:, sound] for breaker in breakers))
         if failed.any():
-            position[:, failed] = self.near.in_reach(scores, sound)[:, failed] + 0.5
+            position[:, failed] = self.near.in_reach(compared, sound)[:, failed] + 0.5
         return Places(scores, breakers, groups, samples.ranks(position, exact * failed))
 
     @staticmethod

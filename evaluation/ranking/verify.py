@@ -30,7 +30,8 @@ def verify(path: Path, observations: Path | None = None) -> Verdict:
     With `observations`, the scores of sealed entries are worked out again too.
     """
     document, publication = _read(path)
-    if (entries := len(publication.snapshot.entries)) > MAX_ENTRIES:
+    entries = len(publication.snapshot.entries)
+    if entries > MAX_ENTRIES:
         raise refusal("There are too many entries", path.name, f"at most {MAX_ENTRIES:,}", f"{entries:,}")
     try:
         found = content_hash(document)
@@ -40,6 +41,9 @@ def verify(path: Path, observations: Path | None = None) -> Verdict:
             problems += revealed.problems(publication.snapshot, observations)
     except (OverflowError, RecursionError, ValidationError):
         message = "The publication is damaged: a value is too large, or nested too deeply"
+        raise refusal(message, path.name) from None
+    except (LookupError, ValueError):  # from a reducer, which takes the evaluator's columns on trust
+        message = "The publication is damaged: its observations do not fit its cases or its metrics"
         raise refusal(message, path.name) from None
     if found != publication.content_hash:
         message = "The file was changed after publication: its content does not match its hash"
@@ -79,7 +83,9 @@ def _ranking_problems(snapshot: Snapshot) -> list[Problem]:
     problems = []
     for row, entry in snapshot.standings():
         for field in Row.model_fields:
-            if (found := getattr(row, field)) != (expected := getattr(rows[row.id], field)):
+            found = getattr(row, field)
+            expected = getattr(rows[row.id], field)
+            if found != expected:
                 message = f"{entry.team}: the published '{field}' does not follow from {source}"
                 problems.append(Problem(message=message, expected=str(expected), found=str(found)))
                 break

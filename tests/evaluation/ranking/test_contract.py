@@ -174,6 +174,83 @@ def test_false_scores_and_another_seed_are_found_with_them(tmp_path):
         verify(path, path)
 
 
+def in_first_entry(*path, value):
+    def change(snapshot):
+        *outer, last = ["entries", 0, *path]
+        for key in outer:
+            snapshot = snapshot[key]
+        snapshot[last] = value
+
+    return change
+
+
+def show_a_better_score(snapshot):
+    snapshot["entries"][0]["sealed"]["scores"]["rmse"] = 0.5
+    for row in snapshot["ranking"]["rows"]:
+        if row["id"] == snapshot["entries"][0]["id"]:
+            row["values"]["rmse"] = 0.5
+
+
+def empty_every_entry(snapshot):
+    for each in snapshot["entries"]:
+        del each["observations"]["closeness"]
+
+
+@pytest.mark.parametrize(
+    "seed, change, words",
+    [
+        (SEED, show_a_better_score, "contradict"),
+        (SEED, in_first_entry("sealed", "series", "rmse", "places", 7, value=10**12), "contradict"),
+        (SEED, in_first_entry("sealed", "series", "closeness", "scores", 7, value=99), "contradict"),
+        (SEED, in_first_entry("sealed", "failure_count", value=-1), "failure_count"),
+        (SEED, in_first_entry("sealed", "failure_count", value=41), "more failures than"),
+        (SEED, lambda snapshot: snapshot["rule"].update(metrics=["\ud800"]), "damaged"),
+        ("", lambda snapshot: snapshot.update(case_count=400), "case_count"),
+        ("", lambda snapshot: snapshot["metrics"].append(snapshot["metrics"][0]), "each metric"),
+        ("", in_first_entry("observations", "closeness", value=[9.0]), "for each case"),
+        ("", in_first_entry("observations", "error", value=[0.0] * 41), "do not fit"),
+        ("", lambda snapshot: snapshot["metrics"][1].update(over_cases="set"), "do not fit"),
+        ("", empty_every_entry, "No entry has"),
+    ],
+)
+def test_a_publication_at_odds_with_itself_is_refused_though_its_hash_holds(tmp_path, seed, change, words):
+    with pytest.raises(Refused, match=words):
+        verify(written(tmp_path, frozen(Rule(tie_breakers=["closeness"]), seed), change))
+
+
+@pytest.mark.parametrize(
+    "change, words",
+    [
+        (lambda snapshot: snapshot.update(case_count=400), "number of cases"),
+        (lambda snapshot: snapshot["entries"][-1]["sealed"]["series"].pop("closeness"), "baseline: the"),
+    ],
+)
+def test_the_observations_show_what_else_was_changed(tmp_path, change, words):
+    path = written(tmp_path, frozen(Rule(tie_breakers=["closeness"])), change)
+    (problem,) = verify(path, observations(tmp_path)).problems
+    assert words in str(problem)
+
+
+def sealed_rows(rule, **columns):
+    field = [Contender(id=name, observations=own) for name, own in columns.items()]
+    return rank(field, rule.resolve(DESCRIPTION), Scoring.of(DESCRIPTION, SEED)).rows
+
+
+def constant(closeness, error):
+    return {"closeness": [closeness] * 40, "error": [error] * 40}
+
+
+def test_a_sealed_score_of_nothing_is_zero():
+    rows = sealed_rows(Rule(metrics=["closeness"]), some=constant(5, 1), none=constant(0, 1))
+    assert [row.score for row in rows] == [5, 0]
+
+
+def test_a_sealed_score_at_the_very_end_of_the_tolerance_ties():
+    rule = Rule(metrics=["closeness"], tie_breakers=["rmse"], tolerance=0.25)
+    rows = sealed_rows(rule, ahead=constant(80, 2), within=constant(60, 1), beyond=constant(59.99, 0))
+    assert [row.id for row in rows] == ["within", "ahead", "beyond"]
+
+
 def groups(**sizes):
     return {name: {"rmse": Summary(mean=1.23456, sd=None, n=size)} for name, size in sizes.items()}
 
@@ -188,7 +265,6 @@ def test_a_team_is_told_of_no_small_subgroup_not_even_by_subtraction():
         scores={"rmse": 0.987654},
         cases={"case001": {"closeness": 1}},
         observations={"error": [1.0]},
-        failures=["case002"],
         strata={
             "sex": groups(f=80, m=20),
             "site": groups(a=60, b=39, c=1),
@@ -204,6 +280,25 @@ def test_a_team_is_told_of_no_small_subgroup_not_even_by_subtraction():
     }
     assert told.scores == {"rmse": 0.9877} and told.strata["sex"]["m"]["rmse"].mean == 1.235
     assert "case0" not in told.model_dump_json() and not told.observations
+
+
+@pytest.mark.parametrize("failed", [0, 35])
+def test_neither_failures_nor_cases_without_a_value_hide_a_small_subgroup(failed):
+    """Of 120 cases, 85 have a value. Both groups and the whole would give the score of one case."""
+    description = DESCRIPTION.model_copy(deep=True)
+    description.format.cases = case_names(120)
+    result = Result(
+        kind="test",
+        evaluator_version="1",
+        options={},
+        scores={"rmse": 1},
+        cases={case: {"rmse": 1} for case in case_names(85)},
+        failures=case_names(120)[85 : 85 + failed],
+        strata={"site": groups(a=50, b=34, c=1), "scanner": groups(x=50, y=35)},
+    )
+    told = secrecy.without_cases(result, description).strata
+    assert [name for name, own in told["site"].items() if "rmse" in own] == ["a"]
+    assert list(told["scanner"]) == ["x", "y"]
 
 
 @pytest.mark.parametrize(("n", "bias"), [(1, None), (4, None), (5, 3.142)])
