@@ -16,11 +16,13 @@ from .formats.cases import read_patients
 from .formats.names import Cases
 from .presentation import Pictures, Presentation
 from .problems import Problem, blaming_reference, listing
+from .protocols import Protocol
 from .reducers import Reducer
 from .reducers.columns import StoredColumns
 from .report.colors import contour_legend
 from .results import CaseValues, Description, Format, Metric, Result
 from .search import truth
+from .setup.base import Setup
 from .summaries import Summarizer
 from .views import View
 
@@ -60,6 +62,9 @@ class Evaluator(ABC):
     kind: ClassVar[str]
     version: ClassVar[str]  # changes whenever a score could
     Options: ClassVar[type[Options]] = Options
+    Setup: ClassVar[type[Setup] | None] = None  # without one, a reference needs a task.toml
+    protocols: ClassVar[Path | None] = None  # the folder of its protocols: see `evaluation.protocols`
+    protocol: Protocol | None = None  # the one that task.toml names
     in_force = False  # a site has accepted this reference, so it is not asked what newer releases ask
 
     def __init__(self, options: Any, files: Files) -> None:
@@ -146,6 +151,9 @@ class Evaluator(ABC):
         for metric in description.metrics:
             metric.label = self.options.metric_names.get(metric.key, metric.label)
         description.patients = description.patients or read_patients(self.files, description.format.cases)
+        if self.protocol:
+            description.protocol = self.protocol.name
+            description.rule = description.rule | self.protocol.rule
         return description
 
     @cached_property

@@ -33,6 +33,10 @@ class Refused(_Problems):
     """The file cannot be used. Any other exception is a fault of ours, never the user's."""
 
 
+class NoTask(Refused):
+    """An upload has no task.toml. A site then asks its owner what is in it."""
+
+
 class BrokenReference(_Problems):
     """The reference failed while a submission was being scored. Its problems are for organizers only."""
 

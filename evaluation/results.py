@@ -125,6 +125,7 @@ class Description(Record):
     metrics: list[Metric]
     rank_by: str
     tie_breakers: list[str] = []
+    protocol: str = ""  # the one that task.toml names
     rule: dict[str, Any] = {}  # a protocol's settings of the ranking rule, which go before the two above
     statistical_ties: bool = False  # the default, where one mean ranks
     can_fail: bool = False  # whether a case can be a failure

@@ -347,6 +347,7 @@ class Reference(models.Model):
 
     class State(models.TextChoices):
         CHECKING = "checking"
+        WAITING = "waiting", "Waits for answers"  # it has no task.toml
         REFUSED = "refused"
         RESCORING = "rescoring"
         ACCEPTED = "accepted"
@@ -382,6 +383,10 @@ class Reference(models.Model):
     def was_accepted(self) -> bool:
         """Here or elsewhere, so it keeps the rules that it was accepted under."""
         return self.carried_over or self.described is not None
+
+    @property
+    def protocol(self) -> str:
+        return self.described.get("protocol", "")  # type: ignore[union-attr]
 
     @property
     def is_secret(self) -> bool:

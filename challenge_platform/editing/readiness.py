@@ -119,6 +119,9 @@ class _Survey:
             phase, url, reference = setup.phase, setup.reference_url, self.in_force.get(setup.phase.pk)
             if setup.is_working:
                 yield Finding("warning", f"The reference for “{phase}” is being checked.", url, True)
+            elif setup.latest and setup.latest.state == Reference.State.WAITING:
+                text = f"The upload for “{phase}” waits for you to say what is in it."
+                yield Finding("warning" if reference else "problem", text, url)
             elif setup.latest and setup.latest.state == Reference.State.REFUSED:
                 text = f"The last reference for “{phase}” was refused."
                 yield Finding("warning" if reference else "problem", text, url)

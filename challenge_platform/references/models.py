@@ -1,5 +1,7 @@
 from django.db import models
 
+from evaluation.setup.questions import Offer, Survey
+
 from ..accounts.models import User
 from ..challenges.models import Reference
 from ..plumbing.files.models import StoredFile
@@ -18,12 +20,35 @@ class ReferenceSearch(models.Model):
 
 
 class Arrangement(models.Model):
-    """An upload without a task.toml, kept so that references can be made of it without sending it again."""
+    """An upload without a task.toml, kept so that references can be made of it without sending it again.
+
+    The upload's check surveys it, and its reference then waits. Each time that an organizer answers, a worker
+    makes a new reference of it, which is checked like any other. A phase keeps only its latest arrangement.
+
+    `answers` has the `kind` and what was `given`. Until the first answer these are recalled from the phase's
+    earlier upload. After it there are also the `task` that they mean, a `reason` and the files' `sources`.
+    """
 
     file = models.ForeignKey(StoredFile, models.PROTECT, related_name="+")
     reference = models.OneToOneField(Reference, models.CASCADE, help_text="The last that was made of it.")
-    actor = models.ForeignKey(User, models.CASCADE, related_name="+")
+    actor = models.ForeignKey(User, models.CASCADE, null=True, related_name="+")  # who answered last
     survey = models.JSONField(null=True, help_text="What it holds. Null until a worker has looked.")
     answers = models.JSONField(default=dict)
-    state = models.CharField(max_length=10, choices=Progress, default=Progress.WORKING)
+    state = models.CharField(max_length=10, choices=Progress, default=Progress.DONE)  # of making a reference
     error = models.TextField(blank=True)
+
+    @property
+    def offers(self) -> list[Offer]:
+        return Survey.model_validate(self.survey).offers if self.survey else []
+
+    @property
+    def is_answered(self) -> bool:
+        return "task" in self.answers
+
+    @property
+    def answered_offer(self) -> Offer | None:
+        return next((offer for offer in self.offers if offer.kind == self.answers.get("kind")), None)
+
+    @property
+    def is_working(self) -> bool:
+        return self.survey is None or self.state == Progress.WORKING

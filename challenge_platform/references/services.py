@@ -4,7 +4,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 import evaluation
-from evaluation.problems import Problem, Refused, listing
+from evaluation.problems import NoTask, Problem, Refused, listing
 from evaluation.ranking.rule import Rule
 
 from ..accounts.mail import notify
@@ -21,6 +21,7 @@ from ..plumbing.jobs.queue import enqueue, finishing
 from ..plumbing.jobs.registry import handler
 from ..submissions.models import Submission
 from ..teams.models import Team
+from . import surveys
 from .dataset_search import search_again
 from .evaluators import evaluator_for
 from .jobs import CHECK_REFERENCE, RESCORE, SEARCH_REFERENCE
@@ -42,6 +43,8 @@ def add_reference(
     if boards.lock(phase).first_submitted_at:
         reason = require_reason(reason)
     phase.references.filter(state__in=ON_THE_WAY).update(state=State.REPLACED)
+    if not carried_over:
+        phase.references.filter(state=State.WAITING).update(state=State.REPLACED)
     reference = phase.references.create(file=file, reason=reason, carried_over=carried_over)
     record(actor, phase.challenge, "reference.add", f"Sent a reference for {phase} ({file.sha256})", reason)
     enqueue(CHECK_REFERENCE, reference.pk)
@@ -87,9 +90,12 @@ def check_reference(job: Job) -> None:
         return
     try:
         description = evaluator_for(reference).describe()
+    except NoTask:
+        return _ask_about(reference, job)
     except Refused as refused:
         with finishing(job):
-            return _refuse(reference.pk, refused.problems)
+            return _refuse(reference.pk, surveys.as_its_owner_knows_it(reference, refused.problems))
+    description.warnings = surveys.as_its_owner_knows_it(reference, description.warnings)
     with scratch_folder() as folder:
         example = store_path(evaluation.write_example(description.format, folder))
     with finishing(job):
@@ -102,6 +108,20 @@ def check_reference(job: Job) -> None:
         ):
             enqueue(SEARCH_REFERENCE, reference.pk)
             _go_on(reference)
+
+
+def _ask_about(reference: Reference, job: Job) -> None:
+    """An upload without a task.toml waits for answers, if some kind can make a reference of it."""
+    try:
+        survey = surveys.survey_of(reference.file)
+    except Refused as refused:
+        with finishing(job):
+            return _refuse(reference.pk, refused.problems)
+    with finishing(job):
+        boards.lock(reference.phase)
+        if Reference.objects.filter(pk=reference.pk, state=State.CHECKING).update(state=State.WAITING):
+            surveys.keep_for_answers(reference, survey)
+            search_again(reference.phase.challenge)  # the datasets have been waiting for this check
 
 
 @handler(RESCORE, give_up=give_up)

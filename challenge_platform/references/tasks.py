@@ -4,8 +4,9 @@ from ..datasets.models import Dataset
 from ..datasets.services import SCAN_DATASET
 from ..plumbing.jobs.queue import enqueue
 from ..plumbing.jobs.registry import chore
-from . import arranging, dataset_search, reference_search, scoring, services  # noqa: F401
-from .jobs import SEARCH_REFERENCE
+from . import arranging, dataset_search, reference_search, scoring, services, surveys  # noqa: F401
+from .jobs import SEARCH_REFERENCE, SURVEY_REFERENCE
+from .models import Arrangement
 
 
 @chore(every=timedelta(minutes=1))
@@ -14,6 +15,7 @@ def resume_searches() -> None:
     unsearched = {
         SEARCH_REFERENCE: reference_search.unsearched_references(),
         SCAN_DATASET: Dataset.objects.filter(is_searching=True),
+        SURVEY_REFERENCE: Arrangement.objects.filter(survey__isnull=True),
     }
     for kind, rows in unsearched.items():
         busy = set(kind.jobs().unfinished().values_list("target", flat=True))

@@ -5,6 +5,7 @@ A folder's name is its `kind` in task.toml, and its `KIND` is its evaluator. Not
 
 import pkgutil
 import re
+from collections.abc import Mapping
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
@@ -17,7 +18,8 @@ from ..formats import limits
 from ..formats.archives import Files, names_of, open_files
 from ..formats.files import File
 from ..formats.toml import TooDeep, read_toml
-from ..problems import Findings, Problem, Refused, listing, printable, refusal
+from ..problems import Findings, NoTask, Problem, Refused, listing, printable, refusal
+from ..protocols import Protocol, protocols_in
 from ..results import Format
 
 ENTRY_POINT_GROUP = "challenge_platform.evaluators"
@@ -30,7 +32,7 @@ def open_reference(path: Path) -> Evaluator:
     files = open_files(path)
     task = files.named("task", (".toml",))
     if task is None:
-        raise refusal("The reference has no task.toml.", found=names_of(files))
+        raise NoTask(Problem(message="The reference has no task.toml.", found=names_of(files)))
     try:
         settings = read_toml(task.text(limits.HEADER_BYTES))
     except TooDeep as error:
@@ -42,21 +44,51 @@ def open_reference(path: Path) -> Evaluator:
             "task.toml",
             'lines such as kind = "segmentation", with straight quotes and each key once',
         ) from None
-    evaluator = evaluator_class(str(settings.pop("kind", "")))
+    evaluator, options, protocol = read_task(settings)
     root = task.name[: task.name.rfind("/") + 1]
     inside = Files(replace(f, name=f.name[len(root) :]) for f in files if f.name.startswith(root))
     outside = [file.name for file in files if not file.name.startswith(root)]
     inside.skipped = (*files.skipped, *outside)
-    return evaluator(_options(evaluator, settings), inside)
+    opened = evaluator(options, inside)
+    opened.protocol = protocol
+    return opened
+
+
+def read_task(task: Mapping[str, Any]) -> tuple[type[Evaluator], Options, Protocol | None]:
+    """What the keys of a task.toml mean. They go before those of the protocol that they name."""
+    settings = dict(task)
+    kind = str(settings.pop("kind", ""))
+    protocol = None
+    if "protocol" in settings:
+        kind, protocol = _find_protocol(str(settings.pop("protocol")), kind)
+        settings = protocol.options | settings
+    evaluator = evaluator_class(kind)
+    return evaluator, _options(evaluator, settings), protocol
+
+
+def _find_protocol(name: str, kind: str) -> tuple[str, Protocol]:
+    """With its kind. If task.toml names a kind too, it must be one of that kind's."""
+    known = []
+    for each in [kind] if kind else kind_names():
+        for protocol in protocols_in(evaluator_class(each).protocols):
+            if protocol.name == name:
+                return each, protocol
+            known.append(protocol.name)
+    raise refusal(
+        f"The kind {kind} has no such protocol." if kind else "There is no such protocol.",
+        "task.toml",
+        f"one of {listing(sorted(known), 50)}" if known else "",
+        printable(name),
+    )
 
 
 def read_format(path: Path) -> Format:
     """The format in a format.json, or that of a reference. Raises `Refused`."""
     path = Path(path)
-    if path.is_dir() or (file := File.at(path)).kind != "unknown":
+    if path.is_dir() or File.at(path).kind != "unknown":
         return open_reference(path).prepared.format
     try:
-        format = Format.model_validate_json(file.text(4 * limits.TABLE_BYTES))
+        format = Format.model_validate_json(File.at(path).text(4 * limits.TABLE_BYTES))
         evaluator = evaluator_class(format.kind)
         evaluator.Options.model_validate(format.options)
         evaluator.pixels(format)
@@ -77,6 +109,14 @@ def write_example(format: Format, folder: Path) -> Path:
     return evaluator_class(format.kind).write_example(format, Path(folder))
 
 
+def kind_names() -> list[str]:
+    """The built-in kinds, and then those of plug-ins."""
+    from importlib.metadata import entry_points
+
+    installed = entry_points(group=ENTRY_POINT_GROUP).names
+    return [*BUILT_IN, *sorted(installed - set(BUILT_IN))]
+
+
 def evaluator_class(kind: str) -> type[Evaluator]:
     if kind in BUILT_IN:
         return import_module(f".{kind}", __name__).KIND
@@ -87,7 +127,7 @@ def evaluator_class(kind: str) -> type[Evaluator]:
         raise refusal(
             "The kind of task is neither built in nor installed.",
             "task.toml",
-            f"kind to be one of {listing([*BUILT_IN, *sorted(installed.names)])}",
+            f"kind to be one of {listing(kind_names())}",
             printable(kind) or "no kind",
         )
     return installed[kind].load()
@@ -109,7 +149,7 @@ def _options(evaluator: type[Evaluator], settings: dict[str, Any]) -> Options:
         for fault in error.errors():
             key = printable(".".join(str(part) for part in fault["loc"] if isinstance(part, str)))
             if fault["type"] == "extra_forbidden":
-                known = listing(["kind", *evaluator.Options.model_fields])
+                known = listing(["kind", "protocol", *evaluator.Options.model_fields])
                 findings.refuse(f"{key} is not an option.", "task.toml", f"one of {known}")
             elif fault["type"] == "missing":
                 findings.refuse(f"{key} is missing or incomplete.", "task.toml")

@@ -5,4 +5,6 @@
 - `tables`: `TableSetup`, for a kind whose truth is a table.
 - `folders`: an upload's images, grouped as their owner thinks of them.
 - `survey`: asking every kind, and writing the chosen kind's reference.
+- `form`: the questions with their starting answers, and the check of those given.
+- `wording`: the reference's problems in the form's words.
 """

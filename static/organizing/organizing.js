@@ -23,3 +23,22 @@ for (const form of document.querySelectorAll("[data-warn-unsaved]")) {
 document.addEventListener("htmx:responseError", ({ target }) => {
   if (target.closest("#images")) alert("That did not work. Choose fewer or smaller images, or reload the page.");
 });
+
+// A question about an upload shows only while it applies. The server ignores the answers to the others.
+function showQuestionsThatApply(form) {
+  const given = new FormData(form);
+  for (const question of form.querySelectorAll("[data-only-if]")) {
+    const conditions = Object.entries(JSON.parse(question.dataset.onlyIf));
+    const isMet = ([name, wanted]) => given.getAll(name).some((value) => wanted.includes(value));
+    question.hidden = !conditions.every(isMet);
+    if (question.hidden) {
+      for (const field of question.querySelectorAll("[name]")) given.delete(field.name);
+    }
+  }
+}
+
+for (const form of document.querySelectorAll("form.questions")) {
+  form.addEventListener("change", () => showQuestionsThatApply(form));
+  addEventListener("pageshow", () => showQuestionsThatApply(form));
+  showQuestionsThatApply(form);
+}

@@ -74,9 +74,11 @@ def supply(page, material, folder):  # noqa: F811
 
     menu(page, "References")
     follow(page, "Main task: Test")
-    page.get_by_label("Reference, as a zip").set_input_files(file("wrong.zip", make.zipped({"a.txt": "A"})))
-    expect(page.get_by_text("The reference has no task.toml")).to_be_visible()
-    page.get_by_label("Reference, as a zip").set_input_files(
+    page.get_by_label("Reference: a table or a zip").set_input_files(
+        file("wrong.zip", make.zipped({"a.txt": "A"}))
+    )
+    expect(page.get_by_text("It holds nothing to score against")).to_be_visible()
+    page.get_by_label("Reference: a table or a zip").set_input_files(
         shutil.make_archive(folder / "reference", "zip", material.reference)
     )
     cases = len({*material.expected["cases"], *material.expected["failures"]})
@@ -88,7 +90,9 @@ def test_an_nnunet_folder_becomes_a_reference_in_one_click(visit):
     phase = Phase.objects.create(task=make.challenge().tasks.create(slug="main", title="Main"), slug="test")
     page = visit(make.organizer(phase.challenge))
     page.goto(f"{phase.challenge.get_absolute_url()}manage/references/main/test/")
-    page.get_by_label("Reference, as a zip").set_input_files(file("mine.zip", make.zipped(nnunet.files())))
+    page.get_by_label("Reference: a table or a zip").set_input_files(
+        file("mine.zip", make.zipped(nnunet.files()))
+    )
     expect(page.get_by_label("Structures")).to_have_value(re.compile("tumor = 2"))
     assert not [
         fault

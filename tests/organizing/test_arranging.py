@@ -1,14 +1,21 @@
 """A zip as its owner has it becomes a reference, with no task.toml written and no file renamed."""
 
+from importlib import import_module
+
 import numpy as np
 import pytest
+from django.apps import apps
 
+from challenge_platform.accounts.models import Mail
 from challenge_platform.leaderboards.rules import choose_rule
-from challenge_platform.references.arranging import _labels
+from challenge_platform.references.models import Arrangement
+from challenge_platform.references.tasks import resume_searches
 from evaluation.formats.files import File
+from evaluation.kinds.segmentation.setup import suggested_labels
 from evaluation.ranking.rule import Rule
 from tests.evaluation.files import blob, encoded
 from tests.support import make, nnunet
+from tests.support.api import api, ok, uploaded, url
 
 PAGE = "references/task/test/"
 
@@ -19,12 +26,31 @@ def send(desk, files, name="mine.zip"):
     make.run_jobs()
 
 
-def answer(desk, **changes):
-    form = desk.filled(PAGE, "arrange_form") | {f"arrange-{name}": value for name, value in changes.items()}
-    page = desk.post(PAGE, form | {"form": "arrange"})
+def questions(desk):
+    """The page's fields by their question's key, and by its namesake, as in "folder:labelsTs"."""
+    form = desk.get(PAGE).context["arrange_form"]
+    fields = {question.namesake: form[form.names[question.key]] for question in form.asking.questions}
+    return fields | {key: form[name] for key, name in form.names.items()}
+
+
+def filled(desk, changes=()):
+    page = desk.get(PAGE).context
+    fields = questions(desk)
+    form = desk.filled(PAGE, "arrange_form")
+    form |= {fields[key].html_name: value for key, value in dict(changes).items()}
+    kind = page["arrange_form"].asking.offer.kind
+    return form | {"form": "arrange", "about": page["arrangement"].pk, "kind": kind}
+
+
+def answer(desk, parts=(), reason="", **options):
+    page = desk.post(PAGE, filled(desk, dict(parts) | options) | {"arrange-reason": reason})
     make.run_jobs()
     desk.phase.refresh_from_db()
     return page
+
+
+def facts(desk):
+    return dict(desk.get(PAGE).context["shown"]["facts"])
 
 
 def test_the_guesses_suit_an_nnunet_folder(desk):
@@ -33,20 +59,118 @@ def test_the_guesses_suit_an_nnunet_folder(desk):
     answer(desk)
     shown = desk.get(PAGE).context["shown"]
     assert shown["cases"] == nnunet.CASES and not shown["warnings"]
-    assert shown["raters"] == [("labelsTs", 1), ("labelsTs_rater2", 1)]
-    assert sorted(shown["labels"].split(", ")) == ["cyst = 3", "kidney = 1", "tumor = 2"]
-    assert shown["spacing"] == "0.8 × 0.8 mm, and 3 mm between slices"
+    assert facts(desk)["Raters"] == "labelsTs, labelsTs_rater2"
+    assert facts(desk)["Pixel spacing"] == "0.8 × 0.8 mm, and 3 mm between slices"
     assert shown["variability"][0][1][0] == "50.00 ± 0.00"  # Jaccard: each structure is half the other's
+
+
+def test_an_upload_that_waits_for_answers_is_not_refused(desk):
+    send(desk, nnunet.files())
+    assert desk.phase.references.latest("pk").state == "waiting"
+    assert "Waits for answers" in desk.get("references/").text
+    assert "waits for you to say what is in it" in desk.get("readiness/").text
+    assert not Mail.objects.filter(subject__contains="reference").exists()
+    answer(desk)
+    assert not desk.phase.references.filter(state__in=["waiting", "refused"]).exists()
+
+
+@pytest.mark.parametrize(
+    "files, question",
+    [
+        (nnunet.files(), "Structures"),
+        ({"masks/a.png": encoded(blob() & False), "cases.csv": "case,pixel_mm\na,1"}, "Where no rater drew"),
+    ],
+)
+def test_a_refusal_points_to_the_question_and_not_to_a_task_file(desk, files, question):
+    send(desk, files)
+    answer(desk, labels="")
+    problems = str(desk.phase.references.latest("pk").problems)
+    assert f"See “{question}" in problems and "task.toml" not in problems
+
+
+def test_answers_to_an_earlier_uploads_questions_are_not_taken(desk):
+    send(desk, nnunet.files())
+    form = filled(desk)
+    send(desk, drawn())
+    assert "Another file has been uploaded" in desk.post(PAGE, form).text
+    assert not Arrangement.objects.get().is_answered
+
+
+def test_a_later_upload_is_not_overtaken_by_earlier_answers(desk):
+    send(desk, nnunet.files())
+    desk.post(PAGE, filled(desk))
+    send(desk, make.reference_zip(make.TRUTH + 1), "later.zip")
+    desk.phase.refresh_from_db()
+    assert desk.phase.reference.file.name == "later.zip"
+
+
+def test_a_protocol_settles_its_options_and_a_correction_keeps_it_with_what_overrode_it(desk):
+    files = drawn(("measurements.csv", "case,FL\na,12"))
+    send(desk, files)
+    answer(desk, protocol="isbi-fetal-femur", measurements="HC")
+    assert facts(desk)["Protocol"] == "isbi-fetal-femur"
+    assert desk.phase.reference.format.options["measurements"] == ["FL"]
+
+    send(desk, files | {"task.toml": 'protocol = "isbi-fetal-femur"\nmetric_names = { dice = "Mine" }'})
+    send(desk, files)
+    answer(desk)
+    assert desk.phase.reference.file.name == "reference.zip"
+    assert desk.phase.reference.protocol == "isbi-fetal-femur"
+    assert desk.phase.reference.format.options["metric_names"] == {"dice": "Mine"}
+
+
+def test_the_api_surveys_and_answers(desk):
+    client = api(desk.user)
+    address = url(desk.phase, "reference/questions/")
+    assert ok(client.get(address))["upload"] is None
+    upload = uploaded(desk.user, make.zipped(drawn()), "mine.zip")
+    ok(client.post(url(desk.phase, "references/"), {"upload": upload}))
+    make.run_jobs()
+    asking = ok(client.get(address))
+    assert asking["offers"][0]["kind"] == "segmentation"
+    sent = {"upload": asking["upload"], "kind": "segmentation"}
+
+    wrong = {"metrics": ["dice", "nsd"], "empty": "maybe", "labels": [1], "colour": 1}
+    refused = client.post(address, sent | {"answers": wrong})
+    assert refused.json()["fields"].keys() == {"nsd_tolerance_mm", "empty", "labels", "colour"}
+    assert client.post(address, sent | {"kind": "origami"}).status_code == 400
+    assert client.post(address, sent | {"upload": asking["upload"] + 1}).status_code == 409
+
+    assert ok(client.post(address, sent | {"answers": {"metrics": ["hd95"]}}), 202)["is_working"]
+    make.run_jobs()
+    made = ok(client.get(url(desk.phase, f"references/{ok(client.get(address))['reference']}/")))
+    assert made["state"] == "accepted" and made["described"]["rank_by"] == "hd95"
+
+
+@pytest.mark.parametrize("was_answered", [True, False])
+def test_an_arrangement_of_the_first_release_opens_with_its_answers(desk, was_answered):
+    send(desk, drawn())
+    answers = {"roles": {"masks/": "masks"}, "raters": {"masks/": "First"}}
+    if was_answered:
+        answers |= {"options": {"kind": "segmentation", "metrics": ["hd95"]}, "reason": ""}
+    group = {"name": "masks/", "count": 1, "example": "a.png", "role": "masks", "rater": "masks"}
+    Arrangement.objects.update(survey={"groups": [group], "labels": {}}, answers=answers)
+    desk.phase.references.filter(state="waiting").update(state="refused")
+
+    import_module("challenge_platform.references.migrations.0002_ask_every_kind").convert(apps, None)
+    assert "Checking “mine.zip”" in desk.get(PAGE).text
+    resume_searches()
+    make.run_jobs()
+    assert Arrangement.objects.get().reference.state == "waiting"
+    answer(desk)
+    assert desk.phase.reference.description.raters == {"First": 1}
+    assert desk.phase.reference.description.rank_by == ("hd95" if was_answered else "dice")
 
 
 def test_wrong_answers_are_corrected_without_sending_the_file_again(desk):
     send(desk, nnunet.files())
     answer(desk, labels="")
     assert "That gave no usable reference" in desk.get(PAGE).text
-    answer(desk, labels="background=0, kidney=1, tumor=2, cyst=3", rater2="Test rater", rater3="Test rater")
+    raters = dict.fromkeys(["rater:folder:labelsTs", "rater:folder:labelsTs_rater2"], "Test rater")
+    answer(desk, raters, labels="background=0, kidney=1, tumor=2, cyst=3")
     assert desk.phase.reference.description.raters == {"Test rater": 2}
     answer(desk, metrics=["dice", "nsd"], nsd_tolerance_mm=2)
-    assert [metric.key for metric in desk.phase.reference.metrics] == ["dice", "nsd"]
+    assert [metric.key for metric in desk.phase.reference.overall_metrics] == ["dice", "nsd"]
 
 
 def test_a_folder_for_each_case_and_the_table_of_cases(desk):
@@ -58,14 +182,14 @@ def test_a_folder_for_each_case_and_the_table_of_cases(desk):
     answer(desk)
     shown = desk.get(PAGE).context["shown"]
     assert shown["cases"] == ["case_0", "case_1", "case_2", "case_3"]
-    assert (shown["raters"], shown["strata"]) == ([("seg", 1)], [("site", "north (4)")])
+    assert facts(desk)["Raters"] == "seg" and facts(desk)["Grouped by site"] == "north (4)"
 
 
 def test_a_lone_stack_is_scored_against_and_a_correction_needs_a_reason(desk):
     entry = make.submission(desk.phase, make.team(desk.challenge), error=0.5)
     send(desk, make.npy(make.TRUTH + 0.25), "phantoms.npy")
-    assert list(answer(desk, role0="truth").context["arrange_form"].errors) == ["reason"]
-    answer(desk, role0="truth", reason="An offset")
+    assert list(answer(desk).context["arrange_form"].errors) == ["reason"]
+    answer(desk, reason="An offset")
     assert desk.phase.reference.reason == "An offset"
     assert entry.results.get(reference=desk.phase.reference).scores["rmse"] == pytest.approx(0.25)
 
@@ -73,7 +197,8 @@ def test_a_lone_stack_is_scored_against_and_a_correction_needs_a_reason(desk):
 def test_a_correction_starts_from_the_settings_and_the_raters_in_force(desk):
     send(desk, nnunet.files())
     labels = "organ = 1, mass = 2, cyst = 3"
-    answer(desk, labels=labels, metrics=["hd95", "nsd"], nsd_tolerance_mm=2, rater2="First", role3="")
+    parts = {"rater:folder:labelsTs": "First", "folder:labelsTs_rater2": ""}
+    answer(desk, parts, labels=labels, metrics=["hd95", "nsd"], nsd_tolerance_mm=2)
     before = desk.phase.reference
 
     send(desk, {name.replace("Dataset042", "Corrected"): data for name, data in nnunet.files().items()})
@@ -150,19 +275,22 @@ def test_the_table_of_measurements_is_used_or_named_and_so_is_every_other_file(d
 
 
 @pytest.mark.parametrize(
-    "changes",
+    "changes, cause",
     [
-        {"role2": "", "role3": ""},
-        {"role0": "truth"},
-        {"role1": "images"},
-        {"rater2": "../up"},
-        {"labels": "kidney"},
-        {"labels": "kidney = 1, kidney = 2"},
+        ({"folder:labelsTs": "", "folder:labelsTs_rater2": ""}, "Say which folder holds the true masks"),
+        ({"folder:labelsTs": "truth"}, "Select a valid choice"),
+        ({"folder:labelsTs": "images"}, "Only one folder can hold the images"),
+        ({"rater:folder:labelsTs": "../up"}, "cannot name a rater"),
+        ({"labels": "kidney"}, "Give each name once"),
+        ({"labels": "kidney = 1, kidney = 2"}, "Give each name once"),
+        ({"labels": "kidney = 1, cyst = 1"}, "Two labels have the same value"),
+        ({"metrics": ["nsd"]}, "This needs an answer"),
+        ({"metrics": ["nsd"], "nsd_tolerance_mm": "inf"}, "Enter a number"),
     ],
 )
-def test_answers_that_cannot_be_meant_are_refused_at_once(desk, changes):
+def test_answers_that_cannot_be_meant_get_their_cause(desk, changes, cause):
     send(desk, nnunet.files())
-    assert answer(desk, **changes).context["arrange_form"].errors
+    assert cause in answer(desk, changes).text + desk.get(PAGE).text
     assert desk.phase.reference.format.kind == "reconstruction"
 
 
@@ -184,4 +312,4 @@ def test_nothing_is_asked_about_a_zip_with_a_task_file_or_without_images(desk):
 )
 def test_a_dataset_json_suggests_the_structures_or_leaves_them_to_be_typed(tmp_path, text, labels):
     (tmp_path / "dataset.json").write_text(text)
-    assert _labels([File.at(tmp_path / "dataset.json", "dataset.json")]) == labels
+    assert suggested_labels([File.at(tmp_path / "dataset.json", "dataset.json")]) == labels

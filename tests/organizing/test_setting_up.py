@@ -2,7 +2,6 @@ import io
 from datetime import UTC, datetime
 
 import pytest
-from django.conf import settings
 from django.core.files.uploadedfile import SimpleUploadedFile
 from pydicom import Dataset as Dicom
 from pydicom.uid import SecondaryCaptureImageStorage, generate_uid
@@ -155,7 +154,7 @@ def test_a_bad_reference_shows_its_problems_and_the_good_one_stays(desk):
     assert "Checking “new.zip”" in desk.post(REFERENCE, {"upload": upload}).text
     make.run_jobs()
     page = desk.get(REFERENCE).text
-    assert "no task.toml" in page and "In force: 3 cases of reconstruction" in page
+    assert "nothing to score against" in page and "In force: 3 cases of reconstruction" in page
 
 
 def test_a_correction_needs_a_reason_and_shows_its_progress(desk):
@@ -164,13 +163,13 @@ def test_a_correction_needs_a_reason_and_shows_its_progress(desk):
     form = {"upload": desk.upload(make.reference_zip(make.TRUTH + 0.25), "new.zip")}
     assert list(desk.post(REFERENCE, form).context["form"].errors) == ["reason"]
     desk.post(REFERENCE, form | {"reason": "An offset"})
-    for _ in range(3):  # the check, the look at what the zip holds, and the first entry
+    for _ in range(2):  # the check and the first entry
         run_next(Lane.BACKGROUND)
     assert "again: 1 of 2" in desk.get(REFERENCE).text
 
 
 def test_the_offered_task_files_work_and_the_reference_is_shown_back(desk):
-    offered = settings.ASSETS_DIR / "static/organizing"
+    offered = {layout.title.lower(): layout.task for layout in desk.get(REFERENCE).context["layouts"]}
     square = make.TRUTH[0] * 0
     square[8:16, 8:16] = 1
     wider = square.copy()
@@ -184,11 +183,11 @@ def test_the_offered_task_files_work_and_the_reference_is_shown_back(desk):
         ("reconstruction", {"truth.npy": make.npy(make.TRUTH)}),
         ("segmentation", segmentation),
     ):
-        content = make.zipped(files | {"task.toml": (offered / kind / "task.toml").read_bytes()})
+        content = make.zipped(files | {"task.toml": offered[kind]})
         desk.post(REFERENCE, {"upload": desk.upload(content, f"{kind}.zip")})
         make.run_jobs()
         assert desk.phase.references.get(state="accepted").file.name == f"{kind}.zip"
     shown = desk.get(REFERENCE).context["shown"]
-    assert (shown["spacing"], shown["strata"]) == ("0.25 to 0.5 mm", [("site", "north (2)")])
+    assert {("Pixel spacing", "0.25 to 0.5 mm"), ("Grouped by site", "north (2)")} <= set(shown["facts"])
     ((raters, cells),) = shown["variability"]
     assert raters == "one and two" and cells[0] == "50.00 ± 0.00"  # Jaccard: one is half of two

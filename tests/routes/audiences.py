@@ -81,7 +81,7 @@ CLASSES = [
         api: teams team allowances organizers audit_log downloads recipients leaderboard_status snapshot
         api: publication_observations
         api: rule_comparison frozen_report publication_report readiness workers exports export_file images
-        api: references reference reference_file clear_reference
+        api: references reference reference_file reference_questions clear_reference
         """,
     ),
     (

@@ -34,7 +34,7 @@ def _phase_table(archive: zipfile.ZipFile, phase: Phase) -> dict[str, Any]:
     if phase.published_at and release and release_fault(release, phase.title, phase.closes_at):
         # Publishing ended it. The copy has no publication, and would be open beside its public reference.
         table["closes_at"] = min(phase.published_at, release)
-    dropped = (Reference.State.REFUSED, Reference.State.REPLACED)
+    dropped = (Reference.State.WAITING, Reference.State.REFUSED, Reference.State.REPLACED)
     if reference := phase.references.exclude(state__in=dropped).defer("described").order_by("pk").last():
         name = f"{exported_folder(phase.task.slug, phase.slug)}/{reference.file.name}"
         table["reference"] = copy_into(archive, name, reference.file)

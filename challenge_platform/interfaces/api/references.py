@@ -4,9 +4,14 @@ from django.db.models import QuerySet
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404
 from django.urls import path
+from pydantic import BaseModel, Field
+from rest_framework import serializers
+
+from evaluation.setup.questions import Offer
 
 from ...challenges.models import Reference
 from ...challenges.routes import PHASE
+from ...references import arranging
 from ...references import services as references
 from ...references.release import clear_reference, download_reference
 from .endpoint import Endpoint, Who, operation
@@ -32,6 +37,22 @@ class NewReferenceSerializer(IncomingSerializer, RuleChangeSerializer):
     pass
 
 
+class AnswersSerializer(RuleChangeSerializer):
+    upload = serializers.IntegerField(help_text="As the questions give it.")
+    kind = serializers.CharField(max_length=200)
+    answers = serializers.DictField(
+        default=dict, help_text="By the question's key. One left out gets its default, and null is a blank."
+    )
+
+
+class Asking(BaseModel):
+    upload: int | None = Field(description="Null if the last upload has no questions.")
+    is_working: bool = Field(description="Whether a worker is still acting on the last answers.")
+    error: str = Field(description="Why the last answers made no reference.")
+    reference: int | None = Field(description="The last reference made of it, or else the upload's own.")
+    offers: list[Offer] = Field(description="One for each kind that it could become, the likeliest first.")
+
+
 class References(FileEndpoint):
     @operation(Who.ORGANIZERS, lists=ReferenceSerializer)
     def get(self) -> QuerySet[Reference]:
@@ -42,6 +63,7 @@ class References(FileEndpoint):
     def post(self, reason: str = "", **values: Any) -> Reference:
         """Send a reference
         A worker checks it and scores every entry against it. It is in force once its state is `accepted`.
+        A table, or a zip without a task.toml, gets the state `waiting`: read and answer its questions.
         """
         return references.add_reference(self.user, self.phase, self.take_file(values), reason)
 
@@ -51,6 +73,34 @@ class OneReference(Endpoint):
     def get(self, id: int) -> Reference:
         """Read what the check found in a reference"""
         return get_object_or_404(self.phase.references, pk=id)
+
+
+class Questions(Endpoint):
+    @operation(Who.ORGANIZERS, gives=Asking)
+    def get(self) -> Asking:
+        """Read what each kind of task asks about the last upload, if that has no task.toml"""
+        return self.asking()
+
+    def asking(self) -> Asking:
+        arrangement = arranging.current_arrangement(self.phase)
+        if arrangement is None:
+            return Asking(upload=None, is_working=False, error="", reference=None, offers=[])
+        forms = arranging.forms_for(arrangement, self.phase).values()
+        return Asking(
+            upload=arrangement.pk,
+            is_working=arrangement.is_working,
+            error=arrangement.error,
+            reference=arrangement.reference_id,
+            offers=[form.offer.model_copy(update={"questions": form.questions}) for form in forms],
+        )
+
+    @operation(Who.ORGANIZERS, takes=AnswersSerializer, gives=Asking, status=202)
+    def post(self, upload: int, kind: str, answers: dict[str, Any], reason: str = "") -> Asking:
+        """Answer one kind's questions
+        A worker makes a reference of the upload. Read the questions until `is_working` is false.
+        """
+        arranging.answer(self.user, self.phase, upload, kind, answers, reason)
+        return self.asking()
 
 
 class Rescore(Endpoint):
@@ -81,5 +131,6 @@ urlpatterns = [
     path(PHASE + "references/<int:id>/", OneReference.as_view(), name="reference"),
     path(PHASE + "reference/download/", ReferenceFile.as_view(), name="reference_file"),
     path(PHASE + "reference/clear-findings/", ClearReference.as_view(), name="clear_reference"),
+    path(PHASE + "reference/questions/", Questions.as_view(), name="reference_questions"),
     path(PHASE + "rescore/", Rescore.as_view(), name="rescore"),
 ]

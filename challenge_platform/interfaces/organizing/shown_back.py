@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from evaluation.report.numbers import mean_sd
-from evaluation.results import Agreement, Summary
+from evaluation.results import Description
 
 from ...challenges.models import Reference
 
@@ -13,18 +13,57 @@ CASES_NAMED = 200
 VALUES_NAMED = 12
 
 
+def shown_back(reference: Reference) -> dict[str, Any]:
+    description = reference.description
+    cases = description.format.cases
+    headings, rows = _variability(description)
+    return {
+        "kind": description.format.kind,
+        "count": len(cases),
+        "cases": cases[:CASES_NAMED],
+        "facts": _facts(description),
+        "warnings": description.warnings,
+        "headings": headings,
+        "variability": rows,
+    }
+
+
+def _facts(description: Description) -> list[tuple[str, str]]:
+    """The kind's own, among those that any kind can have."""
+    facts = [
+        ("Protocol", description.protocol),
+        ("Raters", _raters(description.raters)),
+        ("Pixel spacing", _spacing(list(description.spacing.values()))),
+        ("Patients", f"{len(set(description.patients)):,}" if description.patients else ""),
+        ("Metrics", ", ".join(metric.label for metric in description.metrics if not metric.part)),
+    ]
+    for column, values in description.strata.items():
+        facts.append((f"Grouped by {column}", _stratum(values)))
+    return [(name, text) for name, text in facts if text]
+
+
+def _raters(repeats: dict[str, int]) -> str:
+    names = [f"{rater} ({count} repeats)" if count > 1 else rater for rater, count in repeats.items()]
+    return ", ".join(names)
+
+
 def _range(values: Sequence[float]) -> str:
-    least, most = f"{min(values):.4g}", f"{max(values):.4g}"
+    least = f"{min(values):.4g}"
+    most = f"{max(values):.4g}"
     return least if least == most else f"{least} to {most}"
 
 
 def _spacing(spacings: Sequence[list[float]]) -> str:
     if not spacings:
         return ""
+    columns = _range([spacing[-1] for spacing in spacings])
     if all(len(set(spacing)) == 1 for spacing in spacings):  # square pixels
-        return f"{_range([spacing[0] for spacing in spacings])} mm"
-    columns, rows, *slices = (_range(axis) for axis in zip(*map(reversed, spacings), strict=False))
-    return f"{rows} × {columns} mm" + "".join(f", and {apart} mm between slices" for apart in slices)
+        return f"{columns} mm"
+    rows = _range([spacing[-2] for spacing in spacings])
+    slices = [spacing[0] for spacing in spacings if len(spacing) > 2]
+    if slices:
+        return f"{rows} × {columns} mm, and {_range(slices)} mm between slices"
+    return f"{rows} × {columns} mm"
 
 
 def _stratum(of_case: dict[str, str]) -> str:
@@ -34,33 +73,19 @@ def _stratum(of_case: dict[str, str]) -> str:
     return ", ".join(f"{value} ({count})" for value, count in counts.most_common())
 
 
-def shown_back(reference: Reference) -> dict[str, Any]:
-    description = reference.description
-    cases, pairs = description.format.cases, description.variability
+def _variability(description: Description) -> tuple[list[str], list[tuple[str, list[str]]]]:
+    """The table's headings, and a row for each pair of raters or rater's repeats."""
+    pairs = description.variability
     metrics = [metric for metric in description.metrics if any(metric.key in pair.metrics for pair in pairs)]
     measured = list(dict.fromkeys(name for pair in pairs for name in pair.agreement))
+    headings = [f"{metric.label} ({metric.unit})" if metric.unit else metric.label for metric in metrics]
+    headings += [f"{name} difference (mm)" for name in measured]
     rows = []
     for pair in pairs:
-        summaries: list[Summary | None] = [pair.metrics.get(metric.key) for metric in metrics]
-        agreements: list[Agreement | None] = [pair.agreement.get(name) for name in measured]
+        summaries = [pair.metrics.get(metric.key) for metric in metrics]
+        agreements = [pair.agreement.get(name) for name in measured]
         cells = [mean_sd(each.mean, each.sd) if each else "–" for each in summaries]
         cells += [mean_sd(each.bias, each.sd) if each else "–" for each in agreements]
-        rows.append(
-            (" and ".join(pair.raters) if len(pair.raters) > 1 else f"{pair.raters[0]}, repeated", cells)
-        )
-    headings = [f"{metric.label} ({metric.unit})" if metric.unit else metric.label for metric in metrics]
-    labels = description.format.options.get("labels", {})
-    return {
-        "kind": description.format.kind,
-        "count": len(cases),
-        "cases": cases[:CASES_NAMED],
-        "raters": list(description.raters.items()),
-        "labels": ", ".join(f"{name} = {value}" for name, value in labels.items()),
-        "spacing": _spacing(list(description.spacing.values())),
-        "strata": [(column, _stratum(values)) for column, values in description.strata.items()],
-        "metrics": [metric.label for metric in description.metrics],
-        "measurements": description.format.options.get("measurements"),
-        "warnings": description.warnings,
-        "headings": headings + [f"{name} difference (mm)" for name in measured],
-        "variability": rows,
-    }
+        raters = " and ".join(pair.raters) if len(pair.raters) > 1 else f"{pair.raters[0]}, repeated"
+        rows.append((raters, cells))
+    return headings, rows

@@ -1,7 +1,7 @@
 from django.urls import path
 
 from ...challenges.routes import CHALLENGE
-from .views import dashboard, data, new, pages, parts, records, settings, teams
+from .views import dashboard, data, new, pages, parts, records, references, settings, teams
 
 MANAGE = CHALLENGE + "manage/"
 REFERENCE = MANAGE + "references/<slug:task>/<slug:phase>/"
@@ -39,10 +39,10 @@ urlpatterns = [
     path(MANAGE + "datasets/<int:pk>/", data.dataset, name="dataset"),
     path(MANAGE + "datasets/<int:pk>/clear/", data.clear_dataset, name="clear_dataset"),
     path(MANAGE + "datasets/<int:pk>/remove/", data.remove_dataset, name="remove_dataset"),
-    path(MANAGE + "references/", data.references, name="references"),
-    path(REFERENCE, data.reference, name="reference"),
-    path(REFERENCE + "trial/", data.trial, name="trial"),
-    path(REFERENCE + "rescore/", data.rescore, name="rescore"),
+    path(MANAGE + "references/", references.references, name="references"),
+    path(REFERENCE, references.reference, name="reference"),
+    path(REFERENCE + "trial/", references.trial, name="trial"),
+    path(REFERENCE + "rescore/", references.rescore, name="rescore"),
     path(MANAGE + "teams/", teams.teams, name="teams"),
     path(MANAGE + "teams/decide/", teams.decide, name="decide"),
     path(MANAGE + "teams/<int:pk>/", teams.team, name="team"),

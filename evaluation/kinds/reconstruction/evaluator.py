@@ -3,12 +3,11 @@
 import gzip
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Self
+from typing import TYPE_CHECKING
 
 import numpy as np
-from pydantic import Field, model_validator
 
-from ...evaluator import Evaluator, Options, check_metrics
+from ...evaluator import Evaluator
 from ...formats import limits
 from ...formats.archives import Files, names_of, warn_of_unused
 from ...formats.arrays import Layout, check_size, is_image
@@ -20,48 +19,25 @@ from ...formats.stored import shape_text
 from ...metrics import images
 from ...presentation import Presentation
 from ...problems import Findings, Problem, blaming_reference, refusal
-from ...results import Description, Format, Metric, Result, Roi
+from ...results import Description, Format, Result, Roi
 from ...views import View
+from .options import METRICS, SMALLEST_RANGE, ReconstructionOptions
 from .presenting import present
+from .setup import ReconstructionSetup
 
 if TYPE_CHECKING:
     from ...report.document import Block
     from ...report.study import Study
 
-METRICS = {
-    metric.key: metric
-    for metric in (
-        Metric(key="rmse", label="RMSE", higher_is_better=False),
-        Metric(key="worst_roi_rmse", label="Worst ROI RMSE", higher_is_better=False, over_cases="max"),
-        Metric(key="mae", label="MAE", higher_is_better=False),
-        Metric(key="psnr", label="PSNR", unit="dB", higher_is_better=True),
-        Metric(key="ssim", label="SSIM", higher_is_better=True),
-    )
-}
 CASES_FOR_STATISTICAL_TIES = 10
-SMALLEST_RANGE = 1 / limits.PIXEL_VALUE
-
-
-class ReconstructionOptions(Options):
-    metrics: list[str] = list(images.DEFAULT_METRICS)
-    roi: Annotated[int, Field(ge=1, strict=True)] = 25
-    roi_truth_above: float | None = None
-    data_range: Annotated[float, Field(ge=SMALLEST_RANGE, le=limits.PIXEL_VALUE)] | None = None
-    display_window: tuple[float, float] | None = None
-    unit: Annotated[str, Field(max_length=20)] = ""
-
-    @model_validator(mode="after")
-    def _consistent(self) -> Self:
-        check_metrics(self.metrics, self.metric_names, METRICS)
-        if self.display_window and self.display_window[0] >= self.display_window[1]:
-            raise ValueError("display_window must be [low, high].")
-        return self
 
 
 class Reconstruction(Evaluator):
     kind = "reconstruction"
     version = "1"
     Options = ReconstructionOptions
+    Setup = ReconstructionSetup
+    protocols = Path(__file__).parent / "protocols"
     options: ReconstructionOptions
 
     def __init__(self, options: ReconstructionOptions, files: Files) -> None:

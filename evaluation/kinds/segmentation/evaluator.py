@@ -27,6 +27,7 @@ from .index import Index
 from .options import METRICS, SegmentationOptions, false_alarm_metrics
 from .presenting import present
 from .reference import Case, read_case
+from .setup import SegmentationSetup
 from .submission import Submission
 
 KEPT_BYTES = 128 * limits.MIB  # of prepared cases; any beyond that are read again for each submission
@@ -36,6 +37,8 @@ class Segmentation(Evaluator):
     kind = "segmentation"
     version = "2"
     Options = SegmentationOptions
+    Setup = SegmentationSetup
+    protocols = Path(__file__).parent / "protocols"
     options: SegmentationOptions
 
     def __init__(self, options: SegmentationOptions, files: Files) -> None:

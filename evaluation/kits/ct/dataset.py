@@ -15,7 +15,7 @@ from .stacks import write_stack
 
 BATCH = 1000
 TASK = "reconstruction"
-OPTIONS = {"kind": "reconstruction", "display_window": [0.174, 0.253], "unit": "/cm"}
+OPTIONS = {"protocol": "aapm-sparse-view"}
 
 
 class Simulation:

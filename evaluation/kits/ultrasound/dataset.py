@@ -68,12 +68,7 @@ class Simulation:
             yield from case.files.items()
             strata.append(case.strata)
             measurements += case.measurements
-        options = {
-            "kind": "segmentation",
-            "measurements": names,
-            "metric_names": {"jaccard": "Precision (Jaccard)"},
-        }
-        yield "task.toml", tomli_w.dumps(options).encode()
+        yield "task.toml", tomli_w.dumps({"protocol": TASKS[task].protocol}).encode()
         yield "cases.csv", as_csv(strata)
         yield "measurements.csv", as_csv(measurements)
 

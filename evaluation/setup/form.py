@@ -1,0 +1,190 @@
+"""One kind's questions as they are put to an organizer, and what the answers mean for task.toml.
+
+The site's page and its API both go through this. Nothing here loads NumPy.
+"""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Annotated, Any
+
+from pydantic import (
+    Field,
+    FiniteFloat,
+    StrictBool,
+    StrictInt,
+    StringConstraints,
+    TypeAdapter,
+    ValidationError,
+)
+
+from ..problems import listing, printable
+from .questions import Answers, AnswerType, Offer, Question
+
+PROTOCOL = "protocol"  # the key of that question, and of task.toml
+
+_Text = Annotated[str, StringConstraints(strip_whitespace=True, max_length=200, pattern=r"^\P{Cc}*$")]
+_Whole = Annotated[StrictInt, Field(gt=-(2**53), lt=2**53)]
+_Number = _Whole | Annotated[FiniteFloat, Field(strict=True)]
+_Few = Field(max_length=1000)
+# What each type of answer must be, and that in words.
+_TYPES: dict[AnswerType, tuple[TypeAdapter[Any], str]] = {
+    "choice": (TypeAdapter(str), "one of the choices"),
+    "choices": (TypeAdapter(Annotated[list[str], _Few]), "a list of the choices"),
+    "flag": (TypeAdapter(StrictBool), "true or false"),
+    "text": (TypeAdapter(_Text), "a short text"),
+    "number": (TypeAdapter(_Number), "a number"),
+    "names": (TypeAdapter(Annotated[list[_Text], _Few]), "a list of short names"),
+    "numbers": (TypeAdapter(Annotated[list[_Number], _Few]), "a list of numbers"),
+    "numbered_names": (TypeAdapter(Annotated[dict[_Text, _Whole], _Few]), "short names with whole numbers"),
+}
+
+
+class WrongAnswers(Exception):
+    def __init__(self, faults: dict[str, str]) -> None:
+        super().__init__(faults)
+        self.faults = faults  # by the question's key
+
+
+@dataclass
+class Form:
+    offer: Offer
+    in_force: Mapping[str, Any] = field(default_factory=dict)  # task.toml's keys, if it is of this kind
+    earlier: Answers = field(default_factory=dict)  # they go before both the kind's guesses and `in_force`
+
+    @cached_property
+    def questions(self) -> list[Question]:
+        """With the answers that they start from as their defaults."""
+        asked = [question.model_copy(deep=True) for question in self.offer.questions]
+        if self.offer.protocols:
+            asked = self._with_protocol(asked)
+        for question in asked:
+            self._prefill(question)
+        return asked
+
+    def checked(self, given: Answers) -> dict[str, Any]:
+        """An answer to each question that applies, with None for a blank. Raises `WrongAnswers`.
+
+        A question that `given` does not mention gets its default.
+        """
+        keys = {question.key for question in self.questions}
+        faults = {printable(key): "There is no such question." for key in given if key not in keys}
+        answers: dict[str, Any] = {}
+        for question in self.questions:
+            if not _applies(question, answers):
+                continue
+            try:
+                answers[question.key] = _checked(question, given.get(question.key, question.default))
+            except ValueError as error:
+                faults[question.key] = str(error)
+        if faults:
+            raise WrongAnswers(faults)
+        return answers
+
+    def task(self, answers: Answers) -> dict[str, Any]:
+        """The keys of task.toml, from checked answers."""
+        task = {"kind": self.offer.kind, **self.kept(answers.get(PROTOCOL))}
+        for question in self.questions:
+            if question.is_option and answers.get(question.key) is not None:
+                task[question.key] = answers[question.key]
+        return task
+
+    def kept(self, protocol: str | None) -> dict[str, Any]:
+        """The options in force that stay, because no question asks about them."""
+        asked = {question.key for question in self.questions if question.is_option}
+        settled = self._settled_by(protocol)
+        replaced = asked | settled
+        if protocol == self.in_force.get(PROTOCOL):
+            replaced -= settled  # what overrode the protocol goes on doing so
+        replaced |= {PROTOCOL, *self.offer.decided_options}
+        return {key: value for key, value in self.in_force.items() if key not in replaced}
+
+    def _settled_by(self, name: str | None) -> set[str]:
+        return {key for protocol in self.offer.protocols if protocol.name == name for key in protocol.options}
+
+    def _with_protocol(self, asked: list[Question]) -> list[Question]:
+        """It comes after the upload's parts, and before the options that it can settle."""
+        choices = [("", "None: choose the settings here")]
+        choices += [
+            (protocol.name, f"{protocol.title} ({protocol.name})") for protocol in self.offer.protocols
+        ]
+        for question in asked:
+            leave_it_open = [name for name, _ in choices if question.key not in self._settled_by(name)]
+            if question.is_option and len(leave_it_open) < len(choices):
+                question.only_if[PROTOCOL] = leave_it_open
+        protocol = Question(
+            key=PROTOCOL,
+            label="Protocol",
+            choices=choices,
+            help="Score and rank as a well-known challenge did.",
+            is_option=True,
+        )
+        rows = [question for question in asked if question.is_in_a_row]
+        rest = [question for question in asked if not question.is_in_a_row]
+        return [*rows, protocol, *rest]
+
+    def _prefill(self, question: Question) -> None:
+        if question.is_option and question.key in self.in_force:
+            _start_from_option(question, self.in_force[question.key])
+        for key in (question.key, question.namesake):
+            if key in self.earlier and _is_on_offer(question, self.earlier[key]):
+                question.default = self.earlier[key]
+                return
+
+
+def remembered(offer: Offer, answers: Answers) -> dict[str, Any]:
+    """What a later upload starts from: what the parts hold. Its options start again from those in force."""
+    parts = [question for question in offer.questions if question.key in answers and not question.is_option]
+    namesakes = [question.namesake for question in parts]
+    kept = {}
+    for question in parts:
+        kept[question.key] = answers[question.key]
+        if question.namesake and namesakes.count(question.namesake) == 1:
+            kept.setdefault(question.namesake, answers[question.key])
+    return kept
+
+
+def _start_from_option(question: Question, value: Any) -> None:
+    """A value in force stays within reach, even if the kind does not list it."""
+    if question.type == "choice" and not isinstance(value, str):
+        value = json.dumps(value)
+    question.default = value
+    question.choices += [(each, each) for each in _not_on_offer(question, value)]
+
+
+def _not_on_offer(question: Question, answer: Any) -> list[str]:
+    if question.type not in ("choice", "choices") or answer is None:
+        return []
+    offered = dict(question.choices)
+    return [value for value in _as_list(answer) if value not in offered]
+
+
+def _is_on_offer(question: Question, answer: Any) -> bool:
+    return not _not_on_offer(question, answer)
+
+
+def _as_list(answer: Any) -> list[Any]:
+    return answer if isinstance(answer, list) else [answer]
+
+
+def _applies(question: Question, answers: Answers) -> bool:
+    for key, wanted in question.only_if.items():
+        if key not in answers or not any(value in wanted for value in _as_list(answers[key] or "")):
+            return False
+    return True
+
+
+def _checked(question: Question, answer: Any) -> Any:
+    if answer in (None, "", [], {}):
+        if question.required:
+            raise ValueError("This needs an answer.")
+        return None
+    adapter, in_words = _TYPES[question.type]
+    try:
+        answer = adapter.validate_python(answer)
+    except ValidationError:
+        raise ValueError(f"Give {in_words}.") from None
+    if not _is_on_offer(question, answer):
+        raise ValueError(f"Choose from {listing(value for value, _ in question.choices if value)}.")
+    return answer
