@@ -4,7 +4,7 @@ import uuid
 from collections.abc import Sequence
 from typing import Any
 
-from evaluation.ranking.records import Row
+from evaluation.ranking.records import Contender, Row
 
 from ..challenges.boards import RANK
 from ..plumbing.core.refusals import Conflict
@@ -47,7 +47,7 @@ def _compute(entries: Entries) -> tuple[Ranking, dict[str, Any]]:
     from . import counting
 
     counted, bests = counting.counted(entries)
-    ranked = _ranked(entries, [entry.id for _, entry in counted])
+    ranked = _ranked(entries, [entry for _, entry in counted])
     same = (
         LiveRanking.objects.filter(phase=entries.phase, ranked=ranked)
         .values_list("ranking", flat=True)
@@ -67,8 +67,10 @@ def _compute(entries: Entries) -> tuple[Ranking, dict[str, Any]]:
     }
 
 
-def _ranked(entries: Entries, entry_ids: list[str]) -> str:
-    return digest(entries.rule, entries.reference.pk, entries.phase.is_sealed, entry_ids)
+def _ranked(entries: Entries, counted: Sequence[Contender]) -> str:
+    """Tells whether ranks still hold. An entry keeps its id when a new evaluator gives it other scores."""
+    scores = [(entry.id, entry.known_scores) for entry in counted]
+    return digest(entries.rule, entries.reference.pk, entries.phase.is_sealed, scores)
 
 
 @handler(RANK_INTERVALS)
@@ -88,7 +90,7 @@ def add_intervals(job: Job) -> None:
     except Conflict:
         return
     intervals = {row.id: row.interval for row in resampled.rows}
-    ranked = _ranked(entries, [entry.id for entry in counted])
+    ranked = _ranked(entries, counted)
     with finishing(job):
         live = LiveRanking.objects.select_for_update().filter(phase=entries.phase, ranked=ranked).first()
         if live:
