@@ -345,6 +345,12 @@ def _any_header(rows: Iterable[Row]) -> Row | None:
     return next((row for row in first if len(row.cells) > longest / 2), None)
 
 
+def _splits_well(header: Row, rows: Iterable[Row]) -> tuple[int, int]:
+    """Larger for the likelier delimiter: more columns, and then more rows with just as many."""
+    lengths = [len(row.cells) for row in islice(rows, _TITLE_ROWS)]
+    return len(header.cells), lengths.count(len(header.cells))
+
+
 def _no_header(name: str, found: str = "") -> Refused:
     return refusal("The table has no header row with a column named case.", name, found=found)
 
@@ -365,7 +371,7 @@ def _text_rows(file: File, find_header: HeaderFinder) -> tuple[str, list[Row]]:
         if not headers:
             first = data.decode().lstrip()[:200].splitlines()
             raise _no_header(file.name, f"“{printable(first[0])}”" if first else "an empty file")
-        delimiter = max(headers, key=lambda each: (len(headers[each].cells), -headers[each].line))
+        delimiter = max(headers, key=lambda each: _splits_well(headers[each], rows(each)))
         return delimiter, [row for row in rows(delimiter) if row.line >= headers[delimiter].line]
     except csv.Error:
         raise refusal("A cell is far too long. Look for a quote that is never closed.", file.name) from None

@@ -79,6 +79,7 @@ def field_for(question: Question) -> forms.Field:
     field.required = False
     if question.beside:
         field.widget.attrs["aria-label"] = question.label
+        field.widget.attrs["placeholder"] = question.label
     return field
 
 

@@ -1,0 +1,113 @@
+"""An organizer's own table becomes truth.csv and cases.csv, whatever its columns are called."""
+
+import csv
+import io
+
+import openpyxl
+import pytest
+
+from evaluation.formats.archives import open_files
+from evaluation.problems import Refused
+from evaluation.setup.tables import TableSetup
+
+
+class GradeSetup(TableSetup):
+    title = "Grading"
+    roles = {"grade": "The true grade"}
+
+    def guess(self, columns):
+        return {column: "grade" for column in columns if column.is_called("grade")}
+
+    def truth(self, chosen, answers):
+        return {"grade": chosen.one("grade")}
+
+
+@pytest.fixture
+def setup(tmp_path):
+    def of(content, name="mine.csv"):
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return GradeSetup(open_files(tmp_path / name))
+
+    return of
+
+
+def guesses(setup):
+    return {question.label: question.default for question in setup.questions() if question.default}
+
+
+def drafted(setup, **roles):
+    """The lines of each table that the guesses make, with `roles` by the columns' titles."""
+    answers = {question.key: roles.get(question.label, question.default) for question in setup.questions()}
+    return {name: content.decode().splitlines() for name, content in setup.draft(answers).files}
+
+
+def workbook(**sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    content = io.BytesIO()
+    book.save(content)
+    return content.getvalue()
+
+
+def test_the_guesses_show_teams_no_name_and_nothing_that_could_tell_the_truth(setup):
+    table = setup(
+        "Name,PatientID,Scan,Patient age,Site,Image quality,Biopsy result,DR grade\n"
+        "First,p1,s1,50,north,good,yes,2\n"
+        "Second,p1,s2,50,north,poor,yes,1\n"
+        "Third,p2,s3,61,south,good,no,0\n"
+    )
+    assert guesses(table) == {
+        "PatientID": "patient",
+        "Scan": "case",
+        "Site": "subgroup",
+        "Image quality": "subgroup",
+        "DR grade": "grade",
+    }
+    assert table.questions()[2].help == "s1, s2, s3"
+    assert drafted(table, **{"Image quality": ""}) == {
+        "truth.csv": ["case,grade", "s1,2", "s2,1", "s3,0"],
+        "cases.csv": ["case,patient,Site", "s1,p1,north", "s2,p1,north", "s3,p2,south"],
+    }
+
+
+@pytest.mark.parametrize(
+    "text, truth",
+    [
+        ("A study, revised\n\nExam;Grade\na;1,5\n\nb;2\n", ["case;grade", "", "", "a;1,5", "", "b;2"]),
+        (",grade\na,1\nb,2\n", ["case,grade", "a,1", "b,2"]),  # as pandas writes its index
+        ("Exam,grade\na,case\nb,control\n", ["case,grade", "a,case", "b,control"]),
+    ],
+)
+def test_the_header_is_found_and_each_row_keeps_its_line(setup, text, truth):
+    assert drafted(setup(text)) == {"truth.csv": truth}
+
+
+def test_a_sheet_of_notes_and_a_formula_in_another_column_do_no_harm(setup):
+    content = workbook(notes=[["Read by", "two"]], data=[["id", "grade", "twice"], ["a", 1, "=B2*2"]])
+    assert drafted(setup(content, "mine.xlsx")) == {"truth.csv": ["case,grade", "a,1"]}
+    with pytest.raises(Refused, match="Line 2, column twice: this formula was saved without its value"):
+        drafted(setup(content, "mine.xlsx"), grade="", twice="grade")
+
+
+def test_cells_stay_what_they_were(setup):
+    lines = drafted(setup('id,grade\n"a, left","say ""1"""\n'))["truth.csv"]
+    assert list(csv.reader(lines))[1] == ["a, left", 'say "1"']
+
+
+@pytest.mark.parametrize(
+    "text, roles, cause",
+    [
+        ("case_01,1\ncase_02,0\n", {}, "The first row must name the columns"),
+        ("a,benign\nb,benign\n", {}, "The first row must name the columns"),
+        ("id,grade\na,1\n", {"id": ""}, "Say which column is “The case's name”"),
+        ("id,grade,other\na,1,2\n", {"other": "grade"}, "Choose among grade, other"),
+        ("id,grade,site\na,1,x\na,1,y\nb,1,x\n", {}, "Line 3: case a has another site further up"),
+    ],
+)
+def test_what_cannot_be_meant_gets_its_cause(setup, text, roles, cause):
+    with pytest.raises(Refused, match=cause):
+        drafted(setup(text), **roles)
