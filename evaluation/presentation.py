@@ -40,7 +40,7 @@ class Plot(Plain):
 
 
 class Presentation(Plain):
-    """What `Evaluator.present` gives. Only `instructions` and `failure` reach teams in every phase."""
+    """What `Evaluator.present` gives. Teams read its words, so none may depend on the truth."""
 
     # What to send, in a sentence or two. `Backticks` mark file names and columns.
     instructions: str = ""
@@ -52,5 +52,7 @@ class Presentation(Plain):
     failure: str = ""
     # What the name in a key such as `auc:melanoma` is the name of.
     part: str = "label"
+    other_parts: dict[str, str] = {}  # plain key -> what its parts are, where they are something else
+    measurements: list[str] = []  # those of `Result.agreement`, in the order to show them
     plots: list[Plot] = []
     pictures: Pictures | None = None  # without them there is no case viewer

@@ -29,6 +29,11 @@ class Metric(Record):
         return self.key.partition(":")[2]
 
     @property
+    def plain_key(self) -> str:
+        """Without its part: "dice" for the key `dice:WT`."""
+        return self.key.partition(":")[0]
+
+    @property
     def is_per_case(self) -> bool:
         return self.over_cases != "set"
 

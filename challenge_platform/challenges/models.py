@@ -6,6 +6,7 @@ from django.db.models import F, Q
 from django.urls import reverse
 from django.utils import timezone
 
+from evaluation.presentation import Presentation
 from evaluation.results import Description, Format, Metric
 
 from ..accounts.models import User
@@ -378,6 +379,10 @@ class Reference(models.Model):
     @cached_property
     def metrics(self) -> list[Metric]:
         return [Metric.model_validate(metric) for metric in self.described["metrics"]]  # type: ignore[index]
+
+    @cached_property
+    def presentation(self) -> Presentation:
+        return Presentation.model_validate(self.described["presentation"])  # type: ignore[index]
 
     @property
     def was_accepted(self) -> bool:

@@ -4,12 +4,16 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 
+import numpy as np
 from matplotlib.figure import Figure
 
 from evaluation import secrecy
+from evaluation.kinds import presenter_of
+from evaluation.reducers import Columns
+from evaluation.reducers.columns import StoredColumns
 from evaluation.report import figures, pictures, plotting
+from evaluation.report.result_tables import expert_title, experts_of
 from evaluation.results import Metric
-from evaluation.results import Result as Record
 from evaluation.views import View
 
 from ..plumbing.files.models import StoredFile
@@ -17,7 +21,6 @@ from ..plumbing.files.services import local_path
 from ..references.evaluators import evaluator_for
 from ..submissions.models import Result, Submission
 from .models import Picture
-from .tables import expert_title, experts_of
 
 _kept: dict[str, tuple[Path, ExitStack]] = {}
 
@@ -44,9 +47,13 @@ def _view(picture: Picture, case: str, submission: Submission | None) -> View:
     return view
 
 
-def _record(picture: Picture) -> Record:
-    stored = Result.objects.get(reference=picture.reference, submission=picture.submission)
-    return stored.whole_record().with_cases(picture.reference.description)
+def _stored(picture: Picture) -> Result:
+    return Result.objects.get(reference=picture.reference, submission=picture.submission)
+
+
+def _columns(picture: Picture, stored: Result) -> Columns:
+    record = stored.whole_record()
+    return StoredColumns(picture.reference.format.cases, record.ranked_cases(), record.observations)
 
 
 def _metric(picture: Picture, key: str) -> Metric:
@@ -72,12 +79,16 @@ def case(picture: Picture, case: str, slice_index: int | None, slice_of: str | N
 
 
 def distribution(picture: Picture, metric: str) -> bytes:
-    values = [case[metric] for case in _record(picture).cases.values() if metric in case]
+    stored = _stored(picture)
+    failed = set(stored.record.failures)
+    sound = np.array([case not in failed for case in picture.reference.format.cases])
+    column = _columns(picture, stored)[metric]
+    values = column[sound & ~np.isnan(column)]
     return _small(figures.distributions(_metric(picture, metric), {"Cases": values}))
 
 
 def strata(picture: Picture, metric: str, column: str, sealed: bool = False) -> bytes:
-    record = _record(picture)
+    record = _stored(picture).record
     if sealed:
         record = secrecy.without_cases(record, picture.reference.description)
     summaries = {"This entry": record.strata[column]}
@@ -88,12 +99,24 @@ def agreement(picture: Picture, measurement: str) -> bytes:
     def by_case(cases: dict[str, dict[str, float]]) -> dict[str, float]:
         return {case: values[measurement] for case, values in cases.items() if measurement in values}
 
-    record, experts = _record(picture), picture.reference.description.measurements
+    record = _stored(picture).record
+    experts = picture.reference.description.measurements
     method = by_case(record.measurements)
     panels = {
-        expert_title(name): (by_case(experts[name]), method) for name in experts_of(record, measurement)
+        expert_title(name): (by_case(experts[name]), method)
+        for name in experts_of(record.agreement[measurement])
     }
     return plotting.render(figures.bland_altman(panels), "png")
+
+
+def plot(picture: Picture, name: str) -> bytes:
+    """One of the kind's own, of this entry alone."""
+    description = picture.reference.description
+    stored = _stored(picture)
+    entry = plotting.Plotted("This entry", stored.record, lambda: _columns(picture, stored))
+    with plotting.styled():
+        figure = presenter_of(description.format.kind).draw_plot(name, description, [entry])
+    return plotting.render(figure, "png")
 
 
 def progress(picture: Picture, metric: str, results: list[int], sealed: bool = False) -> bytes:
@@ -109,5 +132,5 @@ def progress(picture: Picture, metric: str, results: list[int], sealed: bool = F
 
 
 KINDS: dict[str, Callable[..., bytes]] = {
-    draw.__name__: draw for draw in (thumbnail, case, distribution, strata, agreement, progress)
+    draw.__name__: draw for draw in (thumbnail, case, distribution, strata, agreement, plot, progress)
 }

@@ -3,8 +3,10 @@
 from functools import lru_cache
 
 from django.db.models import Q, QuerySet
+from django.http import Http404
 
 from evaluation import results, secrecy
+from evaluation.presentation import Plot
 
 from ..challenges.models import Phase, Reference
 from ..challenges.policy import reference_of
@@ -25,15 +27,29 @@ def result_of(viewer: Viewer, submission: Submission) -> Result:
     return result
 
 
+def summary_for(viewer: Viewer, phase: Phase, stored: Result) -> results.Result:
+    """As much of a result as this person may know, but for its observations, which are slow to read."""
+    if why_not_see_cases(viewer, phase):
+        return secrecy.without_cases(stored.record, reference_of(phase).description)
+    if why_not_see_agreement_plot(viewer, phase):
+        return secrecy.without_experts(stored.record)
+    return stored.record
+
+
 def record_for(viewer: Viewer, submission: Submission) -> results.Result:
     """As much of a submission's result as this person may know."""
     phase = submission.phase
     stored = result_of(viewer, submission)
-    description = reference_of(phase).description
+    record = summary_for(viewer, phase, stored)
     if why_not_see_cases(viewer, phase):
-        return secrecy.without_cases(stored.record, description)
-    record = stored.whole_record().with_cases(description)
-    return secrecy.without_experts(record) if why_not_see_agreement_plot(viewer, phase) else record
+        return record
+    record = record.model_copy(update={"observations": stored.whole_record().observations})
+    return record.with_cases(reference_of(phase).description)
+
+
+def why_not_see_plot(viewer: Viewer, phase: Phase, plot: Plot) -> Refusal | None:
+    no_truth = why_not_see_truth(viewer, phase.reference_id) if plot.shows_truth else None
+    return why_not_see_cases(viewer, phase) or no_truth
 
 
 def why_not_see_agreement_plot(viewer: Viewer, phase: Phase) -> Refusal | None:
@@ -48,7 +64,10 @@ def why_not_see_agreement_plot(viewer: Viewer, phase: Phase) -> Refusal | None:
 
 def viewable_reference(viewer: Viewer, phase: Phase) -> Reference:
     require(why_not_see_truth(viewer, phase.reference_id))
-    return reference_of(phase)
+    reference = reference_of(phase)
+    if reference.presentation.pictures is None:
+        raise Http404("This task has no pictures of its cases.")
+    return reference
 
 
 @lru_cache(maxsize=32)

@@ -1,23 +1,19 @@
-"""A result's numbers, ordered and formatted."""
+"""A result's single cases: their order, a page of their values, and all of them as CSV."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from evaluation.report import numbers
-from evaluation.report.names import in_order
 from evaluation.report.spreadsheet import csv_bytes
-from evaluation.results import Metric, Result, Summary
-
-NO_SUMMARY = Summary(mean=None, sd=None, n=0)
+from evaluation.results import Metric, Result
 
 
 @dataclass
 class Line:
     name: str
     cells: Sequence[str]
-    count: int = 0
-    failed: bool = False
+    failed: bool
 
 
 def badness(metric: Metric, value: float | None) -> float:
@@ -26,67 +22,46 @@ def badness(metric: Metric, value: float | None) -> float:
     return -value if metric.higher_is_better else value
 
 
-def worst_first(result: Result, metric: Metric) -> list[str]:
-    """Every case, the failures first."""
-    cases = in_order(result.cases)
-    return in_order(result.failures) + sorted(
-        cases, key=lambda c: -badness(metric, result.cases[c].get(metric.key))
-    )
+class CaseTable:
+    """Cases go by their number in the format. A failure has the worst values, as in the ranking."""
 
+    def __init__(self, result: Result, cases: Sequence[str]) -> None:
+        self._result = result
+        self._cases = cases
+        self._values = result.ranked_cases()
+        self._failed = set(result.failures)
 
-def case_lines(result: Result, metrics: list[Metric], cases: Sequence[str]) -> list[Line]:
-    """A failure shows the worst values, which it takes in the ranking."""
-    values = result.ranked_cases()
-    columns = [numbers.column([values[case].get(metric.key) for case in cases]) for metric in metrics]
-    return [
-        Line(case, cells, failed=case in result.penalties)
-        for case, *cells in zip(cases, *columns, strict=True)
-    ]
+    def value(self, key: str, number: int) -> float | None:
+        if key in self._result.observations:
+            return self._result.observations[key][number]
+        return self._values.get(self._cases[number], {}).get(key)
 
+    def has_failed(self, number: int) -> bool:
+        return self._cases[number] in self._failed
 
-def summary_lines(groups: Mapping[str, Mapping[str, Summary]], metrics: list[Metric]) -> list[Line]:
-    """Mean ± SD for each rater, label or stratum."""
-    names = in_order(groups)
-    columns = []
-    for metric in metrics:
-        summaries = [groups[name].get(metric.key, NO_SUMMARY) for name in names]
-        if metric.is_per_case:
-            columns.append(numbers.mean_sd_column([(summary.mean, summary.sd) for summary in summaries]))
-        else:
-            columns.append(numbers.column([summary.mean for summary in summaries], numbers.FIGURES))
-    sizes = [max((summary.n for summary in groups[name].values()), default=0) for name in names]
-    return [Line(name, cells, size) for name, size, *cells in zip(names, sizes, *columns, strict=True)]
+    def worst_first(self, metric: Metric) -> list[int]:
+        """Every case, the failures first."""
 
+        def order(number: int) -> float:
+            return -math.inf if self.has_failed(number) else -badness(metric, self.value(metric.key, number))
 
-def experts_of(result: Result, measurement: str) -> list[str]:
-    """Those with a case to compare. "all" comes last, and only where it differs from a single expert."""
-    names = [name for name, agreement in result.agreement[measurement].items() if agreement.n]
-    single = in_order(name for name in names if name != "all")
-    return single + ["all"] if "all" in names and len(single) != 1 else single
+        return sorted(range(len(self._cases)), key=order)
 
+    def lines(self, metrics: Sequence[Metric], shown: Sequence[int]) -> list[Line]:
+        columns = [numbers.column([self.value(metric.key, number) for number in shown]) for metric in metrics]
+        return [
+            Line(self._cases[number], cells, self.has_failed(number))
+            for number, *cells in zip(shown, *columns, strict=True)
+        ]
 
-def expert_title(name: str) -> str:
-    return "All experts" if name == "all" else name
-
-
-def agreement_lines(result: Result, measurement: str) -> list[Line]:
-    lines = []
-    for name in experts_of(result, measurement):
-        own = result.agreement[measurement][name]
-        limits = numbers.MISSING if own.lower is None else f"{own.lower:z.2f} to {own.upper:z.2f}"
-        lines.append(Line(expert_title(name), [numbers.mean_sd(own.bias, own.sd), limits], own.n))
-    return lines
-
-
-def cases_csv(result: Result, metrics: list[Metric]) -> bytes:
-    """Every digit, with the method's own measurements."""
-    keys = [metric.key for metric in metrics if metric.is_per_case]
-    values = result.ranked_cases()
-    measured = sorted({name for own in result.measurements.values() for name in own})
-    rows: list[list[object]] = [["case", "failed", *keys, *(f"{name}_mm" for name in measured)]]
-    for case in in_order(values):
-        own = result.measurements.get(case, {})
-        rows.append(
-            [case, int(case in result.penalties), *map(values[case].get, keys), *map(own.get, measured)]
-        )
-    return csv_bytes(rows)
+    def csv(self, metrics: Sequence[Metric]) -> bytes:
+        """Every digit, with the method's own measurements."""
+        keys = [metric.key for metric in metrics if metric.is_per_case]
+        measurements = self._result.measurements
+        measured = sorted({name for own in measurements.values() for name in own})
+        rows: list[list[object]] = [["case", "failed", *keys, *(f"{name}_mm" for name in measured)]]
+        for number, case in enumerate(self._cases):
+            values = [self.value(key, number) for key in keys]
+            lengths = [measurements.get(case, {}).get(name) for name in measured]
+            rows.append([case, int(self.has_failed(number)), *values, *lengths])
+        return csv_bytes(rows)

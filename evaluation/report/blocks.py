@@ -1,23 +1,28 @@
-"""Columns and charts that several sections build in the same way."""
+"""Columns and charts that several sections build in the same way. Only a chart loads NumPy."""
 
 import re
 from collections.abc import Sequence
 from datetime import UTC, datetime
-
-from matplotlib.figure import Figure
+from typing import TYPE_CHECKING
 
 from evaluation.results import Agreement, Metric, Summary
 
-from . import numbers, plotting
+from . import numbers
 from .document import Chart, Column, Table
-from .study import Competitor
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from .study import Competitor
 
 NO_SUMMARY = Summary(mean=None, sd=None, n=0)
 NO_AGREEMENT = Agreement(n=0, bias=None, sd=None, lower=None, upper=None)
 ROWS_IN_A_CHART = 30
 
 
-def chart(name: str, caption: str, figure: Figure) -> Chart:
+def chart(name: str, caption: str, figure: "Figure") -> Chart:
+    from . import plotting
+
     return Chart(name, caption, plotting.render(figure, "svg"), plotting.render(figure, "pdf"))
 
 
@@ -25,7 +30,7 @@ def utc(time: datetime) -> str:
     return f"{time.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
 
 
-def teams(competitors: Sequence[Competitor]) -> Column:
+def teams(competitors: Sequence["Competitor"]) -> Column:
     return Column("Team", [each.name for each in competitors])
 
 
@@ -45,6 +50,19 @@ def scores(title: str, values: Sequence[float | None], figures: int | None = num
     return Column(title, numbers.column(values, figures), numeric=True, data={title: values})
 
 
+def figures(title: str, values: Sequence[float | None], figures: int) -> Column:
+    """For values of different metrics, each in its own notation."""
+    texts = [numbers.significant(value, figures) for value in values]
+    return Column(title, texts, numeric=True, data={title: values})
+
+
+def of_metric(title: str, metric: Metric, cells: Sequence[Summary | None]) -> Column:
+    """Mean ± SD, or the bare value of a metric of the whole set."""
+    if metric.is_per_case:
+        return summaries(title, cells)
+    return scores(title, [cell.mean if cell else None for cell in cells])
+
+
 def summaries(title: str, cells: Sequence[Summary | None]) -> Column:
     """Mean ± SD."""
     filled = [cell or NO_SUMMARY for cell in cells]
@@ -58,7 +76,7 @@ def summaries(title: str, cells: Sequence[Summary | None]) -> Column:
 
 
 def marked(
-    column: Column, metric: Metric, cells: Sequence[Summary | None], among: Sequence[Competitor]
+    column: Column, metric: Metric, cells: Sequence[Summary | None], among: Sequence["Competitor"]
 ) -> Column:
     """Mark the best mean and any that prints the same, unless all do.
 
@@ -85,6 +103,14 @@ def agreements(title: str, cells: Sequence[Agreement | None]) -> Column:
         numeric=True,
         data={f"{title} {part}": [getattr(cell, field) for cell in filled] for part, field in parts.items()},
     )
+
+
+def limits(title: str, cells: Sequence[Agreement]) -> Column:
+    """Of agreement. In CSV they come with `agreements`."""
+    texts = [
+        numbers.MISSING if cell.lower is None else f"{cell.lower:z.2f} to {cell.upper:z.2f}" for cell in cells
+    ]
+    return Column(title, texts, numeric=True, data={})
 
 
 def tables(name: str, caption: str, front: list[Column], columns: Sequence[Column], most: int) -> list[Table]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from evaluation.ranking.wording import heading, short_name
 
-from .names import in_order
+from .result_tables import Breakdown, by_part, by_rater, by_stratum
 from .study import Study
 
 Rows = Iterator[list[object]]
@@ -40,15 +40,21 @@ def subgroups(study: Study) -> Rows:
     yield ["Team", "Split by", "Group", "Metric", "Mean", "SD", "n"]
     for each in study.competitors:
         result = each.result
-        for split, groups in [
-            ("rater", result.raters),
-            ("label", result.labels),
-            *sorted(result.strata.items()),
-        ]:
-            for group in in_order(groups):
-                for metric in study.snapshot.metrics:
-                    if summary := groups[group].get(metric.key):
-                        yield [each.name, split, group, heading(metric), summary.mean, summary.sd, summary.n]
+        splits = [("rater", by_rater(result))]
+        splits += [(breakdown.noun, breakdown) for breakdown in by_part(result, study.description)]
+        splits += [
+            (column, by_stratum(result, study.description, column)) for column in sorted(result.strata)
+        ]
+        for split, breakdown in splits:
+            yield from ([each.name, split, *row] for row in _group_rows(study, breakdown))
+
+
+def _group_rows(study: Study, breakdown: Breakdown) -> Rows:
+    for group, summaries in breakdown.groups.items():
+        for metric in breakdown.metrics or study.snapshot.metrics:
+            summary = summaries.get(metric.key)
+            if summary:
+                yield [group, heading(metric), summary.mean, summary.sd, summary.n or None]
 
 
 def rank_frequencies(study: Study) -> Rows:
@@ -59,7 +65,8 @@ def rank_frequencies(study: Study) -> Rows:
 def significance(study: Study) -> Rows:
     """1 where the row's team is significantly better than the column's."""
     yield ["Metric", "Team", *(each.name for each in study.ranked)]
-    if uncertainty := study.snapshot.ranking.uncertainty:
+    uncertainty = study.snapshot.ranking.uncertainty
+    if uncertainty:
         for key in study.rule.metrics:
             for each, line in zip(study.ranked, uncertainty.significance[key], strict=True):
                 yield [study.metric(key).label, each.name, *map(int, line)]

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import ClassVar
-
-from PIL.Image import Image
+from typing import TYPE_CHECKING, ClassVar
 
 from evaluation.presentation import Mark
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
 EXPONENT = re.compile(r"e(-?\d+)$")
 
@@ -24,6 +25,8 @@ class Column:
 
 @dataclass
 class Table:
+    """The report, a result's page and the `score` command each draw any table."""
+
     kind: ClassVar = "table"
     name: str  # of its files
     caption: str
@@ -57,7 +60,7 @@ class Picture:
     name: str
     title: str
     caption: str
-    image: Image
+    image: "Image"
 
 
 @dataclass

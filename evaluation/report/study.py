@@ -42,9 +42,9 @@ class Study:
         secret_seed: str = "",
     ) -> None:
         self.snapshot = snapshot
-        self.description = description
         self.kind = presenter_of(description.format.kind)
         self.presentation = self.kind.present(description)
+        self.description = description.model_copy(update={"presentation": self.presentation})
         self.view = view if self.presentation.pictures else None
         self.rule = snapshot.rule
         self.metrics = snapshot.rule.shown(snapshot.metrics)

@@ -27,10 +27,10 @@ def test_score_prints_tables_or_json(task, tmp_path):
     tables = run("score", tmp_path / "reference", tmp_path / "upload").stdout
     for part in (
         "3 cases",
-        "Without failures",
-        f"{expected.scores_without_failures['dice']:.5g}",
+        "Without",
+        f"{expected.scores_without_failures['dice']:#.5g}",
         "Precision (Jaccard)",
-        f"{expected.scores['dice']:.5g}",
+        f"{expected.scores['dice']:#.5g}",
         "worst values: case1",
         "By weeks",
         "Bias",

@@ -25,8 +25,9 @@ def scored(**fields):
     return phase, team, enter(phase, team).get_absolute_url() + "result/"
 
 
-def lines(rows):
-    return [(line.name, line.count, *line.cells) for line in rows]
+def lines(table, *headings):
+    columns = [column.texts for column in table.columns if not headings or column.heading in headings]
+    return list(zip(*columns, strict=True))
 
 
 def test_the_numbers(signed_in):
@@ -39,21 +40,17 @@ def test_the_numbers(signed_in):
     assert page.context["scores"][dice][1:] == ("66.25", "44.6")
     assert re.search(r"Without the failures:.*Dice \(%\) 88.33 ± 7.64", page.text, re.DOTALL)
 
-    [(_, raters)] = page.context["groups"]
-    assert [(line.name, line.cells[dice]) for line in raters] == [
-        ("R1", "88.33 ± 7.64"),
-        ("R2", "88.33 ± 7.64"),
-    ]
-    [(_, _, strata)] = page.context["strata"]
-    assert [(line.name, line.count, line.cells[dice]) for line in strata] == [
-        ("low", 1, "90.00"),
-        ("high", 2, "87.50 ± 10.61"),
+    raters, strata = page.context["groups"]
+    assert lines(raters, "Rater", "Dice (%)") == [("R1", "88.33 ± 7.64"), ("R2", "88.33 ± 7.64")]
+    assert lines(strata, "Quality", "Cases", "Dice (%)") == [
+        ("low", "1", "90.00"),
+        ("high", "2", "87.50 ± 10.61"),
     ]
     [(_, agreement)] = signed_in(make.organizer(phase.challenge)).get(url).context["agreement"]
     assert lines(agreement) == [
-        ("R1", 3, "2.00 ± 1.00", "0.04 to 3.96"),
-        ("R2", 3, "4.00 ± 1.00", "2.04 to 5.96"),
-        ("All experts", 3, "3.00 ± 1.00", "1.04 to 4.96"),
+        ("R1", "3", "2.00 ± 1.00", "0.04 to 3.96"),
+        ("R2", "3", "4.00 ± 1.00", "2.04 to 5.96"),
+        ("All experts", "3", "3.00 ± 1.00", "1.04 to 4.96"),
     ]
 
 

@@ -119,7 +119,7 @@ def test_each_side_shows_its_own_entry(phase, url, organizer):
         picture = np.asarray(drawn(organizer, address))
         centers.append(np.nonzero((picture == YELLOW).all(axis=2))[1].mean() / picture.shape[1])
     assert centers[0] < 0.45 and centers[1] > 0.5
-    assert [who for who, *_ in page.context["legend"]] == ["Method", "R1", "R2"]
+    assert [mark.name for mark in page.context["legend"]] == ["Method", "R1", "R2"]
     assert not (np.asarray(drawn(organizer, url + "picture.png?case=a")) == YELLOW).all(axis=2).any()
 
 

@@ -72,8 +72,11 @@ def test_passwords_pages_and_certificates_work(old_site):
             board = organizer.browser.get(address + "leaderboard/").raise_for_status().text
             assert "Test Team One" in board
             entry = served[address + "leaderboard/"]["ranking"][-1]["submission"]
-            for page in ["", "leaderboard/manage/", "cases/", f"submissions/{entry}/result/"]:
+            for page in ["", "leaderboard/manage/", f"submissions/{entry}/result/"]:
                 organizer.browser.get(address + page, follow_redirects=True).raise_for_status()
+            viewer = organizer.browser.get(f"{address}cases/?entry={entry}")
+            assert viewer.status_code == (404 if task == "grades" else 200)  # the plug-in draws nothing
+            assert ("Method\n" in viewer.text) == (task in ("heads", "lesions"))  # the contours' legend
 
     # The correction took the first prize from team one.
     winner, second, _ = served[phase("heads/test") + "leaderboard/"]["ranking"]

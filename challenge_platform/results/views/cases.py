@@ -13,11 +13,10 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
 
+from evaluation.presentation import Mark, Pictures
 from evaluation.report import numbers
-from evaluation.report.colors import METHOD_COLOR, rater_color
 from evaluation.report.names import words
 from evaluation.results import Metric
-from evaluation.results import Result as Record
 
 from ...challenges.models import Phase, Reference
 from ...plumbing.core.views import paginate
@@ -25,9 +24,9 @@ from ...submissions.models import Result
 from ...submissions.scores import formatted
 from ...teams.access import challenge_view
 from ...teams.policy import Viewer
-from .. import tables
 from ..pictures import request_picture, respond
 from ..policy import viewable_entries, viewable_reference
+from ..tables import CaseTable, badness
 from .choices import chosen_metric
 
 LISTED = 150  # cases on each side of the present one, in the menu
@@ -45,12 +44,20 @@ class Selection:
     slice_index: int | None
 
     @cached_property
-    def records(self) -> list[Record]:
-        return [result.whole_record().with_cases(self.reference.description) for result in self.results]
+    def case_tables(self) -> list[CaseTable]:
+        return [CaseTable(result.whole_record(), self.reference.format.cases) for result in self.results]
+
+    @property
+    def pictures(self) -> Pictures:
+        assert self.reference.presentation.pictures
+        return self.reference.presentation.pictures
+
+    @property
+    def legend(self) -> list[Mark]:
+        return [mark for mark in self.pictures.legend if self.results or not mark.is_result]
 
     def slice_count(self, case: str) -> int:
-        shape = self.reference.format.details.get("layouts", {}).get(case, {}).get("shape", ())
-        return shape[0] if len(shape) == 3 else 0
+        return self.pictures.slices.get(case, 0)
 
     def picture_urls(self, case: str) -> list[str]:
         """One for each entry, or one of the reference alone."""
@@ -64,81 +71,88 @@ class Selection:
 
 
 def _select(request: HttpRequest, viewer: Viewer, phase: Phase) -> Selection:
-    reference, case = viewable_reference(viewer, phase), request.GET.get("case")
+    reference = viewable_reference(viewer, phase)
+    case = request.GET.get("case")
     try:
-        ids = [UUID(value) for name in ("entry", "versus") if (value := request.GET.get(name))]
+        ids = [UUID(request.GET[name]) for name in ("entry", "versus") if request.GET.get(name)]
         number = int(request.GET.get("slice") or 0)
     except ValueError:
         raise Http404("There is no such entry or slice.") from None
     if case is not None and case not in reference.format.cases:
         raise Http404("There is no such case.")
-    entries, scored = viewable_entries(viewer, phase), reference.results.select_related("submission__team")
+    entries = viewable_entries(viewer, phase)
+    scored = reference.results.select_related("submission__team")
     results = [get_object_or_404(scored, submission__in=entries.filter(pk=pk)) for pk in ids]
     selection = Selection(phase, reference, results, case, None)
-    if case and 1 <= number <= selection.slice_count(case):
+    if case and number in range(1, selection.slice_count(case) + 1):
         selection.slice_index = number - 1
     return selection
 
 
-def _orders(selection: Selection) -> dict[str, str]:
-    orders = {"worst": "Worst first", "gap": "Largest difference first"}
-    return dict(list(orders.items())[: len(selection.results)]) | {"listed": "As listed"}
+def _orders(selection: Selection, metric: Metric | None) -> dict[str, str]:
+    """The first is the default."""
+    orders = {}
+    if metric and selection.results:
+        orders["worst"] = "Worst first"
+    if metric and len(selection.results) == 2:
+        orders["gap"] = "Largest difference first"
+    return orders | {"listed": "As listed"}
 
 
-def _ordered(selection: Selection, order: str, metric: Metric) -> list[str]:
+def _ordered(selection: Selection, order: str, metric: Metric | None) -> list[str]:
     cases = selection.reference.format.cases
-    if order == "worst" and metric.is_per_case:
-        return tables.worst_first(selection.records[0], metric)
-    if order == "gap":
-        first, second = (record.ranked_cases() for record in selection.records)
+    if metric is None or order == "listed":
+        return cases
+    if order == "worst":
+        return [cases[number] for number in selection.case_tables[0].worst_first(metric)]
 
-        def gap(case: str) -> float:
-            return abs(first[case].get(metric.key, 0) - second[case].get(metric.key, 0))
+    def gap(number: int) -> float:
+        first, second = (table.value(metric.key, number) or 0 for table in selection.case_tables)
+        return abs(first - second)
 
-        return sorted(cases, key=gap, reverse=True)
-    return cases
+    return [cases[number] for number in sorted(range(len(cases)), key=gap, reverse=True)]
 
 
 def _values(selection: Selection, case: str) -> list[tuple[Metric, list[tuple[str, bool]]]]:
     """For each metric and entry, the value and whether it beats the other entry's."""
-    sides = [record.ranked_cases()[case] for record in selection.records]
+    number = selection.reference.format.cases.index(case)
     lines = []
     for metric in selection.reference.metrics:
-        if not any(metric.key in side for side in sides):
+        values = [table.value(metric.key, number) for table in selection.case_tables]
+        if not metric.is_per_case or all(value is None for value in values):
             continue
-        values = [side.get(metric.key) for side in sides]
-        worst = max(tables.badness(metric, value) for value in values)
-        better = [tables.badness(metric, value) < worst for value in values]
+        worst = max(badness(metric, value) for value in values)
+        better = [badness(metric, value) < worst for value in values]
         lines.append((metric, list(zip(numbers.column(values), better, strict=True))))
     return lines
-
-
-def _legend(selection: Selection) -> list[tuple[str, str, bool]]:
-    """Who, their color, and whether their line is dashed."""
-    raters = sorted(selection.reference.description.raters)
-    method = [("Method", METHOD_COLOR[1], False)] if raters and selection.results else []
-    return method + [(rater, rater_color(index)[1], True) for index, rater in enumerate(raters)]
 
 
 @challenge_view
 def cases(request: HttpRequest, viewer: Viewer, phase: Phase) -> HttpResponse:
     selection = _select(request, viewer, phase)
-    reference, context = selection.reference, {"phase": phase, "legend": _legend(selection)}
+    reference = selection.reference
+    context: dict[str, Any] = {"phase": phase, "legend": selection.legend}
     if not selection.results and selection.case is None:
         page = paginate(request, reference.format.cases, 24)
         return render(request, "results/gallery.html", context | {"page": page})
 
-    orders, metric = _orders(selection), chosen_metric(request, phase)
-    order = asked if (asked := request.GET.get("order", "")) in orders else next(iter(orders))
+    metrics = [each for each in reference.metrics if each.is_per_case]
+    chosen = chosen_metric(request, phase)
+    metric = chosen if chosen.is_per_case else next(iter(metrics), None)
+    orders = _orders(selection, metric)
+    order = request.GET.get("order", "")
+    if order not in orders:
+        order = next(iter(orders))
     ordered = _ordered(selection, order, metric)
     at = ordered.index(selection.case) if selection.case else 0
-    case, description = ordered[at], reference.description
-    neighbours = {step: ordered[at + step] for step in AHEAD if 0 <= at + step < len(ordered)}
+    case = ordered[at]
+    description = reference.description
+    neighbours = {step: ordered[at + step] for step in AHEAD if at + step in range(len(ordered))}
     sides = [
-        (result, url, result is not None and case in result.record.penalties)
+        (result, url, result is not None and case in result.record.failures)
         for result, url in zip_longest(selection.results, selection.picture_urls(case))
     ]
-    state = {
+    context |= {
         "results": selection.results,
         "sides": sides,
         "case": case,
@@ -152,20 +166,23 @@ def cases(request: HttpRequest, viewer: Viewer, phase: Phase) -> HttpResponse:
         "slice": "" if selection.slice_index is None else selection.slice_index + 1,
         "orders": orders,
         "order": order,
-        "metrics": [each for each in reference.metrics if each.is_per_case],
+        "metrics": metrics,
         "metric": metric,
+        "caption": selection.pictures.caption,
         "values": _values(selection, case),
         "facts": [(words(column), own[case]) for column, own in description.strata.items() if case in own],
         "spacing": description.spacing.get(case),
     }
-    return render(request, "results/viewer.html", context | state)
+    return render(request, "results/viewer.html", context)
 
 
 @challenge_view
 def entries(request: HttpRequest, viewer: Viewer, phase: Phase) -> HttpResponse:
     """Picks the entry to view or, with ?compare, the one to put beside it."""
-    reference, found = viewable_reference(viewer, phase), viewable_entries(viewer, phase)
-    if search := request.GET.get("q", "").replace("\0", "").strip():
+    reference = viewable_reference(viewer, phase)
+    found = viewable_entries(viewer, phase)
+    search = request.GET.get("q", "").replace("\0", "").strip()
+    if search:
         found = found.filter(Q(team__name__icontains=search) | Q(method_name__icontains=search))
     # Sorting only the keys keeps this quick with tens of thousands of entries.
     page = paginate(
@@ -174,7 +191,8 @@ def entries(request: HttpRequest, viewer: Viewer, phase: Phase) -> HttpResponse:
         25,
     )
     results = reference.results.filter(submission__in=list(page)).select_related("submission__team")
-    by_entry, metrics = {r.submission_id: r for r in results.defer("data")}, reference.headline_metrics
+    by_entry = {result.submission_id: result for result in results.defer("data")}
+    metrics = reference.headline_metrics
     rows = [(by_entry[pk], formatted(by_entry[pk], metrics)) for pk in page if pk in by_entry]
     context = {"phase": phase, "page": page, "rows": rows, "metrics": metrics, "search": search}
     return render(request, "results/entries.html", context)

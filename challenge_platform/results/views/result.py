@@ -7,24 +7,29 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.http import content_disposition_header
 
+from evaluation.presentation import Plot
+from evaluation.report import result_tables
 from evaluation.report.names import words
 from evaluation.report.numbers import mean_sd, significant
+from evaluation.results import Metric
+from evaluation.results import Result as Record
 
 from ...challenges.models import Phase
+from ...challenges.policy import reference_of
 from ...plumbing.core.refusals import require
 from ...plumbing.core.views import paginate
 from ...submissions.access import find_submission
 from ...submissions.models import Result, Submission
 from ...submissions.policy import why_not_see_cases
-from ...submissions.scores import formatted
 from ...teams.access import challenge_view
 from ...teams.policy import Viewer, why_not_see_truth
-from .. import tables
 from ..pictures import request_picture, respond
-from ..policy import record_for, result_of, why_not_see_agreement_plot
-from .choices import chosen_metric
+from ..policy import result_of, summary_for, why_not_see_agreement_plot, why_not_see_plot
+from ..tables import CaseTable
+from .choices import chosen_metric, ranking_metrics
 
 LONGEST_HISTORY = 200
+CASES_ON_A_PAGE = 25
 
 
 def _history(submission: Submission) -> list[int]:
@@ -37,87 +42,119 @@ def _history(submission: Submission) -> list[int]:
     return list(results.order_by("-submission__sequence").values_list("pk", flat=True)[:LONGEST_HISTORY])
 
 
+def _tiles(record: Record, metrics: list[Metric]) -> list[tuple[Metric, str, str]]:
+    """Each metric with its score and its SD."""
+    tiles = []
+    for metric in metrics:
+        sd = record.sd.get(metric.key)
+        spread = "" if sd is None else significant(sd, 3)
+        tiles.append((metric, significant(record.scores.get(metric.key)), spread))
+    return tiles
+
+
+def _without_failures(record: Record, metrics: list[Metric]) -> list[tuple[Metric, str]]:
+    scores = record.scores_without_failures
+    return [
+        (metric, mean_sd(scores[metric.key], record.sd_without_failures.get(metric.key)))
+        for metric in metrics
+        if record.failures and scores.get(metric.key) is not None
+    ]
+
+
+def _single_cases(
+    request: HttpRequest, stored: Result, phase: Phase, metrics: list[Metric], chosen: Metric
+) -> dict[str, Any]:
+    """A page of the table of cases. The caller has asked the policy."""
+    per_case = [metric for metric in metrics if metric.is_per_case]
+    if not per_case:
+        return {}
+    sorted_by = chosen if chosen.is_per_case else per_case[0]
+    table = CaseTable(stored.whole_record(), reference_of(phase).format.cases)
+    page = paginate(request, table.worst_first(sorted_by), CASES_ON_A_PAGE)
+    return {
+        "case_metrics": per_case,
+        "case_metric": sorted_by,
+        "page": page,
+        "cases": table.lines(per_case, list(page)),
+    }
+
+
 @challenge_view
 def result(request: HttpRequest, viewer: Viewer, phase: Phase, submission: UUID) -> HttpResponse:
     entry = find_submission(viewer, phase, submission)
     stored = result_of(viewer, entry)
-    assert phase.reference
-    record = record_for(viewer, entry)
+    record = summary_for(viewer, phase, stored)
+    description = reference_of(phase).description
+    presentation = description.presentation
     metric = chosen_metric(request, phase)
-    metrics = [each for each in phase.reference.metrics if not each.part or each == metric]
-    case_metrics = [each for each in metrics if each.is_per_case]
-    case_metric = metric if metric.is_per_case else next(iter(case_metrics), None)
-    page = paginate(request, tables.worst_first(record, case_metric) if case_metric else [], 25)
+    singled_out = [each.key for each in (metric, *ranking_metrics(phase))]
+    metrics = result_tables.overall_metrics(description, singled_out)
+    has_failed = stored.failure_count > 0
+    case_count = len(description.format.cases)
     history = _history(entry)
-    groups = {"rater": record.raters, "structure": record.labels}
+    no_cases = why_not_see_cases(viewer, phase)
     context = {
         "phase": phase,
         "submission": entry,
         "record": record,
+        "presentation": presentation,
         "metrics": metrics,
         "metric": metric,
-        "scores": [
-            (each, value, significant(sd, 3) if (sd := record.sd.get(each.key)) is not None else "")
-            for each, value in formatted(record, metrics)
-        ],
-        "without_failures": [
-            (each, mean_sd(record.scores_without_failures[each.key], record.sd_without_failures[each.key]))
-            for each in metrics
-            if record.failures and record.cases
-        ],
+        "definition": presentation.definitions.get(metric.key),
+        "scores": _tiles(record, metrics),
+        "without_failures": _without_failures(record, metrics),
+        "worst_window": result_tables.worst_window(record),
         "failure_count": stored.failure_count,
-        "case_count": len(phase.reference.format.cases),
-        "no_cases": why_not_see_cases(viewer, phase),
-        "case_metrics": case_metrics,
-        "case_metric": case_metric,
-        "page": page,
-        "cases": tables.case_lines(record, case_metrics, list(page)),
-        "groups": [
-            (name, tables.summary_lines(own, metrics)) for name, own in groups.items() if len(own) > 1
-        ],
-        "strata": [
-            (column, words(column), tables.summary_lines(own, metrics))
-            for column, own in record.strata.items()
-        ],
-        "agreement": [
-            (name, lines) for name in record.agreement if (lines := tables.agreement_lines(record, name))
-        ],
-        "no_plots": why_not_see_agreement_plot(viewer, phase),
-        "may_view_cases": not why_not_see_truth(viewer, phase.reference_id),
-        "history": history,
+        "case_count": case_count,
+        "no_cases": no_cases,
+        "parts": result_tables.part_tables(record, description, has_failed),
+        "groups": result_tables.group_tables(record, description, metrics, has_failed),
+        "agreement": list(result_tables.agreement_tables(record, description)),
+        "no_agreement_plots": why_not_see_agreement_plot(viewer, phase),
+        "plots": [plot for plot in presentation.plots if not why_not_see_plot(viewer, phase, plot)],
+        "may_view_cases": presentation.pictures and not why_not_see_truth(viewer, phase.reference_id),
+        "entry_count": len(history),
         # In each chart's address, so that the browser's copy ends with what it was drawn from.
         "version": f"{stored.pk}.{sum(history)}",
     }
+    if stored.failure_count < case_count:
+        context["strata"] = [(column, words(column)) for column in sorted(record.strata)]
+        context["has_distribution"] = metric.is_per_case and not no_cases
+    if not no_cases:
+        context |= _single_cases(request, stored, phase, metrics, metric)
     return render(request, "results/result.html", context)
 
 
 @challenge_view
 def csv(request: HttpRequest, viewer: Viewer, phase: Phase, submission: UUID) -> HttpResponse:
-    record = record_for(viewer, find_submission(viewer, phase, submission))
+    stored = result_of(viewer, find_submission(viewer, phase, submission))
     require(why_not_see_cases(viewer, phase))
-    assert phase.reference
+    reference = reference_of(phase)
+    content = CaseTable(stored.whole_record(), reference.format.cases).csv(reference.metrics)
     name = f"{phase.task.slug}-{phase.slug}-{submission.hex[:8]}-cases.csv"
     headers = {"Content-Disposition": content_disposition_header(True, name)}
-    return HttpResponse(
-        tables.cases_csv(record, phase.reference.metrics), "text/csv; charset=utf-8", headers=headers
-    )
+    return HttpResponse(content, "text/csv; charset=utf-8", headers=headers)
 
 
 @challenge_view
 def chart(request: HttpRequest, viewer: Viewer, phase: Phase, submission: UUID, kind: str) -> HttpResponse:
     entry = find_submission(viewer, phase, submission)
-    record = record_for(viewer, entry)
+    record = summary_for(viewer, phase, result_of(viewer, entry))
+    reference = reference_of(phase)
     of = request.GET.get("of", "")
-    assert phase.reference
+    plots: dict[str, Plot] = {plot.name: plot for plot in reference.presentation.plots}
     metric = chosen_metric(request, phase)
     no_cases = why_not_see_cases(viewer, phase)
     options: dict[str, Any] = {"metric": metric.key}
     if kind == "strata" and of in record.strata:
         options["sealed"] = bool(no_cases)
         options["column"] = of
-    elif kind == "agreement" and of in record.agreement and tables.experts_of(record, of):
+    elif kind == "agreement" and result_tables.experts_of(record.agreement.get(of, {})):
         require(why_not_see_agreement_plot(viewer, phase))
         options = {"measurement": of}
+    elif kind == "plot" and of in plots:
+        require(why_not_see_plot(viewer, phase, plots[of]))
+        options = {"name": of}
     elif kind == "progress":
         options["results"] = _history(entry)
         options["sealed"] = bool(no_cases)
@@ -127,4 +164,4 @@ def chart(request: HttpRequest, viewer: Viewer, phase: Phase, submission: UUID, 
         raise Http404("There is no such chart.")
     # All of a team's entries share one chart of its progress.
     subject = None if kind == "progress" else entry
-    return respond(request_picture(viewer.user, kind, phase.reference, subject, **options))
+    return respond(request_picture(viewer.user, kind, reference, subject, **options))

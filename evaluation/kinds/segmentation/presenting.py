@@ -46,7 +46,7 @@ def present(description: Description) -> Presentation:
         definitions={key: text.format_map(description.format.options) for key, text in DEFINITIONS.items()},
         methods=[" ".join(_scoring(description, options)), " ".join(_measurements(description, options))],
         failure="the result agrees with no rater's",
-        part="structure",
+        measurements=options.measurements,
         pictures=_pictures(description),
     )
 
@@ -110,6 +110,8 @@ def _scoring(description: Description, options: SegmentationOptions) -> Iterator
         "separately and left out of the descriptive statistics, but not out of the ranking, where they count "
         "with 0 for a region metric and the image's diagonal for a distance."
     )
+    if len(raters) > 1 and {"sensitivity", "specificity"} & set(options.metrics):
+        yield "Between two raters, sensitivity and specificity take the first as the reference."
     if options.empty:
         yield EMPTY[options.empty]
 

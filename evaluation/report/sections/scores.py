@@ -7,11 +7,11 @@ import numpy as np
 from evaluation.ranking.wording import heading, listing
 from evaluation.results import CaseValues, Metric, Result, Summary
 
-from .. import blocks, figures
+from .. import blocks, figures, result_tables
 from ..blocks import NO_AGREEMENT, ROWS_IN_A_CHART
 from ..document import Block, Column, Paragraph, Table
 from ..names import count, in_order, slug, words
-from ..numbers import MISSING
+from ..result_tables import Breakdown, measured
 from ..study import Study
 from .methods import MOST_STRATA
 
@@ -29,10 +29,9 @@ def variability(study: Study) -> Iterator[Block]:
     ):
         compared = [each for each in study.description.variability if len(each.raters) == size]
         title = f"{kind.capitalize()}-observer variability"
-        if rows := [each for each in compared if each.metrics]:
-            caption = f"{title} of the delineations, between {between}: mean ± SD over cases."
-            if size == 2 and {"sensitivity", "specificity"} & rows[0].metrics.keys():
-                caption += " Sensitivity and specificity take the first rater as the reference."
+        rows = [each for each in compared if each.metrics]
+        if rows:
+            caption = f"{title} by each metric, between {between}: mean ± SD over cases."
             columns = [
                 blocks.summaries(heading(metric), [row.metrics.get(metric.key) for row in rows])
                 for metric in study.metrics
@@ -40,20 +39,22 @@ def variability(study: Study) -> Iterator[Block]:
             ]
             front = [Column(who, [" vs ".join(row.raters) for row in rows])]
             yield from blocks.tables(f"{kind}-observer-delineations", caption, front, columns, METRICS_ACROSS)
-        if rows := [each for each in compared if each.agreement]:
+        rows = [each for each in compared if each.agreement]
+        if rows:
             caption = (
                 f"{title} of the measurements, between {between}: bias ± SD of the first minus the second."
             )
             columns = [
                 blocks.agreements(f"{name} (mm)", [row.agreement.get(name) for row in rows])
-                for name in _measured(study, {name for row in rows for name in row.agreement})
+                for name in measured((name for row in rows for name in row.agreement), study.description)
             ]
             front = [Column(who, [" vs ".join(row.raters) for row in rows])]
             yield from blocks.tables(f"{kind}-observer-measurements", caption, front, columns, METRICS_ACROSS)
 
 
 def results(study: Study) -> Iterator[Block]:
-    if not (everyone := study.competitors):
+    everyone = study.competitors
+    if not everyone:
         return
     front = [blocks.teams(everyone)]
     if study.any_failures:
@@ -63,8 +64,9 @@ def results(study: Study) -> Iterator[Block]:
     columns = [_overall(study, metric) for metric in study.metrics]
     yield from blocks.tables("metrics", caption, front, columns, METRICS_ACROSS)
 
-    yield from _split(study, "rater", "against each rater", [each.result.raters for each in everyone])
-    yield from _split(study, "label", "for each label", [each.result.labels for each in everyone])
+    raters = [result_tables.by_rater(each.result) for each in everyone]
+    yield from _split(study, study.lead_metric, "against each rater", raters)
+    yield from _parts(study)
     yield from _distributions(study)
     yield from _failures(study)
 
@@ -98,25 +100,32 @@ def _overall(study: Study, metric: Metric) -> Column:
     return blocks.marked(column, metric, cells, study.competitors)
 
 
-def _split(study: Study, name: str, how: str, parts: list[dict[str, dict[str, Summary]]]) -> Iterator[Block]:
-    """The ranking's first metric by rater, label or stratum. `parts` has one item for each competitor."""
-    metric, everyone = study.lead_metric, study.competitors
+def _parts(study: Study) -> Iterator[Block]:
+    """The ranking's first metric for each label or class. If it has no parts, the first metric that has."""
+    by_entry = [result_tables.by_part(each.result, study.description) for each in study.competitors]
+    for breakdowns in zip(*by_entry, strict=True):
+        first = breakdowns[0]
+        ranking = [metric for metric in first.metrics if metric.key == study.lead_metric.plain_key]
+        yield from _split(study, [*ranking, *first.metrics][0], f"for each {first.noun}", breakdowns)
+
+
+def _split(study: Study, metric: Metric, how: str, breakdowns: Sequence[Breakdown]) -> Iterator[Block]:
+    """One metric, with a column for each group. `breakdowns` has one item for each competitor."""
+    everyone = study.competitors
     columns = []
-    for group in in_order({group for own in parts for group in own}):
-        cells = [own.get(group, {}).get(metric.key) for own in parts]
-        if metric.is_per_case:
-            column = blocks.summaries(group, cells)
-        else:
-            column = blocks.scores(group, [cell.mean if cell else None for cell in cells])
-        columns.append(blocks.marked(column, metric, cells, everyone))
+    for group in dict.fromkeys(group for own in breakdowns for group in own.groups):
+        cells = [own.groups.get(group, {}).get(metric.key) for own in breakdowns]
+        if any(cells):
+            columns.append(blocks.marked(blocks.of_metric(group, metric, cells), metric, cells, everyone))
     if len(columns) > 1:
         spread = ": mean ± SD over cases" if metric.is_per_case else ""
-        caption = f"{heading(metric)} {how}{spread}. {_bold(study)}"
-        yield from blocks.tables(f"by-{name}", caption, [blocks.teams(everyone)], columns, GROUPS_ACROSS)
+        caption = f"{heading(metric)} {how}{spread}. {_bold(study, breakdowns[0].has_failures)}"
+        name = f"by-{breakdowns[0].name}"
+        yield from blocks.tables(name, caption, [blocks.teams(everyone)], columns, GROUPS_ACROSS)
 
 
-def _bold(study: Study) -> str:
-    if study.any_failures:
+def _bold(study: Study, has_failures: bool = False) -> str:
+    if study.any_failures and not has_failures:
         return (
             "Failures are left out, so bold marks the best among the ranked methods with the fewest of them."
         )
@@ -145,13 +154,10 @@ def _distributions(study: Study) -> Iterator[Block]:
 
 
 def _failures(study: Study) -> Iterator[Block]:
-    if failed := [each for each in study.competitors if each.result.failures]:
+    failed = [each for each in study.competitors if each.result.failures]
+    if failed:
         cases = [in_order(each.result.failures) for each in failed]
-        named = [
-            ", ".join(own[:FAILURES_NAMED])
-            + (f" and {rest} more" if (rest := len(own) - FAILURES_NAMED) > 0 else "")
-            for own in cases
-        ]
+        named = [_first_few(own) for own in cases]
         columns = [
             blocks.teams(failed),
             blocks.integers("Failures", [len(own) for own in cases]),
@@ -161,6 +167,12 @@ def _failures(study: Study) -> Iterator[Block]:
         yield Table("failures", f"Failures among the {count(len(study.cases), 'case')}.{others}", columns)
     elif study.snapshot.can_fail:
         yield Paragraph("No method failed on any case.")
+
+
+def _first_few(cases: Sequence[str]) -> str:
+    named = ", ".join(cases[:FAILURES_NAMED])
+    rest = len(cases) - FAILURES_NAMED
+    return f"{named} and {rest} more" if rest > 0 else named
 
 
 def strata(study: Study) -> Iterator[Block]:
@@ -173,23 +185,24 @@ def strata(study: Study) -> Iterator[Block]:
         spread = ": mean and SD over cases" if all(metric.is_per_case for metric in study.metrics) else ""
         caption = f"Results by {words(column)}{spread}{_without(study)}.{cut}"
         yield blocks.chart(f"strata-{name}", caption, figures.strata(study.metrics, column, summaries))
-        parts = [each.result.strata.get(column, {}) for each in study.competitors]
-        yield from _split(study, f"stratum-{name}", f"by {words(column)}", parts)
+        breakdowns = [
+            result_tables.by_stratum(each.result, study.description, column) for each in study.competitors
+        ]
+        yield from _split(study, study.lead_metric, f"by {words(column)}", breakdowns)
 
 
 def agreement(study: Study) -> Iterator[Block]:
     everyone = study.competitors
-    names = _measured(study, {name for each in everyone for name in each.result.agreement})
+    names = measured((name for each in everyone for name in each.result.agreement), study.description)
     for k, name in enumerate(names, 1):
         by_rater = [each.result.agreement.get(name, {}) for each in everyone]
         raters = in_order({rater for own in by_rater for rater in own} - {"all"})
         pooled = [own.get("all", NO_AGREEMENT) for own in by_rater]
         several = len(raters) > 1
-        limits = [MISSING if a.lower is None else f"{a.lower:z.2f} to {a.upper:z.2f}" for a in pooled]
         columns = [
             *(blocks.agreements(rater, [own.get(rater) for own in by_rater]) for rater in raters if several),
             blocks.agreements("All experts" if several else "Bias ± SD", pooled),
-            Column("Limits of agreement", limits, numeric=True, data={}),
+            blocks.limits("Limits of agreement", pooled),
         ]
         front = [blocks.teams(everyone), blocks.integers("n", [each.n for each in pooled])]
         caption = (
@@ -213,10 +226,5 @@ def agreement(study: Study) -> Iterator[Block]:
 
 
 def _values_of(name: str, by_case: CaseValues, failures: Sequence[str] = ()) -> dict[str, float]:
-    return {case: values[name] for case, values in by_case.items() if name in values and case not in failures}
-
-
-def _measured(study: Study, names: set[str]) -> list[str]:
-    """In the task's order."""
-    listed = [name for name in study.snapshot.options.get("measurements") or () if name in names]
-    return listed + sorted(names - set(listed))
+    failed = set(failures)
+    return {case: values[name] for case, values in by_case.items() if name in values and case not in failed}

@@ -110,7 +110,7 @@ def test_it_gets_the_site_s_pages_and_keeps_its_truth(signed_in, tmp_path):
     for page in (boards.address(phase), result):
         text = member.get(page).text
         assert "C-index" in text and re.search(r"0\.77?78\b", text)
-    for page in (address, address + "cases/", result, result + "cases.csv"):
+    for page in (address, result, result + "cases.csv"):
         assert organizer.get(page).status_code == 200
 
     told = member.get(f"/api/v1{result}").json()

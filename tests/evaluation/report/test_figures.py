@@ -6,6 +6,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import matplotlib
+import numpy as np
 import pytest
 
 from evaluation.report import figures, plotting
@@ -60,3 +61,19 @@ def test_bland_altman_draws_the_lines_of_the_1986_paper():
     )
     lines = figures.bland_altman({"PEFR": (wright, mini)}).axes[0].lines[2:]
     assert [line.get_ydata()[0] for line in lines] == pytest.approx([-2.117647, -78.097302, 73.862007])
+
+
+def test_a_scatter_of_many_cases_stays_small():
+    values = np.random.default_rng(0).normal(size=(2, 20_000))
+    figure, (axes,) = plotting.squares(1)
+    plotting.draw_agreement(axes, *values)
+    assert len(plotting.render(figure)) < 200_000
+
+
+def test_a_thinned_curve_keeps_its_ends_and_the_corners_of_a_long_step():
+    x = np.r_[np.linspace(0, 0.1, 5000), np.linspace(0.9, 1, 5000)]
+    y = np.linspace(0, 1, 10_000)
+    thin_x, thin_y = plotting.thinned_curve(x, y)
+    assert len(thin_x) <= 601
+    assert {0, 0.1, 0.9, 1} <= set(thin_x)
+    assert np.interp(x, thin_x, thin_y) == pytest.approx(y)

@@ -9,7 +9,9 @@ import subprocess
 import zipfile
 from html.parser import HTMLParser
 
+import numpy as np
 import pytest
+from PIL import Image
 
 from evaluation.ranking.rule import Rule
 from evaluation.ranking.snapshot import (
@@ -22,8 +24,9 @@ from evaluation.ranking.snapshot import (
     RuleChange,
     Snapshot,
 )
-from evaluation.report import latex
+from evaluation.report import latex, page
 from evaluation.report.build import build_report
+from evaluation.report.document import Document, Gallery, Picture, Section
 from evaluation.results import Result
 from tests.evaluation.ranking.fields import MASKS, NOW, describe, random_field
 
@@ -201,3 +204,11 @@ def test_the_methods_follow_the_rule_and_equal_names_are_told_apart():
     assert "within each case" in report.html and "within 20%" in report.html and "seed 9" in report.html
     assert [row["Team"] for row in table(report, "tables/ranking.csv")] == ["Twin", "Twin (2)"]
     assert {"significance", "significance-2-msd"} <= report.figures.keys()
+
+
+def test_pictures_that_hardly_compress_leave_the_page_small():
+    noise = Image.fromarray(np.random.default_rng(0).integers(0, 256, (720, 720, 3), np.uint8))
+    gallery = Gallery("noise", "", [Picture(str(n), "", "", noise) for n in range(12)], across=3)
+    html = page.html(Document("", "", "", [Section("", [gallery])]))
+    assert html.count("data:image/jpeg") == 12
+    assert len(html) < 6_100_000
