@@ -53,11 +53,13 @@ def change_challenge(actor: User | None, challenge: Challenge, values: Values, r
     changes = set_values(current, values)
     if "slug" in changes:
         fixed = "Links to a public challenge must keep working, so its short name is fixed."
-        if fault := fixed if current.is_public else slug_fault(current.slug):
+        fault = fixed if current.is_public else slug_fault(current.slug)
+        if fault:
             raise InvalidFields({"slug": fault})
     if "public_data_at" in changes:
         for phase in current.phases().filter(published_at=None):
-            if fault := release_fault(current.public_data_at, str(phase), last_deadline(phase)):
+            fault = release_fault(current.public_data_at, str(phase), last_deadline(phase))
+            if fault:
                 raise InvalidFields({"public_data_at": fault})
     save_changes(actor, current, current, "the challenge", changes, reason)
     challenge.refresh_from_db()
@@ -114,7 +116,8 @@ def set_terms(actor: User | None, challenge: Challenge, text: str, reason: str =
 
 def account_for(email: str) -> User:
     addresses = EmailAddress.objects.filter(email__iexact=email.strip(), verified=True, user__is_active=True)
-    if address := addresses.first():
+    address = addresses.first()
+    if address:
         return address.user
     raise Invalid(f"No account has {email} as a verified address. Ask them to sign up and verify it first.")
 
@@ -126,7 +129,8 @@ def add_organizer(actor: User | None, challenge: Challenge, email: str) -> User:
     challenge = begin(actor, challenge)
     if challenge.organizers.contains(user):
         raise Conflict(f"{user} already organizes this challenge.")
-    if membership := challenge.memberships.filter(user=user).first():
+    membership = challenge.memberships.filter(user=user).first()
+    if membership:
         raise Conflict(f"{user} competes here with “{membership.team}”, and organizers see the references.")
     challenge.organizers.add(user)
     record(actor, challenge, "organizer.add", f"Made person {user.pk} an organizer")

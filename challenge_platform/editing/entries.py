@@ -76,7 +76,9 @@ def _submissions(archive: zipfile.ZipFile, entries: QuerySet[Submission]) -> Row
         *metrics,
     ]
     for entry in entries.select_related("phase__task", "team", "file", "note").order_by("confirmed_at"):
-        task, phase, team = entry.phase.task.slug, entry.phase.slug, entry.team
+        task = entry.phase.task.slug
+        phase = entry.phase.slug
+        team = entry.team
         folder = f"{task}/{phase}/{team.pk}-{slugify(team.name) or 'team'}/{entry.pk}"
         file = copy_into(archive, f"submissions/{folder}/{entry.file.name}", entry.file)
         note = entry.note and copy_into(archive, f"notes/{folder}.pdf", entry.note)

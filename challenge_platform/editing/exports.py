@@ -32,7 +32,8 @@ def request_export(actor: User, challenge: Challenge, kind: str, phase: Phase | 
     if phase and (kind != Export.Kind.ENTRIES or phase.challenge != challenge):
         raise Invalid("Only entries are exported by phase, and only by a phase of this challenge.")
     same = challenge.exports.filter(kind=kind, phase=phase)
-    if working := same.filter(state=Progress.WORKING).first():
+    working = same.filter(state=Progress.WORKING).first()
+    if working:
         return working
     same.delete()
     export = challenge.exports.create(kind=kind, phase=phase)
@@ -53,13 +54,16 @@ def give_up(job: Job) -> None:
 @handler(EXPORT, give_up=give_up)
 def build_export(job: Job) -> None:
     working = Export.objects.filter(pk=job.target, state=Progress.WORKING)
-    if (export := working.first()) is None:
+    export = working.first()
+    if export is None:
         return
-    challenge, phase = export.challenge, export.phase
+    challenge = export.challenge
+    phase = export.phase
     name = "-".join([*(phase.slugs if phase else [challenge.slug]), export.kind]) + ".zip"
     size = entries_size(challenge, phase) if export.kind == Export.Kind.ENTRIES else bundle_size(challenge)
     with scratch_folder() as folder:
-        if fault := room_fault(folder, size):
+        fault = room_fault(folder, size)
+        if fault:
             with finishing(job):
                 return _fail(job, fault)
         with (folder / name).open("wb") as target:

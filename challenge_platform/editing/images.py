@@ -45,7 +45,8 @@ def add_image(actor: User | None, challenge: Challenge, file: StoredFile) -> Ima
     """It replaces a picture of the same name. Whoever can see the challenge can see it."""
     require_organizer(actor, challenge)
     with open_stored(file) as content:
-        if fault := image_fault(file.name, file.size, content):
+        fault = image_fault(file.name, file.size, content)
+        if fault:
             raise Invalid(fault)
     return attach_image(actor, challenge, file)
 
@@ -53,7 +54,8 @@ def add_image(actor: User | None, challenge: Challenge, file: StoredFile) -> Ima
 @transaction.atomic
 def attach_image(actor: User | None, challenge: Challenge, file: StoredFile) -> Image:
     """For a file in which `image_fault` found nothing."""
-    challenge, name = begin(actor, challenge), image_name(file.name)
+    challenge = begin(actor, challenge)
+    name = image_name(file.name)
     if challenge.images.exclude(name=name).count() >= MAX_IMAGES:
         raise Conflict(f"The limit is {MAX_IMAGES} images.")
     image, is_new = challenge.images.update_or_create(name=name, defaults={"file": file})

@@ -57,7 +57,8 @@ def _check_slug(part: Part) -> None:
 
 
 def _check_release(challenge: Challenge, phase: Phase) -> None:
-    if fault := release_fault(challenge.public_data_at, str(phase), last_deadline(phase)):
+    fault = release_fault(challenge.public_data_at, str(phase), last_deadline(phase))
+    if fault:
         raise InvalidFields({"closes_at": fault})
 
 

@@ -49,7 +49,7 @@ class OwnRuleForm(RuleChangeForm):
     metrics = forms.MultipleChoiceField(
         label="Rank by",
         widget=forms.CheckboxSelectMultiple,
-        help_text=Rule.model_fields["metrics"].description or "",
+        help_text="With several metrics, teams are ranked by each, and then by the mean of those ranks.",
         error_messages={"required": "Tick at least one metric."},
     )
     scheme = forms.ChoiceField(choices=list(SCHEMES.items()))

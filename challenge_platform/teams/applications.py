@@ -149,7 +149,8 @@ def _set_disqualified(actor: User, team: Team, reason: str) -> None:
 def baseline_team(actor: User | None, challenge: Challenge, name: str) -> Team:
     """The organizers' team of that name, made if need be."""
     require_organizer(actor, challenge)
-    if team := challenge.teams.filter(kind=Team.Kind.BASELINE, name__iexact=name).first():
+    team = challenge.teams.filter(kind=Team.Kind.BASELINE, name__iexact=name).first()
+    if team:
         return team
     team = create_team(challenge, name, kind=Team.Kind.BASELINE, state=Team.State.APPROVED)
     record(actor, challenge, "team.baseline", f"Added the baseline “{team}”")

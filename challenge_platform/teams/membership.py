@@ -20,7 +20,8 @@ MAX_MEMBERS = 50
 
 
 def lock(team: Team) -> Team:
-    if current := Team.objects.select_for_update(no_key=True).filter(pk=team.pk).first():
+    current = Team.objects.select_for_update(no_key=True).filter(pk=team.pk).first()
+    if current:
         return current
     raise Conflict(f"The team “{team}” no longer exists: its last member has left.")
 
@@ -150,7 +151,8 @@ def remove_member(actor: User, member: Membership) -> None:
     else:
         leaving.delete()
 
-    if heir := team.memberships.filter(left_at=None).order_by("-is_captain", "-approved", "pk").first():
+    heir = team.memberships.filter(left_at=None).order_by("-is_captain", "-approved", "pk").first()
+    if heir:
         team.memberships.filter(pk=heir.pk).update(is_captain=True)
     elif not team.binds_members:
         team.delete()

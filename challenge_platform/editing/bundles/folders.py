@@ -51,7 +51,8 @@ def _unpack(archive: zipfile.ZipFile, folder: Path) -> None:
     if size > settings.MAX_DATASET_SIZE:
         limit = filesizeformat(settings.MAX_DATASET_SIZE)
         raise _bad(f"Unpacked, the zip takes {filesizeformat(size)}; the limit is {limit}.")
-    if fault := room_fault(folder, size):
+    fault = room_fault(folder, size)
+    if fault:
         raise _bad(fault)
     for member in members:
         name = member.filename.replace("\\", "/")  # as Windows PowerShell writes them

@@ -75,7 +75,8 @@ def staged(bundle: Path, overrides: Values, check_references: bool = True) -> It
 
 @transaction.atomic
 def create(actor: User | None, bundle: Staged) -> Challenge:
-    plan, files = bundle.plan, bundle.files
+    plan = bundle.plan
+    files = bundle.files
     challenge = challenges.create_challenge(actor, plan.challenge)
     if plan.terms:
         challenges.set_terms(actor, challenge, plan.terms)

@@ -29,7 +29,8 @@ def give_up(job: Job) -> None:
 @handler(IMPORT_BUNDLE, give_up=give_up)
 def import_uploaded(job: Job) -> None:
     working = Import.objects.filter(pk=job.target, state=Progress.WORKING)
-    if (upload := working.first()) is None:
+    upload = working.first()
+    if upload is None:
         return
     overrides = {"slug": upload.slug} if upload.slug else {}
     try:

@@ -63,7 +63,8 @@ class _Reader:
     """`where` is a place in challenge.toml, such as `tasks[1].phases[2].`; tables count from 1."""
 
     def __init__(self, root: Path, check_references: bool) -> None:
-        self.root, self.check_references = root, check_references
+        self.root = root
+        self.check_references = check_references
         self.problems: list[Problem] = []
 
     def note(self, where: str, fault: str) -> None:
@@ -114,7 +115,8 @@ class _Reader:
         return ""
 
     def text(self, where: str, name: object) -> str | None:
-        if path := self.path(where, name):
+        path = self.path(where, name)
+        if path:
             if path.stat().st_size > MAX_TEXT_SIZE:
                 self.note(where, f"“{name}” is larger than the limit of {filesizeformat(MAX_TEXT_SIZE)}.")
                 return None
@@ -163,7 +165,8 @@ class _Reader:
             except ValidationError as error:
                 self.note("terms", error.messages[0])
         for where, name in self.listed("images", top.get("images", []), MAX_IMAGES):
-            if path := self.path(where, name):
+            path = self.path(where, name)
+            if path:
                 with path.open("rb") as content:
                     self.note(where, image_fault(path.name, path.stat().st_size, content))
                 plan.images.append(path)
@@ -183,7 +186,8 @@ class _Reader:
             plan.tasks.append((task, phases))
         for where, table in self.tables("datasets", top.get("datasets", []), MAX_DATASETS):
             values = self.values(where, Dataset(), table, "file")
-            if path := self.path(f"{where}file", table.get("file")):
+            path = self.path(f"{where}file", table.get("file"))
+            if path:
                 plan.datasets.append((values, path))
 
         self.each_once("images", (image_name(plain_name(path.name)) for path in plan.images))

@@ -29,7 +29,8 @@ def _checked(values: Values) -> Challenge:
     """An unsaved challenge with these values."""
     challenge = Challenge()
     faults = fill(challenge, values)
-    if taken := slug_fault(challenge.slug):
+    taken = slug_fault(challenge.slug)
+    if taken:
         faults["slug"] = taken
     if faults:
         raise InvalidFields(faults)

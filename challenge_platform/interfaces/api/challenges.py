@@ -101,7 +101,8 @@ class CurrentTerms(Endpoint):
     @operation(Who.ANYONE, gives=TermsSerializer)
     def get(self) -> Terms:
         """Read the terms"""
-        if (terms := self.challenge.current_terms()) is None:
+        terms = self.challenge.current_terms()
+        if terms is None:
             raise Http404("This challenge has no terms.")
         return terms
 

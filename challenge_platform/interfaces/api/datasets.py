@@ -55,12 +55,15 @@ class DatasetSerializer(Model):
     @classmethod
     def load(cls, view: Endpoint, rows: list[Any]) -> None:
         for row in rows:
-            if refusal := why_not_download(view.viewer, row):
+            refusal = why_not_download(view.viewer, row)
+            if refusal:
                 row.why_not = refusal
             else:
-                row.sha256, row.url = row.file.sha256, absolute("api:download", view.challenge.slug, row.pk)
+                row.sha256 = row.file.sha256
+                row.url = absolute("api:download", view.challenge.slug, row.pk)
             if view.viewer.is_organizer:
-                row.held, row.findings = row.is_held, row.privacy_findings
+                row.held = row.is_held
+                row.findings = row.privacy_findings
                 if row.is_searching:
                     row.search = row.progress
 

@@ -25,7 +25,8 @@ class ZonedTimeField(forms.Field):
     widget = TimeWidget
 
     def __init__(self, zone: str, initial: datetime | None = None, **options: Any) -> None:
-        self.zone, self.saved = ZoneInfo(zone), initial
+        self.zone = ZoneInfo(zone)
+        self.saved = initial
         super().__init__(required=False, initial=initial and on_the_clock(initial, self.zone), **options)
 
     def widget_attrs(self, widget: forms.Widget) -> dict[str, Any]:

@@ -47,7 +47,8 @@ def delete(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 @organizer_view
 def terms(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     challenge = viewer.challenge
-    form, questions_form = TermsForm(request, challenge), QuestionsForm(request, challenge, challenge)
+    form = TermsForm(request, challenge)
+    questions_form = QuestionsForm(request, challenge, challenge)
 
     def set_terms() -> None:
         challenges.set_terms(actor(viewer), challenge, form.cleaned_data["text"], form.reason)

@@ -71,7 +71,8 @@ def _return(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 @require_safe
 @organizer_view
 def teams(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    found, search = _competitors(viewer), request.GET.get("q", "").replace("\0", "").strip()
+    found = _competitors(viewer)
+    search = request.GET.get("q", "").replace("\0", "").strip()
     if search:
         people = Q(user__name__icontains=search) | Q(user__email__icontains=search)
         members = viewer.challenge.memberships.filter(people | Q(user__affiliation__icontains=search))
@@ -98,7 +99,8 @@ def teams(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 @organizer_view
 def decide(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     """One decision for each of the chosen teams. A team that cannot take it does not hold up the others."""
-    form, decision = DecisionForm(request.POST), request.POST.get("decision", "")
+    form = DecisionForm(request.POST)
+    decision = request.POST.get("decision", "")
     if not form.is_valid() or decision not in (*APPROVALS, *WITH_REASON):
         raise Invalid("This form is incomplete, or its reason is too long. Reload the page and try again.")
     keys = [key for key in request.POST.getlist("team")[:PER_PAGE] if key.isdecimal() and len(key) < 18]
