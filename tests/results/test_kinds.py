@@ -1,6 +1,5 @@
 """What a kind says and draws reaches the pages, for those who may see it."""
 
-
 import pytest
 
 from evaluation.kinds import evaluator_class

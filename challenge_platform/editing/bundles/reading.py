@@ -159,7 +159,8 @@ class _Reader:
     def plan(self, top: Table) -> Plan:
         plan = Plan(self.values("", Challenge(), top, *CHALLENGE_PARTS))
         self.note("slug", slug_fault(plan.challenge["slug"]))
-        if "terms" in top and (terms := self.text("terms", top["terms"])) is not None:
+        terms = self.text("terms", top["terms"]) if "terms" in top else None
+        if terms is not None:
             try:
                 plan.terms = validation.clean_terms(terms)
             except ValidationError as error:

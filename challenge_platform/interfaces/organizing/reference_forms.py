@@ -12,6 +12,7 @@ from evaluation.setup.form import PROTOCOL, Form
 from evaluation.setup.questions import Question
 
 from ...challenges.models import Phase
+from ...plumbing.core.refusals import LONGEST_REASON
 from ...plumbing.uploads.forms import UploadField
 from ...references.arranging import InvalidAnswers
 from .answer_fields import field_for
@@ -23,7 +24,7 @@ class CorrectionForm(ServiceForm):
         super().__init__(data)
         if phase.first_submitted_at:
             help_text = "Teams have submitted: their entries are scored again, and this is published."
-            self.fields["reason"] = forms.CharField(max_length=1000, help_text=help_text)
+            self.fields["reason"] = forms.CharField(max_length=LONGEST_REASON, help_text=help_text)
 
 
 class ReferenceForm(CorrectionForm):
