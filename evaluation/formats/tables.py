@@ -16,7 +16,10 @@ from .names import Cases, check_case_names, counted, fold, stem
 from .sheets import BareFormula, Line, read_sheets
 from .units import MM_PER_UNIT
 
-CASE_COLUMNS = ("case", "caseid", "casename", "filename", "file", "image", "imageid", "id", "name")
+CASE_COLUMNS = (
+    *("case", "caseid", "casename", "filename", "file", "image", "imageid", "id", "name"),
+    "challengeid",
+)
 LENGTH_UNITS = {"mm": 1.0, "mm/px": 1.0, "mm/pixel": 1.0} | MM_PER_UNIT
 ANGLE_UNITS = {"rad": 1.0, "radians": 1.0} | dict.fromkeys(("deg", "degrees", "°"), math.pi / 180)
 

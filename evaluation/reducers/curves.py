@@ -38,9 +38,9 @@ class Curves:
 
     def __init__(self, scores: np.ndarray, is_positive: np.ndarray) -> None:
         order = np.argsort(-scores)
-        sorted_is_positive = is_positive[order].astype(bool)
-        self._positives = order[sorted_is_positive]
-        self._negatives = order[~sorted_is_positive]
+        sorted_is_positive = is_positive[order]
+        self._positives = order[sorted_is_positive > 0]
+        self._negatives = order[sorted_is_positive == 0]  # NaN is neither
         steps, self._starts = np.unique(-scores[self._positives], return_index=True)
         negative_scores = -scores[self._negatives]
         self._before = np.searchsorted(negative_scores, steps, side="left")
@@ -59,7 +59,10 @@ class Curves:
 def of_curve(
     cases: Callable[[Columns], tuple[np.ndarray, np.ndarray]], formula: Callable[[Curve], np.ndarray]
 ) -> Reducer:
-    """`cases` gives each case's score and whether it is positive. `formula` reads a value off the curve."""
+    """`cases` gives each case's score and whether it is positive, or NaN to leave it out.
+
+    `formula` reads a value off the curve.
+    """
 
     def reducer(columns: Columns) -> Statistic:
         curves = Curves(*cases(columns))
