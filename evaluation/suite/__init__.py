@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from ..samples import Sample
-from . import files, leaks, scores
+from . import files, hooks, leaks, scores
 from .trial import Fault, Trial
 
 __all__ = ["CHECKS", "Sample", "check_kind", "faults_of"]
@@ -26,6 +26,9 @@ CHECKS: list[Callable[[Trial], None]] = [
     leaks.teams_see_nothing_of_the_truth,
     leaks.telling_values_are_secret,
     leaks.truth_is_searched_for,
+    hooks.plots_and_pictures_are_drawn,
+    hooks.protocols_are_valid,
+    hooks.set_up_knows_its_own_files,
 ]
 
 

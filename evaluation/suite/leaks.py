@@ -22,6 +22,9 @@ def teams_see_nothing_of_the_truth(trial: Trial) -> None:
     for field in SHOWN:
         if getattr(description, field) != getattr(trial.description, field):
             raise Fault(f"Teams can read the description's `{field}`, and it changes with the truth.")
+    for field in ("instructions", "failure"):
+        if getattr(description.presentation, field) != getattr(trial.description.presentation, field):
+            raise Fault(f"Teams can read the presentation's `{field}`, and it changes with the truth.")
     if _contents(write_example(description.format, trial.new_folder())) != _contents(trial.example):
         raise Fault("The example file is not the same for both truths.")
     for name, path in trial.submissions.items():

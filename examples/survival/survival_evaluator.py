@@ -5,17 +5,18 @@ follow-up ended without one. A submission has the columns case and risk: the hig
 """
 
 import csv
-import math
 from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
 
 from evaluation import Evaluator, Options
+from evaluation.formats.answers import cases_of, submitted_table, truth_table
 from evaluation.formats.archives import Files, warn_of_unused
 from evaluation.formats.cases import read_case_list
-from evaluation.formats.names import Cases, natural_key
-from evaluation.formats.tables import Column, Row, Table
+from evaluation.formats.names import Cases
+from evaluation.formats.tables import Table
+from evaluation.presentation import Presentation
 from evaluation.problems import Findings, Problem, refusal
 from evaluation.reducers import Columns, Reducer, Statistic
 from evaluation.results import Description, Format, Metric, Result
@@ -54,26 +55,21 @@ class Survival(Evaluator):
     version = "1"
 
     def prepare(self) -> Description:
-        file = self.files.table("truth")
-        if file is None:
-            raise refusal("The reference has no truth.csv.")
         findings = Findings()
+        table = truth_table(self.files)
         listed = read_case_list(self.files, findings)
-        warn_of_unused(self.files, [file, self.files.table("cases")], findings)
-        table = Table(file)
-        names = listed.names or {row[table.case_column] for row in table.rows}
-        # Teams see this order. That of the file could be by time.
-        cases = sorted(names, key=natural_key)
-        if len(cases) > MOST_CASES:
-            raise refusal("There are too many cases.", file.name, f"at most {MOST_CASES:,}")
+        warn_of_unused(self.files, [self.files.table("truth"), self.files.table("cases")], findings)
+        cases = cases_of(table, listed, findings)  # sorted by name: the file's own order could be by time
+        if len(cases.names) > MOST_CASES:
+            raise refusal("There are too many cases.", table.name, f"at most {MOST_CASES:,}")
 
         self.truth = read_numbers(table, cases, ["time", "event"], findings)
         if not np.isin(self.truth["event"], [0, 1]).all():
-            raise refusal("Each event must be 0 or 1.", file.name)
+            raise refusal("Each event must be 0 or 1.", table.name)
         if not comparable_pairs(self.truth["time"], self.truth["event"]).any():
-            raise refusal("No case is known to outlast another, so there is nothing to rank by.", file.name)
+            raise refusal("No case is known to outlast another, so there is nothing to rank by.", table.name)
         return Description(
-            format=self.format(cases),
+            format=self.format(cases.names),
             metrics=[Metric(key="concordance", label="C-index", higher_is_better=True, over_cases="set")],
             rank_by="concordance",
             is_secret=True,  # the observations hold each case's time and event
@@ -85,6 +81,16 @@ class Survival(Evaluator):
     @classmethod
     def reducers(cls, options: Options) -> Mapping[str, Reducer]:
         return {"concordance": concordance}
+
+    @classmethod
+    def present(cls, description: Description) -> Presentation:
+        return Presentation(
+            instructions="Send a table of `case` and `risk`. A higher risk means an earlier event.",
+            definitions={
+                "concordance": "Harrell's concordance index: the share of comparable pairs of cases in which "
+                "the earlier event has the higher risk, with equal risks counting half"
+            },
+        )
 
     @classmethod
     def check(cls, format: Format, submission: Files) -> list[Problem]:
@@ -109,31 +115,17 @@ class Survival(Evaluator):
 
 def read_risks(format: Format, submission: Files, findings: Findings) -> np.ndarray:
     """It sees only the format, so no message can give the truth away."""
-    tables = submission.tables()
-    if len(tables) != 1:
-        raise refusal("Send one table with the columns case and risk.", submission.name)
-    return read_numbers(Table(tables[0]), format.cases, ["risk"], findings)["risk"]
+    table = submitted_table(submission, findings)
+    return read_numbers(table, Cases(format.cases), ["risk"], findings)["risk"]
 
 
-def read_numbers(
-    table: Table, cases: list[str], titles: list[str], findings: Findings
-) -> dict[str, np.ndarray]:
-    """Each of these columns, in the order of the cases. Raises `Refused` with every problem at once."""
+def read_numbers(table: Table, cases: Cases, titles: list[str], findings: Findings) -> dict[str, np.ndarray]:
+    """Each of these columns, in the order of the cases. Raises `Refused` with every bad cell at once."""
     columns = {title: table.require(title) for title in titles}
-    rows = table.one_per_case(Cases(cases), findings)
+    rows = table.in_order(cases, findings)
     numbers = {}
-    for case, row in rows.items():
-        with findings.collecting():
-            numbers[case] = {title: read_number(table, row, column) for title, column in columns.items()}
+    for title, column in columns.items():
+        units = {column.unit: 1.0}  # only the order counts, so any unit will do
+        numbers[title] = np.array(table.numbers(rows, column, findings, units, largest=1e30))
     findings.raise_if_refused()
-    return {title: np.array([numbers[case][title] for case in cases]) for title in titles}
-
-
-def read_number(table: Table, row: Row, column: Column) -> float:
-    try:
-        number = float(row[column])
-    except ValueError:
-        number = math.nan
-    if not math.isfinite(number):
-        raise table.problem(row, column, "this is not a number.", "one such as 12.5")
-    return number
+    return numbers

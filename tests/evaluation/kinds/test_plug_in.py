@@ -99,7 +99,8 @@ def test_it_gets_the_site_s_pages_and_keeps_its_truth(signed_in, tmp_path):
     team = make.team(phase.challenge, "Flawed")
     member = signed_in(team.captain)
     assert member.get(address + "example/").getvalue().startswith(b"case,risk")
-    refused = services.upload(team.captain, phase, ContentFile(b"case,risk\na,high", "risks.csv"))
+    worded = FLAWED.replace(b"a,9", b"a,high")
+    refused = services.upload(team.captain, phase, ContentFile(worded, "risks.csv"))
     make.run_jobs()
     assert "not a number" in member.get(refused.get_absolute_url()).text
 

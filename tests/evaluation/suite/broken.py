@@ -1,11 +1,15 @@
 """A sound kind, and copies of it with one fault each."""
 
+from pathlib import Path
+
 import numpy as np
 
 from evaluation.formats.archives import warn_of_unused
+from evaluation.presentation import Pictures, Plot, Presentation
 from evaluation.problems import Findings, Problem, Refused, refusal
 from evaluation.reducers import of_sums
 from evaluation.results import Metric
+from evaluation.setup.base import Setup
 from tests.evaluation.suite.plug_in_of_0_1_0 import Classification, read_submission
 
 
@@ -168,3 +172,37 @@ class NoTruthFiles(Sound):
 class NoTruthValues(Sound):
     def iter_truth_values(self):
         return iter([])
+
+
+class TellingInstructions(Sound):
+    def spoil(self, description):
+        description.classes = [int(label == "sick") for label in self.truth.values()]
+
+    @classmethod
+    def present(cls, description):
+        return Presentation(instructions=f"Find the {sum(description.classes)} sick.")
+
+
+class UndrawnPlot(Sound):
+    @classmethod
+    def present(cls, description):
+        return Presentation(plots=[Plot(name="roc", title="ROC", caption="")])
+
+
+class PromisingPictures(Sound):
+    @classmethod
+    def present(cls, description):
+        return Presentation(pictures=Pictures())
+
+
+class MisspeltProtocol(Sound):
+    protocols = Path(__file__).parent / "protocols"
+
+
+class AskingNothing(Sound):
+    class Setup(Setup):
+        def questions(self):
+            return []
+
+        def draft(self, answers):
+            raise NotImplementedError

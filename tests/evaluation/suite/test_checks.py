@@ -52,6 +52,11 @@ FAULTS = [
     ("NotSecretWithMasks", "telling_values_are_secret", "The observation sick"),
     ("NoTruthFiles", "truth_is_searched_for", "truth.csv holds truth"),
     ("NoTruthValues", "truth_is_searched_for", "the same for both truths"),
+    ("TellingInstructions", "teams_see_nothing_of_the_truth", "`instructions`"),
+    ("UndrawnPlot", "plots_and_pictures_are_drawn", "lists the plot roc"),
+    ("PromisingPictures", "plots_and_pictures_are_drawn", "`case_view` gives none"),
+    ("MisspeltProtocol", "protocols_are_valid", "clases is not an option"),
+    ("AskingNothing", "set_up_knows_its_own_files", "no questions"),
 ]
 
 
@@ -66,8 +71,9 @@ def test_the_kind_passes_before_it_is_broken(installed):
 
 
 @pytest.mark.parametrize("kind, check, words", FAULTS, ids=[fault[0] for fault in FAULTS])
-def test_a_fault_is_found(installed, kind, check, words):
+def test_a_fault_is_found(installed, monkeypatch, kind, check, words):
     installed(kind)
+    monkeypatch.setattr("evaluation.suite.CHECKS", [each for each in CHECKS if each.__name__ == check])
     assert words in faults_of(SAMPLE)[check]
 
 
