@@ -60,6 +60,7 @@ def test_the_guesses_suit_an_nnunet_folder(desk):
     shown = desk.get(PAGE).context["shown"]
     assert shown["cases"] == nnunet.CASES and not shown["warnings"]
     assert facts(desk)["Raters"] == "labelsTs, labelsTs_rater2"
+    assert sorted(facts(desk)["Structures"].split(", ")) == ["cyst = 3", "kidney = 1", "tumor = 2"]
     assert facts(desk)["Pixel spacing"] == "0.8 × 0.8 mm, and 3 mm between slices"
     assert shown["variability"][0][1][0] == "50.00 ± 0.00"  # Jaccard: each structure is half the other's
 

@@ -32,6 +32,7 @@ def _facts(description: Description) -> list[tuple[str, str]]:
     """The kind's own, among those that any kind can have."""
     facts = [
         ("Protocol", description.protocol),
+        *description.presentation.facts,
         ("Raters", _raters(description.raters)),
         ("Pixel spacing", _spacing(list(description.spacing.values()))),
         ("Patients", f"{len(set(description.patients)):,}" if description.patients else ""),

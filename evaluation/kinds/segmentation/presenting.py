@@ -43,6 +43,7 @@ def present(description: Description) -> Presentation:
     options = SegmentationOptions.model_validate(description.format.options)
     return Presentation(
         instructions=" ".join(_instructions(description, options)),
+        facts=_facts(options),
         definitions={key: text.format_map(description.format.options) for key, text in DEFINITIONS.items()},
         methods=[" ".join(_scoring(description, options)), " ".join(_measurements(description, options))],
         failure="the result agrees with no rater's",
@@ -59,6 +60,11 @@ def _instructions(description: Description, options: SegmentationOptions) -> Ite
         yield f"Label values: {', '.join(values)}, 0 for the background."
     if options.measurements and options.measurements_from == "table":
         yield f"Add `measurements.csv` with the columns case, {', '.join(options.measurements)}, in mm."
+
+
+def _facts(options: SegmentationOptions) -> list[tuple[str, str]]:
+    structures = ", ".join(f"{name} = {value}" for name, value in options.labels.items())
+    return [("Structures", structures), ("Measurements", ", ".join(options.measurements))]
 
 
 def _pictures(description: Description) -> Pictures:
