@@ -44,7 +44,7 @@ class Presentation(Plain):
 
     # What to send, in a sentence or two. `Backticks` mark file names and columns.
     instructions: str = ""
-    # What the kind understood of the reference, for its organizers to check: ("Classes", "benign, malignant").
+    # What the kind understood of the reference, for organizers to check: ("Classes", "benign, malignant").
     facts: list[tuple[str, str]] = []
     # Metric key -> how the sentence "<The metric> is ..." goes on, without its full stop.
     definitions: dict[str, str] = {}
