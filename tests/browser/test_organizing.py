@@ -145,6 +145,7 @@ def test_from_nothing_to_a_published_ranking(visit, material, tmp_path):  # noqa
     page.get_by_role("link", name="Preview what the admin will publish").click()
     admin = visit(make.user(is_admin=True))
     admin.goto(page.url)
+    admin.get_by_label("Why it is published before the deadline").fill("The only team has submitted.")
     press(admin, "Publish the ranking")
     wait_for(lambda: challenge.phases().get().published_at)
     stranger.goto(PHASE + "leaderboard/")

@@ -74,7 +74,7 @@ def import_challenge(site, material, organizer, folder):
     (folder / "challenge.toml").write_text(MANIFEST)
     (folder / "terms.md").write_text("Do not pass the data on.")
     images = {image.name: image.read_bytes() for image in material.reference.glob("images/*")}
-    (folder / "images.zip").write_bytes(make.zipped(images or {"a.png": results.square(0)}))
+    (folder / "images.zip").write_bytes(make.zipped(images or {"a.png": results.square(9)}))
     imported = run_command(
         "import", folder, "--organizer", organizer.email, "--public", environment=site.environment
     )

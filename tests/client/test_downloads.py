@@ -25,7 +25,7 @@ def test_download_resumes_verifies_and_keeps_what_is_there(site, run, monkeypatc
     challenge = make.challenge(slug="ct")
     make.dataset(challenge, CONTENT, "scans.zip", group="Training [/set]")
     make.dataset(challenge, name="test.zip", release_at=timezone.now() + timedelta(days=1))
-    servers.wait_for(lambda: not Dataset.objects.filter(privacy_findings__isnull=True).exists())
+    servers.wait_for(lambda: not any(dataset.is_held for dataset in Dataset.objects.all()))
     target = Path("ct", "Training [_set]", "scans.zip")
 
     with link_to(site) as link:

@@ -100,7 +100,15 @@ def write(folder, contents):
 
 def essence(challenge):
     """Every column but keys and bookkeeping, so that a new one must be exported or be named here."""
-    left_out = {"id", "created_at", "position", "board_version", "announced", "privacy_findings"}
+    left_out = {
+        "id",
+        "created_at",
+        "position",
+        "board_version",
+        "secret_seed",
+        "announced",
+        "privacy_findings",
+    }
     left_out |= {"is_searching", "was_out", "search_progress", "searched_for", "secret_seed"}
 
     def columns(row, *more):
