@@ -95,7 +95,7 @@ class Classification(Evaluator):
 
     @classmethod
     def present(cls, description: Description) -> Presentation:
-        return present(_options_of(description.format))
+        return present(_options_of(description.format), description.classes)
 
     @classmethod
     def draw_plot(cls, name: str, description: Description, entries: Sequence["Plotted"]) -> "Figure":

@@ -1,5 +1,7 @@
 """What teams are told to send, the report's methods text, and which plots there are."""
 
+from collections import Counter
+
 from ...presentation import Plot, Presentation
 from ...ranking.wording import listing
 from .observations import THRESHOLD
@@ -10,14 +12,27 @@ MOST_PANELS = 15  # classes in a plot of curves
 BINS = 10  # of the calibration plot
 
 
-def present(options: ClassificationOptions) -> Presentation:
+def present(options: ClassificationOptions, class_of_case: list[int]) -> Presentation:
     return Presentation(
         instructions=_instructions(options),
+        facts=_facts(options, class_of_case),
         definitions={key: _definition(key, options) for key in options.keys},
         methods=[" ".join([_task(options), *_calls(options), *_ignored(options)])],
         part="label" if options.multilabel else "class",
         plots=_plots(options),
     )
+
+
+def _facts(options: ClassificationOptions, class_of_case: list[int]) -> list[tuple[str, str]]:
+    if options.multilabel:
+        return [("Labels, several at once", _named(options.classes))]
+    sizes = Counter(class_of_case)
+    counted = [f"{name} ({sizes[place]:,})" for place, name in enumerate(options.classes)]
+    return [
+        ("Grades, lowest first" if options.graded else "Classes", ", ".join(counted)),
+        ("Positive class", options.classes[1] if options.is_binary else ""),
+        ("Left out of every metric", ", ".join(options.ignored)),
+    ]
 
 
 def _named(names: list[str], mark: str = "") -> str:
