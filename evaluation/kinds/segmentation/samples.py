@@ -58,7 +58,7 @@ SAMPLES = [
         perfect=_masks("111111"),
         best=BEST,
         flawed=_masks("110111", shift=1),
-        malformed=[_masks("111111") | {"case1.png": png_bytes(np.ones((5, 5)))}],
+        malformed=[{**_masks("111111"), "case1.png": png_bytes(np.ones((5, 5)))}],
     ),
     _with_empty_cases("perfect"),
     _with_empty_cases("skip"),
