@@ -7,7 +7,6 @@ from ..accounts.mail import notify
 from ..accounts.models import User
 from ..challenges.models import Challenge
 from ..plumbing.jobs.registry import chore
-from ..teams.models import Team
 from .models import Dataset
 
 
@@ -18,7 +17,7 @@ def announce_releases() -> None:
     for challenge in Challenge.objects.filter(is_public=True, datasets__in=due).distinct():
         datasets = [dataset for dataset in due.filter(challenge=challenge) if not dataset.is_held]
         if due.filter(pk__in=[dataset.pk for dataset in datasets]).update(announced=True):
-            members = challenge.memberships.filter(approved=True, team__state=Team.State.APPROVED)
+            members = challenge.memberships.approved()
             notify(
                 User.objects.filter(memberships__in=members),
                 f"{challenge}: data released",

@@ -33,7 +33,7 @@ MEMBERS: dict[str, Q] = {
 
 
 def members(challenge: Challenge, audience: str) -> QuerySet[Membership]:
-    return challenge.memberships.filter(MEMBERS[audience], left_at=None, user__is_active=True)
+    return challenge.memberships.present().filter(MEMBERS[audience], user__is_active=True)
 
 
 def recipients(actor: User, challenge: Challenge, audience: str) -> QuerySet[Membership]:
@@ -88,7 +88,9 @@ def announce(
 def edit_announcement(actor: User, news: Announcement, title: str, text: str) -> None:
     """Nobody is mailed again."""
     require_organizer(actor, news.challenge)
-    news.title, news.text, news.edited_at = title, text, timezone.now()
+    news.title = title
+    news.text = text
+    news.edited_at = timezone.now()
     require_valid(news)
     news.save(update_fields=["title", "text", "edited_at"])
     record(actor, news.challenge, "news.edit", f"Edited the announcement “{news.title}”")

@@ -16,7 +16,8 @@ def mail_next_batch(job: Job) -> None:
         news = Announcement.objects.select_for_update().filter(pk=job.target).first()
         if news is None:
             return
-        batch, news.unmailed = news.unmailed[:BATCH], news.unmailed[BATCH:]
+        batch = news.unmailed[:BATCH]
+        news.unmailed = news.unmailed[BATCH:]
         still_members = members(news.challenge, news.audience).filter(user__in=batch)
         people = User.objects.filter(memberships__in=still_members)
         notify(

@@ -33,7 +33,8 @@ def announcement(request: HttpRequest, viewer: Viewer, announcement: int) -> Htt
 @organizer_view
 def announce(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     """Write, look at the text and its recipients, and only then send."""
-    user, form = signed_in(request.user), AnnouncementForm(request.POST or None)
+    user = signed_in(request.user)
+    form = AnnouncementForm(request.POST or None)
     if form.is_valid() and "edit" not in request.POST:
         if "send" in request.POST:
             with errors_on(form):
@@ -76,7 +77,8 @@ def withdraw(request: HttpRequest, viewer: Viewer, announcement: int) -> HttpRes
 @challenge_view
 def board(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     found = questions.visible_questions(viewer).defer("text")
-    if search := request.GET.get("q", "").replace("\0", "").strip():
+    search = request.GET.get("q", "").replace("\0", "").strip()
+    if search:
         found = found.filter(Q(title__icontains=search) | Q(text__icontains=search))
     if "unanswered" in request.GET:
         found = questions.unanswered(found)
@@ -85,7 +87,8 @@ def board(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 
 @challenge_view
 def ask(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    user, form = signed_in(request.user), QuestionForm(request.POST or None)
+    user = signed_in(request.user)
+    form = QuestionForm(request.POST or None)
     if form.is_valid():
         with errors_on(form):
             return redirect(questions.ask(user, viewer.challenge, **form.cleaned_data))
@@ -95,7 +98,8 @@ def ask(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 @challenge_view
 def question(request: HttpRequest, viewer: Viewer, question: int) -> HttpResponse:
     asked = get_object_or_404(questions.visible_questions(viewer), pk=question)
-    answers, form = questions.visible_answers(viewer, asked), AnswerForm(request.POST or None)
+    answers = questions.visible_answers(viewer, asked)
+    form = AnswerForm(request.POST or None)
     if form.is_valid():
         user = signed_in(request.user)
         with errors_on(form):

@@ -23,8 +23,8 @@ def run_trial(actor: User, phase: Phase) -> Submission:
 def latest_trials(phases: Iterable[Phase]) -> dict[int, Submission]:
     """By the phase's key."""
     by_key = {phase.pk: phase for phase in phases}
-    teams = Team.objects.filter(kind=Team.Kind.TRIAL)
-    trials = Submission.objects.filter(phase__in=by_key, team__in=teams).exclude(confirmed_at=None)
+    teams = Team.objects.trials()
+    trials = Submission.objects.filter(phase__in=by_key, team__in=teams).confirmed()
     latest = {trial.phase_id: trial for trial in trials.order_by(*EARLIEST_FIRST)}
     for key, trial in latest.items():
         trial.phase = by_key[key]

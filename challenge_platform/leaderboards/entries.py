@@ -18,7 +18,7 @@ from ..challenges.models import AuditEntry, Challenge, Phase, Reference
 from ..challenges.policy import reference_of
 from ..plumbing.core.refusals import Conflict
 from ..submissions.arrivals import EARLIEST_FIRST, Arrival
-from ..submissions.models import Result, Submission
+from ..submissions.models import Result
 from ..teams.models import Team
 from .models import Freeze
 
@@ -44,11 +44,6 @@ def rule_changes(challenge: Challenge) -> QuerySet[AuditEntry]:
 def as_published(change: AuditEntry) -> snapshot.RuleChange:
     reason = f" Reason: {change.reason}" if change.reason else ""
     return snapshot.RuleChange(at=change.at, description=f"{change.summary.rstrip('.')}.{reason}")
-
-
-def contending(phase: Phase) -> QuerySet[Submission]:
-    """The submissions of teams that can be on the board."""
-    return phase.submissions.filter(team__disqualified_for="").exclude(team__kind=Team.Kind.TRIAL)
 
 
 class TeamEntries(NamedTuple):
@@ -107,8 +102,8 @@ class Entries:
     @cached_property
     def _scored(self) -> list[tuple[int, int, Arrival]]:
         """Each result that may count, with its team and its entry's arrival. Earliest first."""
-        scored = Result.objects.filter(
-            reference=self.reference, submission__phase=self.phase, submission__state=Submission.State.SCORED
+        scored = Result.objects.of_scored_entries().filter(
+            reference=self.reference, submission__phase=self.phase
         )
         if self.freeze:
             scored = scored.filter(submission__sequence__lte=self.freeze.sequence)
@@ -126,7 +121,7 @@ class Entries:
         results = defaultdict(list)
         for result, team, _ in self._scored:
             results[team].append(result)
-        teams = self.phase.challenge.teams.exclude(kind=Team.Kind.TRIAL)
+        teams = self.phase.challenge.teams.without_trials()
         return [
             TeamEntries(pk, name, kind == Team.Kind.BASELINE, reason, results[pk])
             for pk, name, kind, reason in teams.values_list("pk", "name", "kind", "disqualified_for")

@@ -12,7 +12,7 @@ from ..plumbing.core.windows import in_utc
 from ..plumbing.jobs.queue import enqueue
 from ..submissions.arrivals import arrive
 from . import awards, rosters
-from .entries import contending, rule_of
+from .entries import rule_of
 from .jobs import SNAPSHOT
 from .models import Freeze
 
@@ -20,7 +20,7 @@ from .models import Freeze
 def why_not_freeze(phase: Phase) -> Refusal | None:
     if Freeze.objects.filter(phase=phase).exists():
         return Conflict("This leaderboard is already frozen.")
-    if not contending(phase).exclude(attempt=None).exists():
+    if not phase.submissions.contending().holding_attempts().exists():
         return Conflict("There is nothing to freeze: this phase has no entries.")
     return None
 

@@ -20,13 +20,15 @@ from .ranking import Ranking
 
 @handler(RANK)
 def update_ranking(job: Job) -> None:
-    entries = Entries.current(job.target)  # the version is read first, so the entries are at least as new
+    # This reads `board_version` before any entry, so a ranking is never older than the version it claims.
+    entries = Entries.current(job.target)
     if entries is None:
         return
     phase = entries.phase
     try:
         ranking, fields = _compute(entries)
-    except Conflict:  # no reference, or a rule that does not fit it: an old board would be a wrong one
+    except Conflict:
+        # There is no reference, or the rule does not fit it. The old ranking would be wrong, so show none.
         ranking = None
         fields = {"ranked": "", "ranking": None, "no_better": []}
     frozen_on = entries.digest if ranking and entries.frozen_at else ""
@@ -37,7 +39,9 @@ def update_ranking(job: Job) -> None:
         LiveRanking.objects.bulk_create([LiveRanking(phase=phase)], ignore_conflicts=True)
         no_newer = LiveRanking.objects.filter(phase=phase, version__lte=phase.board_version)
         stored = no_newer.update(version=phase.board_version, stamp=uuid.uuid4(), **fields)
-        if stored and ranking and ranking.lacks_intervals and not entries.frozen_at:  # a snapshot has its own
+        if (
+            stored and ranking and ranking.lacks_intervals and not entries.frozen_at
+        ):  # a snapshot has intervals
             enqueue(RANK_INTERVALS, phase.pk)
 
 
@@ -54,7 +58,7 @@ def _compute(entries: Entries) -> tuple[Ranking, dict[str, Any]]:
         .first()
     )
     rows: Sequence[Row]
-    if same:  # as after an entry that did not beat its team's best
+    if same:  # the same entries count as before, so the order stays
         rows = Ranking.model_validate(same).places
     else:
         rows = rank([entry for _, entry in counted], entries.rule, entries.scoring).rows

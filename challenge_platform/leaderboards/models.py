@@ -120,7 +120,7 @@ class Report(models.Model):
     publication = models.OneToOneField(Publication, models.PROTECT, null=True, related_name="report")
     html = models.ForeignKey(StoredFile, models.PROTECT, null=True, related_name="+")
     zip = models.ForeignKey(StoredFile, models.PROTECT, null=True, related_name="+")
-    # What a sealed publication's scores follow from.
+    # The per-case values of a sealed publication, whose own file leaves them out.
     observations = models.ForeignKey(StoredFile, models.PROTECT, null=True, related_name="+")
     error = models.TextField(blank=True)
 

@@ -100,4 +100,5 @@ class Ranking(Record):
         )
 
 
-ROW_FIELDS = Row.model_fields.keys() - {"frequencies"}  # those are long, and only the report draws them
+# How often each team took each rank in the resamples is left out: it is long, and only the report draws it.
+ROW_FIELDS = Row.model_fields.keys() - {"frequencies"}

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 
-from django.db.models import Exists, F, Max, OuterRef, Q, QuerySet
+from django.db.models import Exists, F, Max, OuterRef, Q
 from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
@@ -15,17 +15,15 @@ from ..plumbing.core.windows import in_utc
 from ..references.scoring import is_being_scored_anew
 from ..references.services import ON_THE_WAY
 from ..submissions.arrivals import EARLIEST_FIRST
-from ..submissions.models import Submission
-from ..teams.models import Team
-from .entries import contending
+from ..submissions.models import Submission, SubmissionQuerySet
 from .models import Freeze, LiveRanking
 
-NAMED = 10  # teams in one sentence
+NAMED = 10  # the most teams that one sentence names
 
 State = Submission.State
 
 
-def _teams_of(submissions: QuerySet[Submission]) -> tuple[int, str]:
+def _teams_of(submissions: SubmissionQuerySet) -> tuple[int, str]:
     names = list(submissions.order_by(*EARLIEST_FIRST).values_list("team__name", flat=True))
     teams = [f"“{name}”" for name in dict.fromkeys(names)]
     others = [f"{len(teams) - NAMED} more"] if len(teams) > NAMED else []
@@ -56,20 +54,20 @@ class Readiness:
     freeze: Freeze | None
 
     @property
-    def _in_time(self) -> QuerySet[Submission]:
-        entries = contending(self.phase).exclude(sequence=None).order_by(*EARLIEST_FIRST)
+    def _in_time(self) -> SubmissionQuerySet:
+        entries = self.phase.submissions.contending().exclude(sequence=None).order_by(*EARLIEST_FIRST)
         return entries.filter(sequence__lte=self.freeze.sequence) if self.freeze else entries
 
     @property
-    def _counting_for_same_team(self) -> QuerySet[Submission]:
-        return self._in_time.filter(team=OuterRef("team")).exclude(attempt=None)
+    def _counting_for_same_team(self) -> SubmissionQuerySet:
+        return self._in_time.filter(team=OuterRef("team")).holding_attempts()
 
     @property
-    def unscored(self) -> QuerySet[Submission]:
+    def unscored(self) -> SubmissionQuerySet:
         return self._in_time.filter(state=State.QUEUED)
 
     @property
-    def failed(self) -> QuerySet[Submission]:
+    def failed(self) -> SubmissionQuerySet:
         """On our side, and it might have been the team's entry that counts."""
         if self.phase.counts == Phase.Counts.BEST:
             replaces_it = Q(file__sha256=OuterRef("file__sha256"))  # any other file might score worse
@@ -80,23 +78,23 @@ class Readiness:
         return self._in_time.filter(~Exists(replacements), state=State.FAILED)
 
     @property
-    def _late(self) -> QuerySet[Submission]:
+    def _late(self) -> SubmissionQuerySet:
         if self.freeze is None:
             return Submission.objects.none()
-        late = contending(self.phase).filter(sequence__gt=self.freeze.sequence)
+        late = self.phase.submissions.contending().filter(sequence__gt=self.freeze.sequence)
         return late.filter(state__in=[State.QUEUED, State.SCORED, State.FAILED])
 
     @cached_property
-    def shut_out(self) -> QuerySet[Submission]:
+    def shut_out(self) -> SubmissionQuerySet:
         """Entries that met their deadline but missed the freeze, unless they are known to change nothing."""
         if self.phase.closes_at is None:  # the freeze is the only deadline that such a phase has
             return Submission.objects.none()
         up_to_date = LiveRanking.objects.filter(phase=self.phase, version=F("phase__board_version"))
         no_better = up_to_date.values_list("no_better", flat=True).first() or []
-        return self._late.filter(team__kind=Team.Kind.COMPETITOR).exclude(pk__in=no_better)
+        return self._late.of_competitors().exclude(pk__in=no_better)
 
     @property
-    def held_up(self) -> QuerySet[Submission]:
+    def held_up(self) -> SubmissionQuerySet:
         """The entries that `waits` and `omissions` speak of."""
         keys = Q(pk__in=self.unscored) | Q(pk__in=self.failed) | Q(pk__in=self.shut_out)
         return self.phase.submissions.filter(keys).order_by(*EARLIEST_FIRST)
@@ -140,7 +138,7 @@ class Readiness:
             warnings.append(f"{_count(late)} of {teams} came after the freeze, too late to count.")
         if self.phase.published_at:
             return warnings
-        refused = self._in_time.filter(state=State.REFUSED, team__kind=Team.Kind.COMPETITOR)
+        refused = self._in_time.of_competitors().filter(state=State.REFUSED)
         malformed, teams = _teams_of(refused.filter(~Exists(self._counting_for_same_team)))
         if malformed:
             warnings.append(

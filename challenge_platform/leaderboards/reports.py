@@ -95,13 +95,15 @@ def build(job: Job) -> None:
         return
     origin = report.publication or report.freeze
     assert origin and origin.reference
-    reference, name = origin.reference, "-".join(origin.phase.slugs)
+    reference = origin.reference
+    name = "-".join(origin.phase.slugs)
     source: snapshot.Snapshot | snapshot.Publication
     if isinstance(origin, Freeze):
         source = frozen = snapshot.Snapshot.model_validate_json(_content(origin.snapshot))
     else:
         source = snapshot.Publication.model_validate_json(_content(origin.file))
-        frozen, name = source.snapshot, f"{name}-v{origin.version}"
+        frozen = source.snapshot
+        name = f"{name}-v{origin.version}"
 
     results = counting.results_of(frozen.entries, reference)
     observed = {entry.id: entry for entry in counting.read(results.values_list("pk", flat=True)).values()}

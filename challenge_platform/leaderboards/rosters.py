@@ -12,7 +12,7 @@ from .models import Roster, RosterName
 
 def count_teams(phase: Phase) -> dict[str, int]:
     """The teams that have registered, been approved and downloaded so far."""
-    teams = phase.challenge.teams.filter(kind=Team.Kind.COMPETITOR)
+    teams = phase.challenge.teams.competitors()
     return teams.aggregate(
         registered=Count("pk"),
         approved=Count("pk", filter=Q(state__in=[Team.State.APPROVED, Team.State.REVOKED])),
@@ -24,7 +24,7 @@ def take_rosters(phase: Phase) -> None:
     """Of the teams that have entered and have none yet. Call it under the phase's lock."""
     entered = phase.submissions.exclude(sequence=None).values("team")
     teams = list(Team.objects.filter(pk__in=entered).exclude(rosters__phase=phase))
-    members = Membership.objects.filter(team__in=teams, approved=True, left_at=None).select_related("user")
+    members = Membership.objects.present().filter(team__in=teams, approved=True).select_related("user")
     # The lock makes an erasure come wholly before this or wholly after, so that it misses no name.
     members = members.filter(user__erased_at=None).select_for_update(of=["user"], no_key=True)
     people = defaultdict(list)

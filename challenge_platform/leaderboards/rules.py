@@ -121,7 +121,8 @@ def _compare(entries: Entries) -> ComparedRules:
 
     from . import counting
 
-    metrics, rules = entries.reference.metrics, alternatives(entries.rule, entries.reference.description)
+    metrics = entries.reference.metrics
+    rules = alternatives(entries.rule, entries.reference.description)
     teams = [team for team in entries.teams if not team.baseline]
 
     # Which of a team's entries is its best depends on the rule too.

@@ -16,7 +16,6 @@ from ..plumbing.files.services import store
 from ..plumbing.jobs.models import Job
 from ..plumbing.jobs.queue import enqueue, finishing
 from ..plumbing.jobs.registry import chore, handler
-from ..teams.models import Team
 from .entries import Entries
 from .jobs import REPORT, SNAPSHOT
 from .models import Freeze, Publication, Report
@@ -121,10 +120,8 @@ def _take(entries: Entries) -> dict[str, object]:
 
 def _participation(entries: Entries) -> Participation:
     assert entries.freeze
-    sent = entries.phase.submissions.filter(
-        team__kind=Team.Kind.COMPETITOR, sequence__lte=entries.freeze.sequence
-    )
-    counts = sent.exclude(attempt=None).aggregate(
+    sent = entries.phase.submissions.of_competitors().filter(sequence__lte=entries.freeze.sequence)
+    counts = sent.holding_attempts().aggregate(
         submitted=Count("team", distinct=True), submissions=Count("pk")
     )
     return Participation(**entries.freeze.team_counts, **counts)

@@ -49,7 +49,7 @@ class Table:
         rule = self.ranking.rule
         metrics = {metric.key: metric for metric in self.ranking.metrics}
         columns = [self._metric_column(metric) for metric in rule.shown(self.ranking.metrics)]
-        if not rule.score_is_a_value:  # or the score is that first column
+        if not rule.score_is_a_value:  # a score such as the mean rank needs a column of its own
             first = metrics[rule.metrics[0]]
             higher = first.higher_is_better if rule.in_metric_units else rule.scheme == "significant_wins"
             label = wording.score_name(rule, self.ranking.metrics)

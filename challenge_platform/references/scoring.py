@@ -65,7 +65,8 @@ def check(job: Job) -> None:
             problems = evaluation.check(submission.phase.reference.format, path, submission.file.name)
             state = State.CHECKED
         except Refused as refused:
-            problems, state = refused.problems, State.REFUSED
+            problems = refused.problems
+            state = State.REFUSED
     with finishing(job):
         unchecked.update(state=state, problems=as_json(problems))
 
@@ -78,7 +79,9 @@ def _lock_queued(job: Job) -> Submission | None:
 
 
 def _settle(submission: Submission, state: Submission.State, problems: list[Problem]) -> None:
-    submission.state, submission.problems = state, as_json(problems)
+    """End an entry's wait. One that was not scored gives its attempt back."""
+    submission.state = state
+    submission.problems = as_json(problems)
     if state != State.SCORED:
         submission.attempt = None
     submission.save()
@@ -87,7 +90,8 @@ def _settle(submission: Submission, state: Submission.State, problems: list[Prob
 
 
 def fail_scoring(job: Job) -> None:
-    if submission := _lock_queued(job):
+    submission = _lock_queued(job)
+    if submission:
         _settle(submission, State.FAILED, [])
         mail.alert_organizers(submission, job.error)
 
@@ -117,12 +121,13 @@ def score(job: Job) -> None:
 
 def _bring_up_to_date(new: Result) -> None:
     """No board may set an entry against others that an earlier version of the evaluator scored."""
-    scored = new.reference.results.filter(submission__state=State.SCORED)
+    scored = new.reference.results.of_scored_entries()
     for old in scored.exclude(evaluator_version=new.evaluator_version).values_list("pk", flat=True):
         enqueue(SCORE_ANEW, old, _owner(new.submission.phase))
 
 
 def _owner(phase: Phase) -> str:
+    """Of a phase's `SCORE_ANEW` jobs, which therefore run one after the other."""
     return f"anew:{phase.pk}"
 
 

@@ -63,7 +63,7 @@ def rescore(actor: User, phase: Phase, reason: str) -> Reference:
 
 
 def not_yet_rescored(reference: Reference) -> QuerySet[Submission]:
-    scored = reference.phase.submissions.filter(state=Submission.State.SCORED)
+    scored = reference.phase.submissions.scored()
     return scored.exclude(results__reference=reference)
 
 

@@ -62,10 +62,11 @@ class Attempts:
 
 def _load(phases: Iterable[Phase], **which: object) -> dict[tuple[int, int], Attempts]:
     by_id = {phase.pk: phase for phase in phases}
-    allowances, held = defaultdict(list), defaultdict[tuple[int, int], dict[int, datetime]](dict)
+    allowances = defaultdict(list)
+    held: dict[tuple[int, int], dict[int, datetime]] = defaultdict(dict)
     for allowance in Allowance.objects.filter(phase__in=by_id, **which):
         allowances[allowance.phase_id, allowance.team_id].append(allowance)
-    holders = Submission.objects.filter(phase__in=by_id, **which).exclude(attempt=None).order_by()
+    holders = Submission.objects.filter(phase__in=by_id, **which).holding_attempts().order_by()
     for phase, team, number, at in holders.values_list("phase", "team", "attempt", "confirmed_at"):
         held[phase, team][number] = at  # type: ignore[index, assignment]
     return {key: Attempts(by_id[key[0]], allowances[key], held[key]) for key in {*allowances, *held}}

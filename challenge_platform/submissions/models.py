@@ -1,5 +1,6 @@
 import uuid
 from functools import cached_property
+from typing import Self
 
 from django.db import models
 from django.db.models import Q
@@ -18,7 +19,39 @@ from ..teams.models import Team
 OBSERVATIONS = TypeAdapter(results.Observations)
 
 
+class SubmissionQuerySet(models.QuerySet["Submission"]):
+    def confirmed(self) -> Self:
+        return self.exclude(confirmed_at=None)
+
+    def unconfirmed(self) -> Self:
+        return self.filter(confirmed_at=None)
+
+    def holding_attempts(self) -> Self:
+        """Those that are queued or scored."""
+        return self.exclude(attempt=None)
+
+    def scored(self) -> Self:
+        return self.filter(state=Submission.State.SCORED)
+
+    def of_competitors(self) -> Self:
+        return self.filter(team__kind=Team.Kind.COMPETITOR)
+
+    def without_trials(self) -> Self:
+        return self.exclude(team__kind=Team.Kind.TRIAL)
+
+    def contending(self) -> Self:
+        """Of the teams that can be on a leaderboard."""
+        return self.without_trials().filter(team__disqualified_for="")
+
+
 class Submission(models.Model):
+    """A team's file for one phase. Once it is confirmed, it is also called an entry.
+
+    An upload has its format checked for free. Confirming it takes an attempt and fixes its place in the order
+    of arrival; it is then queued, and scored. It gives the attempt back if scoring refuses it, if it fails on
+    our side, or if an organizer voids it. A team can discard an upload, but cannot withdraw an entry.
+    """
+
     class State(models.TextChoices):
         CHECKING = "checking", "Checking the format"
         CHECKED = "checked", "Not yet confirmed"
@@ -55,6 +88,8 @@ class Submission(models.Model):
     void_reason = models.TextField(blank=True)
     reminded = models.BooleanField(default=False)
 
+    objects = SubmissionQuerySet.as_manager()
+
     class Meta:
         ordering = ["-uploaded_at"]
         indexes = [
@@ -80,7 +115,7 @@ class Submission(models.Model):
 
     @property
     def is_confirmable(self) -> bool:
-        """Also if its check failed on our side: scoring checks it again, and nobody is late through us."""
+        """Even if its check failed on our side, which must not make a team late. Scoring checks it again."""
         return self.confirmed_at is None and self.state != self.State.REFUSED
 
     @property
@@ -97,8 +132,18 @@ class Submission(models.Model):
 METHOD_FIELDS = ("method_name", "automation", "run_time", "software", "hardware")
 
 
+class ResultQuerySet(models.QuerySet["Result"]):
+    def of_scored_entries(self) -> Self:
+        """Without those of entries that were voided since."""
+        return self.filter(submission__state=Submission.State.SCORED)
+
+
 class Result(models.Model):
-    """Rescoring adds a row. The one that counts is for the phase's present reference."""
+    """What one submission scored against one reference. Only the jobs of `references` write it.
+
+    A corrected reference adds a row and keeps the old one; the row for the phase's reference in force counts.
+    Its scores never change. If a new version of the evaluator scores otherwise, a new row replaces it.
+    """
 
     submission = models.ForeignKey(Submission, models.CASCADE, related_name="results")
     reference = models.ForeignKey(Reference, models.CASCADE, related_name="results")
@@ -108,6 +153,8 @@ class Result(models.Model):
     created_at = models.DateTimeField(default=timezone.now)
     data = models.JSONField(help_text="An `evaluation.results.Result`, without its observations.")
     observations = models.ForeignKey(StoredFile, models.PROTECT, null=True, related_name="+")
+
+    objects = ResultQuerySet.as_manager()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["submission", "reference"], name="one_result")]

@@ -3,46 +3,49 @@
 from collections.abc import Sequence
 from uuid import UUID
 
-from django.db.models import QuerySet
-
 from ..challenges.models import Phase
 from ..plumbing.core.refusals import Conflict, Denied, Refusal
 from ..teams.models import Team
 from ..teams.policy import Viewer, why_not_approved, why_not_participate, why_not_see_truth
 from .arrivals import came_after, freezes
 from .attempts import Attempts
-from .models import Submission
+from .models import Submission, SubmissionQuerySet
 
 UNLESS_REFROZEN = "does not count, unless the organizers freeze the leaderboard again"
 
 
 def why_not_upload(viewer: Viewer, team: Team | None, attempts: Attempts) -> Refusal | None:
     """A format check costs no attempt. Organizers enter their own teams at any time."""
-    phase = attempts.phase
-    if team and team.kind != Team.Kind.COMPETITOR and not viewer.is_preview:
-        if not viewer.is_organizer:
-            return Denied("Only organizers can enter baselines.")
-    elif refusal := why_not_participate(viewer):
-        return refusal
-    elif team is None or team != viewer.team:
-        return Denied("Only a team's own members can submit for it.")
-    elif not (viewer.challenge.is_public or viewer.is_preview):
-        return Denied("The organizers have made this challenge a draft again, so it takes no entries.")
-    elif team.disqualified_for:
-        return Denied("Your team was disqualified.")
-    elif refusal := attempts.why_shut(viewer.now):
-        return refusal
-    elif phase.published_at:
-        return Denied("This phase ended when its ranking was published.")
-    elif viewer.data_is_public:
-        return Denied("The reference is public now, so this phase takes no more entries.")
-    if phase.reference_id is None:
+    refusal = None
+    if team is None or team.kind == Team.Kind.COMPETITOR or viewer.is_preview:
+        refusal = why_not_participate(viewer) or _why_not_compete(viewer, team, attempts)
+    elif not viewer.is_organizer:
+        refusal = Denied("Only organizers can enter baselines.")
+    if refusal is None and attempts.phase.reference_id is None:
         return Conflict("The organizers have not set up the scoring for this phase yet.")
+    return refusal
+
+
+def _why_not_compete(viewer: Viewer, team: Team | None, attempts: Attempts) -> Refusal | None:
+    if team is None or team != viewer.team:
+        return Denied("Only a team's own members can submit for it.")
+    if not (viewer.challenge.is_public or viewer.is_preview):
+        return Denied("The organizers have made this challenge a draft again, so it takes no entries.")
+    if team.disqualified_for:
+        return Denied("Your team was disqualified.")
+    shut = attempts.why_shut(viewer.now)
+    if shut:
+        return shut
+    if attempts.phase.published_at:
+        return Denied("This phase ended when its ranking was published.")
+    if viewer.data_is_public:
+        return Denied("The reference is public now, so this phase takes no more entries.")
     return None
 
 
 def why_not_confirm(viewer: Viewer, team: Team | None, attempts: Attempts) -> Refusal | None:
-    if refusal := why_not_upload(viewer, team, attempts):
+    refusal = why_not_upload(viewer, team, attempts)
+    if refusal:
         return refusal
     return attempts.why_none_left(viewer.now) if team and team.kind == Team.Kind.COMPETITOR else None
 
@@ -79,14 +82,15 @@ def needs_note(phase: Phase, team: Team) -> bool:
 def why_not_get_format(viewer: Viewer, attempts: Attempts) -> Refusal | None:
     """The example and the format name the phase's cases, so they wait for it to open."""
     if not (viewer.is_organizer or viewer.data_is_public):
-        if refusal := why_not_participate(viewer):
+        refusal = why_not_participate(viewer)
+        if refusal:
             return refusal
         if attempts.window.is_upcoming(viewer.now):
             return attempts.why_shut(viewer.now)
     return None if attempts.phase.reference_id else Conflict("This phase has no reference yet.")
 
 
-def visible_submissions(viewer: Viewer) -> QuerySet[Submission]:
+def visible_submissions(viewer: Viewer) -> SubmissionQuerySet:
     """Their state and files. Their scores have a rule of their own."""
     if viewer.is_organizer:
         return Submission.objects.filter(phase__task__challenge=viewer.challenge)

@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from django.db import transaction
-from django.db.models import Exists, F, OuterRef, QuerySet
+from django.db.models import Exists, F, OuterRef
 from django.utils import timezone
 
 from ..accounts.mail import notify
@@ -19,7 +19,7 @@ from ..teams.models import Team
 from . import mail
 from .attempts import attempts_of
 from .jobs import send_to_worker
-from .models import Allowance, Submission
+from .models import Allowance, Submission, SubmissionQuerySet
 from .policy import why_not_retry, why_would_not_count
 
 MAX_EXTRA_ATTEMPTS = 1000
@@ -36,7 +36,8 @@ def void(actor: User, submission: Submission, reason: str) -> None:
     submission = _lock(actor, submission)
     if not (submission.attempt or submission.awaits_retry):
         raise Conflict("Only an entry that is queued or scored, or that failed on our side, can be voided.")
-    submission.state, submission.attempt = Submission.State.VOIDED, None
+    submission.state = Submission.State.VOIDED
+    submission.attempt = None
     submission.void_reason = require_reason(reason)
     submission.save()
     summary = f"Voided {submission.pk}, by “{submission.team}” in {submission.phase}"
@@ -51,7 +52,8 @@ def retry(actor: User, submission: Submission) -> None:
     submission = _lock(actor, submission)
     attempts = attempts_of(submission.team, submission.phase)
     require(why_not_retry(submission, attempts))
-    submission.state, submission.attempt = Submission.State.QUEUED, attempts.next_number()
+    submission.state = Submission.State.QUEUED
+    submission.attempt = attempts.next_number()
     submission.save()
     record(actor, submission.phase.challenge, "submission.retry", f"Queued {submission.pk} again")
     send_to_worker(submission)
@@ -70,7 +72,7 @@ def allow(
     require_organizer(actor, phase.challenge)
     if team.challenge_id != phase.challenge.pk:
         raise Invalid("That team is not in this challenge.")
-    boards.lock_challenge(phase.challenge)  # the public release, the deadline and publication must hold still
+    boards.lock_challenge(phase.challenge)  # so that the date of the public release cannot change meanwhile
     phase = boards.lock(phase)
     team = membership.lock(team)
     if closes_at and not (phase.closes_at and closes_at > phase.closes_at):
@@ -110,12 +112,14 @@ def allow(
     return allowance
 
 
-def flag_identical(submissions: QuerySet[Submission]) -> QuerySet[Submission]:
+def flag_identical(submissions: SubmissionQuerySet) -> SubmissionQuerySet:
     """Adds `is_identical`: another team has confirmed the very same file in that phase."""
-    # "+ 0" keeps SQLite off the phase's index: it must look the hash up, or the query is quadratic.
+    # "+ 0" stops SQLite from using the phase's index. It then looks twins up by hash, and does not read the
+    # whole phase for each row.
     twins = (
-        Submission.objects.alias(in_phase=F("phase") + 0)
-        .filter(in_phase=OuterRef("phase"), file__sha256=OuterRef("file__sha256"), confirmed_at__isnull=False)
+        Submission.objects.confirmed()
+        .alias(in_phase=F("phase") + 0)
+        .filter(in_phase=OuterRef("phase"), file__sha256=OuterRef("file__sha256"))
         .exclude(team=OuterRef("team"))
     )
-    return submissions.annotate(is_identical=Exists(twins.exclude(team__kind=Team.Kind.TRIAL)))
+    return submissions.annotate(is_identical=Exists(twins.without_trials()))

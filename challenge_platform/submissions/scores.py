@@ -18,9 +18,7 @@ def visible_results(viewer: Viewer, phase: Phase, submissions: Iterable[Submissi
     """The results that count, without their per-case values."""
     if why_not_see_scores(viewer, phase):
         return {}
-    scored = visible_submissions(viewer).filter(
-        pk__in=[s.pk for s in submissions], state=Submission.State.SCORED
-    )
+    scored = visible_submissions(viewer).scored().filter(pk__in=[s.pk for s in submissions])
     stored = Result.objects.filter(reference=phase.reference_id, submission__in=scored).defer("data")
     found = {result.submission_id: result for result in stored}
     if found and why_not_see_cases(viewer, phase):

@@ -49,7 +49,7 @@ def upload(user: User, phase: Phase, file: Incoming, team: Team | None = None) -
         require(why_not_upload(viewer, team, attempts_of(team, phase)))
         submission = Submission.objects.create(phase=phase, team=team, uploaded_by=user, file=stored)
         send_to_worker(submission)
-    for old in team.submissions.filter(phase=phase, confirmed_at=None)[UNCONFIRMED_KEPT:]:
+    for old in team.submissions.unconfirmed().filter(phase=phase)[UNCONFIRMED_KEPT:]:
         _delete_unconfirmed(old)
     return submission
 
@@ -65,7 +65,8 @@ def confirm(
     _require_confirmable(user, submission.phase, submission.team, arrival.at)
     _check_note(submission.phase, submission.team, note)
     with _stored(note) as stored_note, transaction.atomic():
-        phase, team = boards.lock(submission.phase), membership.lock(submission.team)
+        phase = boards.lock(submission.phase)
+        team = membership.lock(submission.team)
         current = phase.submissions.select_for_update().filter(pk=submission.pk).first()
         if current is None or not current.is_confirmable:
             raise Conflict(_why_settled(current))
@@ -90,7 +91,8 @@ def submit(
     _check_note(phase, team, note)
     limit(f"submissions:{team.pk}", UPLOADS_PER_HOUR, "submissions")
     with _stored(_sized(file)) as stored, _stored(note) as stored_note, transaction.atomic():
-        phase, team = boards.lock(phase), membership.lock(team)
+        phase = boards.lock(phase)
+        team = membership.lock(team)
         submission = Submission(phase=phase, team=team, uploaded_by=user, uploaded_at=arrival.at, file=stored)
         return _take_attempt(user, submission, stored_note, method or {}, arrival)
 
@@ -107,8 +109,9 @@ def discard_upload(user: User, submission: Submission) -> None:
 def _delete_unconfirmed(submission: Submission) -> bool:
     with transaction.atomic():
         # Django selects, then deletes by key: without the lock, a confirmation could come in between.
-        unconfirmed = Submission.objects.select_for_update().filter(pk=submission.pk, confirmed_at=None)
-        if found := unconfirmed.first():
+        unconfirmed = Submission.objects.select_for_update().unconfirmed().filter(pk=submission.pk)
+        found = unconfirmed.first()
+        if found:
             found.delete()
     discard(submission.file)
     return found is not None
@@ -124,13 +127,17 @@ def _take_attempt(
     user: User, submission: Submission, note: StoredFile | None, method: Mapping[str, str], arrival: Arrival
 ) -> Submission:
     """Under the locks of its phase and team, so that the policy's answer holds until we commit."""
-    phase, team = submission.phase, submission.team
+    phase = submission.phase
+    team = submission.team
     now = arrival.at
     attempts = _require_confirmable(user, phase, team, now)
-    if team.submissions.filter(phase=phase, file=submission.file_id).exclude(attempt=None).exists():
+    if team.submissions.filter(phase=phase, file=submission.file_id).holding_attempts().exists():
         raise Conflict("This upload has already been submitted.")  # a request that was sent twice
-    submission.state, submission.attempt = Submission.State.QUEUED, attempts.next_number()
-    submission.confirmed_by, submission.confirmed_at, submission.note = user, now, note
+    submission.state = Submission.State.QUEUED
+    submission.attempt = attempts.next_number()
+    submission.confirmed_by = user
+    submission.confirmed_at = now
+    submission.note = note
     submission.sequence = arrival.sequence
     for field in METHOD_FIELDS:
         setattr(submission, field, method.get(field, ""))

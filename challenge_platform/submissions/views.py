@@ -73,7 +73,7 @@ def phase(request: HttpRequest, viewer: Viewer, phase: Phase) -> HttpResponse:
 @challenge_view
 def submission(request: HttpRequest, viewer: Viewer, phase: Phase, submission: UUID) -> HttpResponse:
     entry = find_submission(viewer, phase, submission)
-    earlier = entry.team.submissions.exclude(confirmed_at=None).values(*METHOD_FIELDS).first()
+    earlier = entry.team.submissions.confirmed().values(*METHOD_FIELDS).first()
     form = ConfirmForm(
         request.POST or None,
         request.FILES or None,

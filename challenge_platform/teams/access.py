@@ -50,7 +50,8 @@ def signed_in(user: Person) -> User:
 def _as_a_team(organizer: Viewer) -> Viewer:
     """Only for looking: services make their own `Viewer` from the real person."""
     viewer = Viewer(organizer.user, organizer.challenge, is_preview=True)
-    viewer.is_organizer, viewer.terms_to_accept = False, None
+    viewer.is_organizer = False
+    viewer.terms_to_accept = None
     viewer.membership = Membership(team=trial_team(viewer.challenge), approved=True)
     return viewer
 

@@ -6,7 +6,7 @@ from ..accounts.models import User
 from ..challenges.models import AuditEntry, Challenge
 from .models import Insider
 
-# The log tells, since a reference or a dataset can be deleted and then sent again.
+# Ask the log, not the tables: a reference or a dataset may have been seen and then deleted.
 BRINGS_SECRETS = ["reference.add", "dataset.add"]
 
 

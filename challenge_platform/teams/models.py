@@ -1,4 +1,5 @@
 import secrets
+from typing import Self
 
 from django.db import models
 from django.db.models import Q
@@ -17,7 +18,25 @@ def new_invitation_code() -> str:
     return secrets.token_urlsafe(18)
 
 
+class TeamQuerySet(models.QuerySet["Team"]):
+    def competitors(self) -> Self:
+        return self.filter(kind=Team.Kind.COMPETITOR)
+
+    def trials(self) -> Self:
+        return self.filter(kind=Team.Kind.TRIAL)
+
+    def without_trials(self) -> Self:
+        return self.exclude(kind=Team.Kind.TRIAL)
+
+
 class Team(models.Model):
+    """The people who enter one challenge together. Attempts, entries and ranks are a team's, not a person's.
+
+    Its captain makes it as a draft, invites the others and applies. The organizers approve or reject it, and
+    can later revoke its access or disqualify it. It is deleted when its last member leaves, unless it
+    `binds_members`. Baselines and the trial are the organizers' own teams, and have no members.
+    """
+
     class Kind(models.TextChoices):
         COMPETITOR = "competitor"
         BASELINE = "baseline"  # the organizers' own: shown, never ranked
@@ -44,6 +63,8 @@ class Team(models.Model):
     first_submitted_at = models.DateTimeField(null=True)
     created_at = models.DateTimeField(default=timezone.now)
 
+    objects = TeamQuerySet.as_manager()
+
     class Meta:
         ordering = ["pk"]
         constraints = [models.UniqueConstraint("challenge", Lower("name"), name="one_team_per_name")]
@@ -57,12 +78,20 @@ class Team(models.Model):
         return bool(self.first_submitted_at or self.disqualified_for or self.state == self.State.REVOKED)
 
     def people(self) -> models.QuerySet[User]:
-        return User.objects.filter(memberships__team=self, memberships__left_at=None)
+        return User.objects.filter(memberships__in=self.memberships.present())
 
     def approved_people(self) -> models.QuerySet[User]:
         """Those who may be told the team's results."""
-        approved = self.memberships.filter(left_at=None, approved=True, team__state=Team.State.APPROVED)
-        return User.objects.filter(memberships__in=approved)
+        return User.objects.filter(memberships__in=self.memberships.approved())
+
+
+class MembershipQuerySet(models.QuerySet["Membership"]):
+    def present(self) -> Self:
+        return self.filter(left_at=None)
+
+    def approved(self) -> Self:
+        """Both the person and their team."""
+        return self.present().filter(approved=True, team__state=Team.State.APPROVED)
 
 
 class Membership(models.Model):
@@ -75,6 +104,8 @@ class Membership(models.Model):
     approved = models.BooleanField(default=False)
     joined_at = models.DateTimeField(default=timezone.now)
     left_at = models.DateTimeField(null=True)
+
+    objects = MembershipQuerySet.as_manager()
 
     class Meta:
         ordering = ["pk"]

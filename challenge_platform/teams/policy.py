@@ -71,7 +71,8 @@ def why_not_approved(viewer: Viewer) -> Refusal | None:
 
 def why_not_participate(viewer: Viewer) -> Refusal | None:
     """What downloading and submitting both need."""
-    if refusal := why_not_approved(viewer):
+    refusal = why_not_approved(viewer)
+    if refusal:
         return refusal
     return Denied("Accept the challenge's current terms first.") if viewer.terms_to_accept else None
 
@@ -91,6 +92,6 @@ def upload_limit(user: User) -> int:
     """In bytes."""
     if user.is_admin or user.may_create_challenges or user.organized.exists():
         return settings.MAX_DATASET_SIZE
-    if user.memberships.filter(approved=True, team__state=Team.State.APPROVED).exists():
+    if user.memberships.approved().exists():
         return settings.MAX_SUBMISSION_SIZE
     raise Denied("Only organizers and members of approved teams can upload files.")

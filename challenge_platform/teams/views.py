@@ -21,7 +21,7 @@ def _own_team(viewer: Viewer) -> Team:
 
 
 def _member(viewer: Viewer, member: int) -> Membership:
-    return get_object_or_404(_own_team(viewer).memberships, pk=member, left_at=None)
+    return get_object_or_404(_own_team(viewer).memberships.present(), pk=member)
 
 
 def _to_team_page(viewer: Viewer) -> HttpResponse:
@@ -34,7 +34,7 @@ def team(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     if viewer.team:
         terms = viewer.challenge.current_terms()
         accepted = Exists(Acceptance.objects.filter(terms=terms.pk if terms else 0, user=OuterRef("user")))
-        members = viewer.team.memberships.filter(left_at=None).select_related("user")
+        members = viewer.team.memberships.present().select_related("user")
         context = {
             "team": viewer.team,
             "terms": terms,
@@ -66,12 +66,14 @@ def join(request: HttpRequest, viewer: Viewer, code: str) -> HttpResponse:
 
 @challenge_view
 def apply(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    user, team = signed_in(request.user), _own_team(viewer)
+    user = signed_in(request.user)
+    team = _own_team(viewer)
     terms = viewer.challenge.current_terms()
     form = ApplicationForm(request.POST or None, viewer.challenge, team, terms)
     if form.is_valid():
         with errors_on(form):
-            interest, version = form.cleaned_data["commercial_interest"], form.cleaned_data.get("version")
+            interest = form.cleaned_data["commercial_interest"]
+            version = form.cleaned_data.get("version")
             applications.apply(user, team, form.answers, interest, version)
             messages.success(request, "Your application has been sent.")
             return redirect(viewer.challenge)
@@ -97,7 +99,9 @@ def terms(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 @require_POST
 @challenge_view
 def invite(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    user, team, form = signed_in(request.user), _own_team(viewer), InviteForm(request.POST)
+    user = signed_in(request.user)
+    team = _own_team(viewer)
+    form = InviteForm(request.POST)
     if form.is_valid():
         with reporting(request, f"An invitation is on its way to {form.cleaned_data['email']}."):
             membership.invite(user, team, form.cleaned_data["email"])
@@ -109,7 +113,8 @@ def invite(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 @require_POST
 @challenge_view
 def renew_invitation(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    user, team = signed_in(request.user), _own_team(viewer)
+    user = signed_in(request.user)
+    team = _own_team(viewer)
     with reporting(request, "The link is new; the old one no longer works."):
         membership.renew_invitation(user, team)
     return _to_team_page(viewer)
@@ -118,7 +123,8 @@ def renew_invitation(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 @require_POST
 @challenge_view
 def hand_over(request: HttpRequest, viewer: Viewer, member: int) -> HttpResponse:
-    user, heir = signed_in(request.user), _member(viewer, member)
+    user = signed_in(request.user)
+    heir = _member(viewer, member)
     with reporting(request, f"{heir.user} is now the captain."):
         membership.hand_over(user, heir)
     return _to_team_page(viewer)
@@ -127,7 +133,8 @@ def hand_over(request: HttpRequest, viewer: Viewer, member: int) -> HttpResponse
 @require_POST
 @challenge_view
 def remove(request: HttpRequest, viewer: Viewer, member: int) -> HttpResponse:
-    user, leaver = signed_in(request.user), _member(viewer, member)
+    user = signed_in(request.user)
+    leaver = _member(viewer, member)
     with reporting(request, f"{leaver.user} is no longer in the team."):
         membership.remove_member(user, leaver)
     return _to_team_page(viewer)

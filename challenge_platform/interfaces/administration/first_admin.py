@@ -37,7 +37,10 @@ def create_admin(email: str, name: str, affiliation: str, password: str) -> User
     user = User.objects.filter(email=email.lower()).first() or User.objects.create_user(email)
     user = credentials.lock(user)
     require(why_not_be_admin(user))
-    user.name, user.affiliation, user.is_active, user.is_admin = name, affiliation, True, True
+    user.name = name
+    user.affiliation = affiliation
+    user.is_active = True
+    user.is_admin = True
     user.set_password(password)
     user.save()
     credentials.drop_credentials(user)

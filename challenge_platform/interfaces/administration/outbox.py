@@ -16,7 +16,8 @@ def find_mail(admin: User, search: str = "", state: str = "") -> QuerySet[Mail]:
     """Get a mail's text from `read_mail`, never from its row."""
     require_admin(admin)
     found = Mail.objects.defer("body")
-    if search := search.replace("\0", "").strip():
+    search = search.replace("\0", "").strip()
+    if search:
         found = found.filter(Q(to__icontains=search) | Q(subject__icontains=search))
     return found.filter(state=state) if state in Mail.State else found
 

@@ -18,7 +18,8 @@ def awaiting_publication(admin: User) -> list[Overview]:
 def audit_log(admin: User, search: str = "") -> QuerySet[AuditEntry]:
     require_admin(admin)
     entries = AuditEntry.objects.select_related("actor", "challenge")
-    if search := search.replace("\0", "").strip():
+    search = search.replace("\0", "").strip()
+    if search:
         fields = ("summary", "reason", "action", "actor__name", "challenge__title")
         entries = entries.filter(Q(*[(f"{field}__icontains", search) for field in fields], _connector=Q.OR))
     return entries

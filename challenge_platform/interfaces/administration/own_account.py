@@ -30,7 +30,8 @@ def change_profile(user: User, name: str, affiliation: str) -> None:
     form = PersonForm({"name": name, "affiliation": affiliation})
     for field, errors in form.errors.items():
         raise Invalid(f"{field.capitalize()}: {errors[0]}")
-    user.name, user.affiliation = form.cleaned_data["name"], form.cleaned_data["affiliation"]
+    user.name = form.cleaned_data["name"]
+    user.affiliation = form.cleaned_data["affiliation"]
     user.save(update_fields=["name", "affiliation"])
 
 
@@ -43,6 +44,7 @@ def export_account(user: User) -> dict[str, Any]:
     """What the site holds on this person. It has no scores, which may be blind, and no secret."""
     fields = ["name", "affiliation", "email", "joined_at", "last_login", "is_admin", "may_create_challenges"]
     slug = F("challenge__slug")
+    applied = user.memberships.present().filter(team__applied_at__isnull=False)
     tables: dict[str, QuerySet[Any, Any]] = {
         "addresses": EmailAddress.objects.filter(user=user).values("email", "verified"),
         "connections": SocialAccount.objects.filter(user=user).values("provider", "uid", "extra_data"),
@@ -54,7 +56,7 @@ def export_account(user: User) -> dict[str, Any]:
         "teams": user.memberships.values(
             "is_captain", "approved", "joined_at", "left_at", of=slug, name=F("team__name")
         ),
-        "applications": user.memberships.filter(left_at=None, team__applied_at__isnull=False).values(
+        "applications": applied.values(
             of=slug, answers=F("team__answers"), commercial_interest=F("team__commercial_interest")
         ),
         "named_at_freezes": user.roster_names.values(
@@ -93,7 +95,7 @@ def erase_account(user: User) -> None:
     """The row stays, with nothing personal in it, because the audit log and teams' entries point to it."""
     require_another_admin(user)
     credentials.lock(user)
-    for membership in user.memberships.filter(left_at=None):
+    for membership in user.memberships.present():
         remove_member(user, membership)
     for challenge in user.organized.all():
         record(user, challenge, "organizer.remove", f"Person {user.pk} left the organizers")
@@ -104,9 +106,13 @@ def erase_account(user: User) -> None:
     EmailAddress.objects.filter(user=user).delete()
     credentials.drop_credentials(user)
 
-    user.name, user.affiliation, user.email = "Erased account", "", f"{uuid4().hex}@erased.invalid"
+    user.name = "Erased account"
+    user.affiliation = ""
+    user.email = f"{uuid4().hex}@erased.invalid"
     user.is_active = user.is_admin = user.may_create_challenges = False
-    user.erased_at, user.last_login, user.first_page = timezone.now(), None, ""
+    user.erased_at = timezone.now()
+    user.last_login = None
+    user.first_page = ""
     user.set_unusable_password()
     user.save()
     rosters.forget(user)

@@ -56,7 +56,8 @@ def _tell(person: User, subject: str, news: str) -> None:
 @transaction.atomic
 def vouch(admin: User, person: User, email: str) -> None:
     """Verify the address that the admin saw: the one signed up with, or the one being changed to."""
-    person, email = _lock(admin, person), email.lower()
+    person = _lock(admin, person)
+    email = email.lower()
     if not EmailAddress.objects.filter(user=person, email=email, verified=False).exists():
         raise Conflict(f"{person} is not waiting for {email} to be verified.")
     addresses.settle(person, email)
@@ -80,7 +81,8 @@ def reset_link(admin: User, person: User) -> str:
 
 @transaction.atomic
 def reset_two_factor(admin: User, person: User, reason: str) -> None:
-    person, reason = _lock(admin, person), require_reason(reason)
+    person = _lock(admin, person)
+    reason = require_reason(reason)
     if not Authenticator.objects.filter(user=person).delete()[0]:
         raise Conflict(f"{person} does not use two-factor sign-in.")
     credentials.end_access(person)  # the lost device may be signed in
@@ -96,7 +98,8 @@ def reset_two_factor(admin: User, person: User, reason: str) -> None:
 def why_not_be_admin(person: User) -> Refusal | None:
     """Admins see every reference and publish every ranking. Leaving a team helps only once that is done."""
     decided = Phase.objects.filter(published_at__isnull=False).values("task__challenge")
-    if stake := person.memberships.filter(Q(left_at=None) | ~Q(challenge__in=decided)).first():
+    stake = person.memberships.filter(Q(left_at=None) | ~Q(challenge__in=decided)).first()
+    if stake:
         return Conflict(f"{person} competes in {stake.challenge}, and admins see every reference.")
     return None
 

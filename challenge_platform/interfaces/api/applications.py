@@ -44,13 +44,13 @@ class AllowanceSerializer(Model):
 class TeamsEndpoint(Endpoint):
     @property
     def teams(self) -> QuerySet[Team]:
-        return self.challenge.teams.exclude(kind=Team.Kind.TRIAL)
+        return self.challenge.teams.without_trials()
 
     def find(self, id: int) -> Team:
         return get_object_or_404(self.teams, pk=id)
 
     def member(self, id: int) -> Membership:
-        return get_object_or_404(self.challenge.memberships, pk=id, left_at=None)
+        return get_object_or_404(self.challenge.memberships.present(), pk=id)
 
 
 class Teams(TeamsEndpoint):

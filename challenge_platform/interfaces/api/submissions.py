@@ -182,7 +182,7 @@ class Submissions(FileEndpoint):
             raise ValidationError({"sha256": [f"The file that arrived has {found}. Nothing was spent."]})
         if not confirm:
             return services.upload(self.user, self.phase, file, team)
-        holding = self.phase.submissions.filter(team=team).exclude(attempt=None)
+        holding = self.phase.submissions.filter(team=team).holding_attempts()
         if upload and (first := holding.filter(file=file).first()):
             return first
         return services.submit(self.user, self.phase, file, note, method, team, arrival)

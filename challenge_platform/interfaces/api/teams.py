@@ -39,7 +39,7 @@ class TeamSerializer(Model):
 
     @classmethod
     def load(cls, view: Endpoint, rows: list[Any]) -> None:
-        present = Membership.objects.filter(left_at=None).select_related("user")
+        present = Membership.objects.present().select_related("user")
         prefetch_related_objects(rows, Prefetch("memberships", present, to_attr="members"))
         for row in rows:
             for member in row.members:
@@ -85,7 +85,7 @@ class TeamEndpoint(Endpoint):
         return self.viewer.team
 
     def member(self, id: int) -> Membership:
-        return get_object_or_404(self.team.memberships, pk=id, left_at=None)
+        return get_object_or_404(self.team.memberships.present(), pk=id)
 
 
 class OwnTeam(TeamEndpoint):

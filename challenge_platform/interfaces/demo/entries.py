@@ -21,7 +21,8 @@ CROWDED_TASKS = ("reconstruction", "head")  # where, with more teams than that, 
 
 
 def _note() -> bytes:
-    page, pdf = Figure(figsize=(8.3, 11.7)), io.BytesIO()
+    page = Figure(figsize=(8.3, 11.7))
+    pdf = io.BytesIO()
     page.text(0.1, 0.9, "A demo's technical note. The method is one of the starter kits' baselines.")
     page.savefig(pdf, format="pdf")
     return pdf.getvalue()

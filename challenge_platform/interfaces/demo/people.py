@@ -33,10 +33,12 @@ def account(key: str, name: str = "") -> User:
 def team(challenge: Challenge, number: int, approved: bool = True) -> Team:
     """Team 1 is the one that visitors sign in to."""
     name = f"Demo team {number}"
-    if existing := challenge.teams.filter(name=name).first():
+    existing = challenge.teams.filter(name=name).first()
+    if existing:
         return existing
     captain = account("team" if number == 1 else f"captain{number}", f"Demo Captain {number}")
-    made, terms = membership.found_team(captain, challenge, name), challenge.current_terms()
+    made = membership.found_team(captain, challenge, name)
+    terms = challenge.current_terms()
     answers = ["A demo answer."] * len(challenge.questions)
     interest = "Demo Imaging Ltd, a made-up company" if number == 3 else ""
     applications.apply(captain, made, answers, interest, terms.version if terms else None)
@@ -49,7 +51,8 @@ def team(challenge: Challenge, number: int, approved: bool = True) -> Team:
 def write_logins(path: Path) -> None:
     logins: Logins = {}
     for role in ROLES:
-        user, password = account(role), secrets.token_urlsafe(12)
+        user = account(role)
+        password = secrets.token_urlsafe(12)
         user.set_password(password)
         user.save(update_fields=["password"])
         logins[role] = {"email": user.email, "password": password, "token": create_token(user, "Demo")}

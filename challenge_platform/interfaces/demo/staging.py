@@ -44,7 +44,8 @@ def stage(team_count: int) -> None:
         for simulation in as_completed(simulations):
             _run_challenge(simulations[simulation], simulation.result(), start, team_count)
     _wait_for()
-    if failed := Job.objects.filter(state=Job.State.FAILED).first():
+    failed = Job.objects.filter(state=Job.State.FAILED).first()
+    if failed:
         raise Conflict(f"The demo could not be set up: a {failed.kind} job failed. {failed.error}")
 
 
@@ -87,7 +88,8 @@ def _run_challenge(slug: str, demo: kits.Demo, start: datetime, team_count: int)
 
 def _pilot(validation: Phase) -> Phase:
     """An earlier round on the validation cases."""
-    organizer, task = people.account("organizer"), validation.task
+    organizer = people.account("organizer")
+    task = validation.task
     values = {"slug": "pilot", "title": "Pilot round", "opens_at": validation.opens_at, "note_required": True}
     pilot = task.phases.filter(slug="pilot").first() or add_phase(organizer, task, values)
     if not pilot.references.exists():

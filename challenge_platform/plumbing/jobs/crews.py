@@ -14,7 +14,7 @@ def crew_sizes(lane: str, processes: int) -> dict[str, int]:
     """How many processes each of the lane's crews has."""
     sizes = {str(lane): processes}
     if lane == Lane.SCORING:
-        sizes[CHECKS] = max(processes, 2)  # a team's large file takes one, and leaves the other
+        sizes[CHECKS] = max(processes, 2)  # so that one large file cannot hold up all checks
         sizes[STANDINGS] = 1
     return sizes
 

@@ -18,7 +18,8 @@ BEAT = timedelta(seconds=10)  # a pulse is written no more often than this
 
 
 def beat(role: str) -> None:
-    now, host = timezone.now(), socket.gethostname()
+    now = timezone.now()
+    host = socket.gethostname()
     if not Pulse.objects.filter(role=role, host=host, seen_at__gt=now - BEAT).exists():
         Pulse.objects.bulk_create(
             [Pulse(role=role, host=host, seen_at=now)],

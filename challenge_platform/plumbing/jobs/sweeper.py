@@ -33,12 +33,13 @@ def sweep() -> None:
     expired = Job.objects.filter(state=Job.State.RUNNING, lease_until__lt=timezone.now())
     for pk in list(expired.values_list("pk", flat=True)):
         with _surviving(f"take back job {pk}"), transaction.atomic():
-            if job := expired.select_for_update(skip_locked=True).filter(pk=pk).first():
+            job = expired.select_for_update(skip_locked=True).filter(pk=pk).first()
+            if job:
                 logger.warning(
                     "Job %s (%s) lost its worker", pk, job.kind, extra={"job": pk, "kind": job.kind}
                 )
                 queue.fail(job, "Its process stopped or was killed, as when the machine runs out of memory.")
-    # Also when nothing waits: the answer is the pulse that shows broker and worker to be alive.
+    # Even with no job waiting: a nudged worker writes its pulse, which shows that it and the broker work.
     for crew in crews_in_use():
         nudge(crew)
     beat(SWEEPER)

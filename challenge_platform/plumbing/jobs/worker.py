@@ -27,7 +27,7 @@ def work(crew: str) -> None:
         job = queue.claim(crew)
         activity.own.show_life()
         if job:
-            _pass_on(crew)  # so one surviving message is enough to empty the queue, with every process
+            _pass_on(crew)  # wake another process, in case the messages for other jobs were lost
             run(job, crew)
             _pass_on(crew)  # the owner's next job may start now
         else:
@@ -61,7 +61,8 @@ def run_next(lane: str, **which: object) -> bool:
 
 def run(job: Job, crew: str) -> None:
     facts = {"job": job.pk, "kind": job.kind, "target": job.target, "try": job.tries}
-    name, started = f"Job {job.pk} ({job.kind})", time.monotonic()
+    name = f"Job {job.pk} ({job.kind})"
+    started = time.monotonic()
     try:
         with keeping_lease(job, crew):
             handlers[job.kind].run(job)

@@ -20,7 +20,7 @@ def profile(request: HttpRequest) -> HttpResponse:
         own_account.change_profile(user, **form.cleaned_data)
         messages.success(request, "Your profile is saved.")
         return redirect("administration:profile")
-    memberships = user.memberships.filter(left_at=None, challenge__is_public=True)
+    memberships = user.memberships.present().filter(challenge__is_public=True)
     context = {
         "form": form,
         "memberships": memberships.select_related("team", "challenge").order_by("-pk"),

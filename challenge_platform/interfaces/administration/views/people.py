@@ -24,7 +24,7 @@ def _page(request: HttpRequest, admin: User, pk: int, reset_link: str = "") -> H
         "person": person,
         "reset_link": reset_link,
         "needs_password": needs_password(person),
-        "memberships": person.memberships.filter(left_at=None).select_related("team", "challenge"),
+        "memberships": person.memberships.present().select_related("team", "challenge"),
         "no_admin": people.why_not_be_admin(person),
         "page": paginate(request, oversight.entries_about(admin, person), 15),
     }
@@ -46,7 +46,8 @@ def person(request: HttpRequest, admin: User, person: int) -> HttpResponse:
 @require_POST
 @admin_view
 def vouch(request: HttpRequest, admin: User, person: int) -> HttpResponse:
-    found, email = get_object_or_404(User, pk=person), request.POST.get("email", "").replace("\0", "")
+    found = get_object_or_404(User, pk=person)
+    email = request.POST.get("email", "").replace("\0", "")
     if needs_password(found):
         with reporting(request, f"{email} is now verified."):
             people.vouch(admin, found, email)
@@ -74,7 +75,8 @@ def reset_two_factor(request: HttpRequest, admin: User, person: int) -> HttpResp
 @require_POST
 @admin_view
 def set_admin(request: HttpRequest, admin: User, person: int) -> HttpResponse:
-    found, on = get_object_or_404(User, pk=person), "on" in request.POST
+    found = get_object_or_404(User, pk=person)
+    on = "on" in request.POST
     with reporting(request, f"{found} is {'now' if on else 'no longer'} an admin."):
         people.set_admin(admin, found, on)
         if found == admin and not on:
@@ -85,7 +87,8 @@ def set_admin(request: HttpRequest, admin: User, person: int) -> HttpResponse:
 @require_POST
 @admin_view
 def set_creator(request: HttpRequest, admin: User, person: int) -> HttpResponse:
-    found, on = get_object_or_404(User, pk=person), "on" in request.POST
+    found = get_object_or_404(User, pk=person)
+    on = "on" in request.POST
     with reporting(request, f"{found} can {'now' if on else 'no longer'} create challenges."):
         people.set_creator(admin, found, on)
     return _to_person(found)
@@ -94,7 +97,8 @@ def set_creator(request: HttpRequest, admin: User, person: int) -> HttpResponse:
 @require_POST
 @admin_view
 def set_active(request: HttpRequest, admin: User, person: int) -> HttpResponse:
-    found, on = get_object_or_404(User, pk=person), "on" in request.POST
+    found = get_object_or_404(User, pk=person)
+    on = "on" in request.POST
     with reporting(request, f"{found} can {'sign in again' if on else 'no longer sign in'}."):
         people.set_active(admin, found, on, _reason(request))
     return _to_person(found)

@@ -42,7 +42,7 @@ def overview(request: HttpRequest, admin: User) -> HttpResponse:
 
 @admin_view
 def challenges(request: HttpRequest, admin: User) -> HttpResponse:
-    teams = Team.objects.filter(challenge=OuterRef("pk"), kind=Team.Kind.COMPETITOR).order_by()
+    teams = Team.objects.competitors().filter(challenge=OuterRef("pk")).order_by()
     count = Subquery(teams.values("challenge").annotate(count=Count("pk")).values("count"))
     rows = Challenge.objects.annotate(team_count=count).prefetch_related("organizers").order_by("-pk")
     return render(request, "administration/challenges.html", {"page": paginate(request, rows, 20)})
@@ -63,7 +63,8 @@ def appoint(request: HttpRequest, admin: User, challenge: str) -> HttpResponse:
 @require_POST
 @admin_view
 def dismiss(request: HttpRequest, admin: User, challenge: str, person: int) -> HttpResponse:
-    found, organizer = get_object_or_404(Challenge, slug=challenge), get_object_or_404(User, pk=person)
+    found = get_object_or_404(Challenge, slug=challenge)
+    organizer = get_object_or_404(User, pk=person)
     with reporting(request, f"{organizer} no longer organizes {found}."):
         remove_organizer(admin, found, organizer)
     return redirect("administration:challenges")

@@ -20,7 +20,6 @@ from ....plumbing.jobs.health import LaneHealth, lane_health, lanes_in_use
 from ....references.blindness import exposures
 from ....submissions.models import Submission
 from ....teams.access import organizer_view
-from ....teams.models import Team
 from ....teams.policy import Viewer
 from .common import actor, back
 from .teams import late_members
@@ -38,13 +37,13 @@ def dashboard(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     challenge = viewer.challenge
     setups = phase_setups(challenge)
     entries = Submission.objects.filter(phase__in=[setup.phase for setup in setups])
-    trials = entries.filter(team__in=challenge.teams.filter(kind=Team.Kind.TRIAL))
+    trials = entries.filter(team__in=challenge.teams.trials())
     counts: dict[int, Counter[str]] = defaultdict(Counter)
     # Subtracting the few trials lets the index alone count the many entries.
     for sign, some in ((1, entries), (-1, trials)):
         for phase, state, count in some.order_by().values_list("phase", "state").annotate(count=Count("*")):
             counts[phase][state] += sign * count
-    teams = challenge.teams.filter(kind=Team.Kind.COMPETITOR).order_by()
+    teams = challenge.teams.competitors().order_by()
     boards = overviews([setup.phase for setup in setups])
     lanes = [lane_health(lane) for lane in lanes_in_use()]
     datasets = challenge.datasets.select_related("file")

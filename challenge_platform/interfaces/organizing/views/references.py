@@ -17,7 +17,6 @@ from ....plumbing.core.views import paginate, reporting
 from ....plumbing.uploads.services import finished_file
 from ....references import arranging, services
 from ....references.models import Arrangement
-from ....submissions.models import Submission
 from ....teams.access import organizer_view
 from ....teams.policy import Viewer
 from ..forms import ReleaseForm
@@ -101,7 +100,7 @@ def _answer(viewer: Viewer, phase: Phase, arrangement: Arrangement, form: Arrang
 def _rescoring_progress(setup: PhaseSetup) -> dict[str, int] | None:
     if setup.latest is None or setup.latest.state != Reference.State.RESCORING:
         return None
-    scored = setup.phase.submissions.filter(state=Submission.State.SCORED).count()
+    scored = setup.phase.submissions.scored().count()
     left = services.not_yet_rescored(setup.latest).count()
     return {"done": scored - left, "of": scored}
 
