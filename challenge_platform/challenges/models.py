@@ -1,5 +1,6 @@
 import secrets
 from functools import cached_property
+from typing import Self
 
 from django.db import models
 from django.db.models import F, Q
@@ -30,6 +31,13 @@ def _slug(help: str = "", unique: bool = False) -> "models.SlugField[str, str]":
 
 
 class Challenge(models.Model):
+    """One competition: its pages, terms, data, teams and awards, and its tasks with their phases.
+
+    It begins as a draft that only its organizers see. Once it is public, teams apply, download and submit.
+    It has no state of its own beyond that: each phase runs by its dates and ends with a publication, and from
+    `public_data_at` on, anyone can download all data, references included.
+    """
+
     title = _title()
     summary = setting(
         models.TextField(blank=True, max_length=1000),
@@ -175,7 +183,12 @@ class Task(models.Model):
 
 
 class Phase(models.Model):
-    """With its defaults a phase is blind and takes one submission."""
+    """One round of a task, such as validation or test, with its own reference, limits and leaderboard.
+
+    It takes entries between its dates, once a reference is in force. After a team's first entry, a change of
+    its rules needs a public reason. An organizer then freezes its leaderboard and an admin publishes that,
+    which ends the phase. With its defaults it is blind and takes one entry from each team.
+    """
 
     class Audience(models.TextChoices):
         ORGANIZERS = "organizers", "Organizers only (blind)"
@@ -343,8 +356,25 @@ class Phase(models.Model):
         return self.challenge.awards.all() if self in self.task.award_phases() else Award.objects.none()
 
 
+class ReferenceQuerySet(models.QuerySet["Reference"]):
+    def on_the_way(self) -> Self:
+        return self.filter(state__in=Reference.ON_THE_WAY)
+
+    def checked(self) -> Self:
+        """Those that an evaluator has described, and that were not refused afterwards."""
+        return self.filter(described__isnull=False).exclude(state=Reference.State.REFUSED)
+
+    def of_challenge(self, challenge: Challenge | int) -> Self:
+        return self.filter(phase__task__challenge=challenge)
+
+
 class Reference(models.Model):
-    """One version of a phase's truth. `Phase.reference` is the one whose results count."""
+    """One version of a phase's truth, with its scoring options. The app `references` runs its life.
+
+    A worker checks the upload, and stores what the evaluator says of it in `described`. Every scored entry is
+    then scored again against it. Only after that is it accepted: it becomes `Phase.reference`, and the one
+    before is replaced. If the check fails or an entry does not fit, it is refused and nothing else changes.
+    """
 
     class State(models.TextChoices):
         CHECKING = "checking"
@@ -353,6 +383,8 @@ class Reference(models.Model):
         RESCORING = "rescoring"
         ACCEPTED = "accepted"
         REPLACED = "replaced"
+
+    ON_THE_WAY = (State.CHECKING, State.RESCORING)
 
     phase = models.ForeignKey(Phase, models.CASCADE, related_name="references")
     file = models.ForeignKey(StoredFile, models.PROTECT, related_name="+")
@@ -366,6 +398,8 @@ class Reference(models.Model):
     )
     example = models.ForeignKey(StoredFile, models.PROTECT, null=True, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
+
+    objects = ReferenceQuerySet.as_manager()
 
     @cached_property
     def description(self) -> Description:

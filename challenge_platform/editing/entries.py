@@ -12,7 +12,6 @@ from evaluation.report.spreadsheet import csv_bytes
 
 from ..challenges.models import Challenge, Phase
 from ..submissions.models import METHOD_FIELDS, Result, Submission
-from ..teams.models import Team
 from .bundles.exporting import copy_into
 
 Rows = Iterator[list[object]]
@@ -20,7 +19,7 @@ Rows = Iterator[list[object]]
 
 def _entries(challenge: Challenge, phase: Phase | None) -> QuerySet[Submission]:
     entries = Submission.objects.filter(phase__in=[phase] if phase else challenge.phases())
-    return entries.exclude(confirmed_at=None).exclude(team__kind=Team.Kind.TRIAL)
+    return entries.confirmed().without_trials()
 
 
 def entries_size(challenge: Challenge, phase: Phase | None) -> int:
@@ -33,7 +32,7 @@ def _time(instant: datetime | None) -> str:
 
 
 def _teams(challenge: Challenge) -> Rows:
-    teams = list(challenge.teams.exclude(kind=Team.Kind.TRIAL))
+    teams = list(challenge.teams.without_trials())
     # Each team answered the questions as they were when it applied.
     questions = list(dict.fromkeys(question for team in teams for question, _ in team.answers))
     fields = ["kind", "state", "commercial_interest", "decision_reason", "disqualified_for"]
@@ -54,7 +53,7 @@ def _members(challenge: Challenge) -> Rows:
 def _submissions(archive: zipfile.ZipFile, entries: QuerySet[Submission]) -> Rows:
     """Copies each entry's files into the archive as it comes to its row."""
     results = Result.objects.filter(
-        submission__in=entries.filter(state=Submission.State.SCORED),
+        submission__in=entries.scored(),
         reference=F("submission__phase__reference"),
     )
     scores = {

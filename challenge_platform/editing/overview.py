@@ -6,7 +6,6 @@ from django.db.models import QuerySet
 from django.urls import reverse
 
 from ..challenges.models import Challenge, Phase, Reference
-from ..references.services import ON_THE_WAY
 
 
 @dataclass
@@ -24,7 +23,7 @@ class PhaseSetup:
 
     @property
     def is_working(self) -> bool:
-        return self.latest is not None and self.latest.state in ON_THE_WAY
+        return self.latest is not None and self.latest.state in Reference.ON_THE_WAY
 
 
 def references_in_force(challenge: Challenge) -> QuerySet[Reference]:

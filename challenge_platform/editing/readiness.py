@@ -82,7 +82,7 @@ class _Survey:
         in_force = references_in_force(challenge)
         self.in_force = {reference.phase_id: reference for reference in in_force.select_related("file")}
         self.datasets = list(challenge.datasets.select_related("file"))
-        unsearched = unsearched_references().filter(phase__task__challenge=challenge)
+        unsearched = unsearched_references().of_challenge(challenge)
         self.unsearched = set(unsearched.values_list("pk", flat=True))
 
     def url(self, route: str, *args: object) -> str:

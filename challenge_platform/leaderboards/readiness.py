@@ -13,7 +13,6 @@ from evaluation.ranking import wording
 from ..challenges.models import Phase
 from ..plumbing.core.windows import in_utc
 from ..references.scoring import is_being_scored_anew
-from ..references.services import ON_THE_WAY
 from ..submissions.arrivals import EARLIEST_FIRST
 from ..submissions.models import Submission, SubmissionQuerySet
 from .models import Freeze, LiveRanking
@@ -105,7 +104,7 @@ class Readiness:
         unscored, teams = _teams_of(self.unscored)
         if unscored:
             waits.append(f"{_count(unscored)} of {teams} {pluralize(unscored, 'is,are')} not yet scored.")
-        if self.phase.references.filter(state__in=ON_THE_WAY).exists():
+        if self.phase.references.on_the_way().exists():
             waits.append("The entries are being scored again, against a new reference.")
         if is_being_scored_anew(self.phase):
             waits.append("Earlier entries are being scored again, by a new version of the evaluator.")

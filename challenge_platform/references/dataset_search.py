@@ -35,8 +35,8 @@ def search_again(challenge: Challenge) -> None:
 
 def _secret_references(challenge_id: int) -> QuerySet[Reference]:
     """Also those that were replaced, as a correction leaves most of the truth as it was."""
-    unpublished = Reference.objects.filter(phase__task__challenge=challenge_id, phase__published_at=None)
-    checked = unpublished.filter(described__isnull=False).exclude(state=Reference.State.REFUSED)
+    unpublished = Reference.objects.of_challenge(challenge_id).filter(phase__published_at=None)
+    checked = unpublished.checked()
     return checked | unpublished.filter(state=Reference.State.CHECKING)
 
 
@@ -66,7 +66,7 @@ def take_step(job: Job) -> None:
         return
     keys = _truth_keys(dataset.challenge_id)
     if keys is None:  # the end of each reference's search asks for this job again
-        waiting = unsearched_references().filter(phase__task__challenge=dataset.challenge_id, search=None)
+        waiting = unsearched_references().of_challenge(dataset.challenge_id).filter(search=None)
         with finishing(job):
             for pk in waiting.values_list("pk", flat=True):
                 enqueue(SEARCH_REFERENCE, pk)

@@ -1,7 +1,5 @@
 """A reference's search: its truth is fingerprinted, and its files searched for identifying headers."""
 
-from django.db.models import QuerySet
-
 import evaluation
 from evaluation.formats.files import File
 from evaluation.problems import BrokenReference, Problem, Refused
@@ -10,7 +8,7 @@ from evaluation.search.records import Finding, Fingerprints, Progress
 
 from ..accounts.mail import notify
 from ..challenges import boards
-from ..challenges.models import Reference
+from ..challenges.models import Reference, ReferenceQuerySet
 from ..datasets.services import SCAN_DATASET
 from ..plumbing.files.seeking import opener
 from ..plumbing.files.services import local_path
@@ -25,8 +23,8 @@ STEP_SECONDS = 10.0
 NOT_SEARCHED = "The server failed while searching it, so check it yourself."
 
 
-def unsearched_references() -> QuerySet[Reference]:
-    checked = Reference.objects.filter(described__isnull=False).exclude(state=Reference.State.REFUSED)
+def unsearched_references() -> ReferenceQuerySet:
+    checked = Reference.objects.checked()
     return checked.exclude(search__is_done=True)
 
 

@@ -28,7 +28,6 @@ from .jobs import CHECK_REFERENCE, RESCORE, SEARCH_REFERENCE
 from .scoring import as_json, score_file
 
 State = Reference.State
-ON_THE_WAY = (State.CHECKING, State.RESCORING)
 
 
 @transaction.atomic
@@ -42,7 +41,7 @@ def add_reference(
     require_organizer(actor, phase.challenge)
     if boards.lock(phase).first_submitted_at:
         reason = require_reason(reason)
-    phase.references.filter(state__in=ON_THE_WAY).update(state=State.REPLACED)
+    phase.references.on_the_way().update(state=State.REPLACED)
     if not carried_over:
         phase.references.filter(state=State.WAITING).update(state=State.REPLACED)
     reference = phase.references.create(file=file, reason=reason, carried_over=carried_over)
@@ -57,7 +56,7 @@ def rescore(actor: User, phase: Phase, reason: str) -> Reference:
     """Score every entry again with the same reference, as after an evaluator was upgraded."""
     require_organizer(actor, phase.challenge)
     file = reference_of(boards.lock(phase)).file
-    if phase.references.filter(state__in=ON_THE_WAY).exclude(file=file).exists():
+    if phase.references.on_the_way().exclude(file=file).exists():
         raise Conflict("A corrected reference is on its way, and every entry is scored again against that.")
     return add_reference(actor, phase, file, reason, carried_over=True)
 
@@ -68,7 +67,7 @@ def not_yet_rescored(reference: Reference) -> QuerySet[Submission]:
 
 
 def _refuse(reference_id: object, problems: list[Problem]) -> None:
-    on_the_way = Reference.objects.filter(pk=str(reference_id), state__in=ON_THE_WAY)
+    on_the_way = Reference.objects.on_the_way().filter(pk=str(reference_id))
     reference = on_the_way.first()
     if reference and on_the_way.update(state=State.REFUSED, problems=as_json(problems)):
         phase = reference.phase

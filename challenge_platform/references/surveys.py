@@ -54,7 +54,7 @@ def as_its_owner_knows_it(reference: Reference, problems: list[Problem]) -> list
 
 def give_up(job: Job) -> None:
     problem = Problem(message="The server could not look at it again. Upload it once more.")
-    waiting = Reference.objects.filter(arrangement=job.target, state=Reference.State.WAITING)
+    waiting = Reference.objects.filter(arrangement=int(job.target), state=Reference.State.WAITING)
     waiting.update(state=Reference.State.REFUSED, problems=[problem.model_dump()])
     Arrangement.objects.filter(pk=job.target, survey__isnull=True).delete()
 

@@ -79,7 +79,7 @@ def _published_entries(content_hash: str) -> list[str]:
 def viewable_entries(viewer: Viewer, phase: Phase) -> QuerySet[Submission]:
     """For the case viewer: those whose scores this person may know, their own and those published."""
     require(why_not_see_truth(viewer, phase.reference_id))
-    scored = phase.submissions.filter(state=Submission.State.SCORED)
+    scored = phase.submissions.scored()
     if viewer.is_organizer:
         return scored
     latest = phase.publications.values_list("content_hash", flat=True).first()

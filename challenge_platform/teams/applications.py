@@ -89,7 +89,7 @@ def readmit_team(actor: User, team: Team, as_seen_at: datetime | None = None) ->
 
 def _admit(actor: User | None, team: Team, as_seen_at: datetime | None) -> None:
     """The team with its members, but nobody who joined after the organizer looked."""
-    team.memberships.filter(left_at=None, joined_at__lte=as_seen_at or timezone.now()).update(approved=True)
+    team.memberships.present().filter(joined_at__lte=as_seen_at or timezone.now()).update(approved=True)
     _decide(actor, team, "approve", Team.State.APPROVED)
     team.challenge.turned_away.filter(user__in=team.approved_people()).delete()
 
@@ -113,7 +113,7 @@ def revoke_team(actor: User, team: Team, reason: str) -> None:
 def approve_member(actor: User, member: Membership) -> None:
     """Approve someone who joined after the team was approved."""
     team = _lock_to_decide(actor, member.team, "approve a member of", Team.State.APPROVED)
-    if not team.memberships.filter(pk=member.pk, left_at=None, approved=False).update(approved=True):
+    if not team.memberships.present().filter(pk=member.pk, approved=False).update(approved=True):
         raise Conflict("That person is not waiting for approval.")
     team.challenge.turned_away.filter(user=member.user).delete()
     record(actor, team.challenge, "member.approve", f"Approved person {member.user_id} in “{team}”")

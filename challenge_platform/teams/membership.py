@@ -77,7 +77,7 @@ def found_team(user: User, challenge: Challenge, name: str) -> Team:
 
 
 def inviting_team(challenge: Challenge, invitation_code: str) -> Team:
-    team = challenge.teams.filter(kind=Team.Kind.COMPETITOR, invitation_code=invitation_code).first()
+    team = challenge.teams.competitors().filter(invitation_code=invitation_code).first()
     if team is None:
         raise Invalid("This invitation is not valid any more. Ask the team's captain for a new one.")
     return team
@@ -128,7 +128,7 @@ def hand_over(captain: User, member: Membership) -> None:
     team = lock(member.team)
     require_captain(captain, team)
     team.memberships.update(is_captain=False)
-    if not team.memberships.filter(pk=member.pk, left_at=None).update(is_captain=True):
+    if not team.memberships.present().filter(pk=member.pk).update(is_captain=True):
         raise Conflict("That person has left the team.")
 
 
@@ -151,7 +151,7 @@ def remove_member(actor: User, member: Membership) -> None:
     else:
         leaving.delete()
 
-    heir = team.memberships.filter(left_at=None).order_by("-is_captain", "-approved", "pk").first()
+    heir = team.memberships.present().order_by("-is_captain", "-approved", "pk").first()
     if heir:
         team.memberships.filter(pk=heir.pk).update(is_captain=True)
     elif not team.binds_members:

@@ -34,10 +34,9 @@ CASES_ON_A_PAGE = 25
 
 def _history(submission: Submission) -> list[int]:
     """The results of the team's latest entries in this phase."""
-    results = Result.objects.filter(
+    results = Result.objects.of_scored_entries().filter(
         reference=submission.phase.reference_id,
         submission__team=submission.team_id,
-        submission__state=Submission.State.SCORED,
     )
     return list(results.order_by("-submission__sequence").values_list("pk", flat=True)[:LONGEST_HISTORY])
 

@@ -47,15 +47,15 @@ VIEWS = {
 
 def late_members(challenge: Challenge) -> QuerySet[Membership]:
     """Those who joined a team after it was approved, and wait for their own approval."""
-    return challenge.memberships.filter(approved=False, left_at=None, team__state=Team.State.APPROVED)
+    return challenge.memberships.present().filter(approved=False, team__state=Team.State.APPROVED)
 
 
 def _competitors(viewer: Viewer) -> QuerySet[Team]:
-    return viewer.challenge.teams.filter(kind=Team.Kind.COMPETITOR)
+    return viewer.challenge.teams.competitors()
 
 
 def _with_members(teams: QuerySet[Team]) -> QuerySet[Team]:
-    present = Membership.objects.filter(left_at=None).select_related("user")
+    present = Membership.objects.present().select_related("user")
     insider = Insider.objects.filter(challenge=OuterRef("challenge"), user=OuterRef("user"))
     turned_away = TurnedAway.objects.filter(challenge=OuterRef("challenge"), user=OuterRef("user"))
     present = present.annotate(is_insider=Exists(insider), was_turned_away=Exists(turned_away))
@@ -124,7 +124,7 @@ def decide(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 @require_POST
 @organizer_view
 def member(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
-    found = get_object_or_404(viewer.challenge.memberships, pk=pk, left_at=None)
+    found = get_object_or_404(viewer.challenge.memberships.present(), pk=pk)
     if request.POST.get("decision") == "remove":
         with reporting(request, f"Removed {found.user} from “{found.team}”."):
             membership.remove_member(actor(viewer), found)
