@@ -1,0 +1,187 @@
+"""Setting a landmarks task up from its owner's table."""
+
+import re
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+from ...formats.tables import LENGTH_UNITS
+from ...problems import printable, refusal
+from ...setup.questions import Answers, Fit, Question
+from ...setup.tables import Chosen, TableSetup, UploadedColumn
+from .options import LandmarksOptions
+from .reference import RATER_COLUMNS
+from .tables import AXES, coordinate_of
+
+LANDMARK = "landmark"
+RATER = "rater"
+_DISTANCE = re.compile(r"(.+?)\s*=\s*(.+?)\s+to\s+(.+)")
+_END = re.compile(r"(.+?)[ _.-]?([12])")
+
+
+class LandmarksSetup(TableSetup):
+    title = "Landmarks"
+    summary = "Teams place named points in each image or volume, such as the ends of a caliper."
+    roles = {
+        LANDMARK: "The landmark's name",
+        "x": "x: across the columns",
+        "y": "y: down the rows",
+        "z": "z: through the slices",
+        RATER: "The rater",
+    }
+    case_roles = {
+        "pixel_mm": "The size of a square pixel, in mm",
+        "column_mm": "The width of a pixel, in mm",
+        "row_mm": "The height of a pixel, in mm",
+        "slice_mm": "The distance between slices, in mm",
+    }
+    has_row_per_case = False
+    takes_images = True
+    decided_options = ("landmarks", "distances", "unordered")
+
+    def guess(self, columns: list[UploadedColumn]) -> dict[UploadedColumn, str]:
+        roles = {column: _likely_role(column) for column in columns}
+        has_bare_axis = any(coordinate_of(column.title) == ("", "x") for column in columns)
+        if has_bare_axis and LANDMARK not in roles.values():
+            for column in columns:
+                if column.is_called("name", "label"):
+                    roles[column] = LANDMARK
+                    break
+        return {column: role for column, role in roles.items() if role}
+
+    def fit(self) -> Fit:
+        return Fit.CERTAIN if {"x", "y"} <= set(self.guesses.values()) else Fit.POSSIBLE
+
+    def questions(self) -> list[Question]:
+        questions = super().questions()
+        return questions if questions and sum(column.is_numeric for column in self.columns) > 1 else []
+
+    def more_questions(self) -> list[Question]:
+        return [
+            Question(
+                key="unit",
+                label="The coordinates are in",
+                choices=[("", "Choose"), ("mm", "Millimeters"), ("px", "Pixels, counted from 0")],
+                default=self._likely_unit(),
+                help="Pixels need a column with each case's spacing.",
+                required=True,
+            ),
+            Question(
+                key="sdr_mm",
+                label="A landmark counts as found within (mm)",
+                type="number",
+                default=LandmarksOptions().sdr_mm,
+                is_option=True,
+            ),
+            Question(
+                key="distances",
+                label="Lengths to measure",
+                type="names",
+                default=self._likely_distances(),
+                help="Each between two landmarks, as in: BPD = bpd_1 to bpd_2, OFD = ofd_1 to ofd_2",
+            ),
+            Question(
+                key="either_order",
+                label="The two ends of a length may come in either order",
+                type="flag",
+                default=bool(self._likely_distances()),
+                help="As with calipers, whose ends have no names of their own.",
+            ),
+        ]
+
+    def truth(self, chosen: Chosen, answers: Answers) -> Mapping[str, UploadedColumn | list[str]]:
+        columns: dict[str, UploadedColumn | list[str]] = {}
+        rater = chosen.at_most_one(RATER)
+        if rater:
+            columns[RATER] = rater
+        landmark = chosen.at_most_one(LANDMARK)
+        if landmark:
+            columns[LANDMARK] = landmark
+        for axis in AXES if chosen.all("z") else "xy":
+            for column in [chosen.one(axis)] if landmark else chosen.some(axis):
+                title = axis if landmark else f"{_landmark_of(column, chosen.all(axis))}_{axis}"
+                title += f" ({_unit_of(column, answers)})"
+                if title in columns:
+                    raise refusal(f"Two columns give {title}. Leave one of them out.")
+                columns[title] = column
+        return columns
+
+    def options(self, chosen: Chosen, answers: Answers) -> dict[str, Any]:
+        distances = {}
+        for text in answers.get("distances", []):
+            parts = _DISTANCE.fullmatch(text)
+            if not parts:
+                raise refusal(
+                    "A length needs a name and two ends.", "", "BPD = bpd_1 to bpd_2", printable(text)
+                )
+            if parts[1] in distances:
+                raise refusal(f"Two lengths are called {printable(parts[1])}.")
+            distances[parts[1]] = [parts[2], parts[3]]
+        return {"distances": distances, "unordered": list(distances) if answers.get("either_order") else []}
+
+    @cached_property
+    def _coordinates(self) -> list[UploadedColumn]:
+        return [column for column, role in self.guesses.items() if role in ("x", "y", "z")]
+
+    def _likely_unit(self) -> str:
+        """Left open where the table gives no sign: a wrong one would scale every error."""
+        units = [column.unit for column in self._coordinates if column.unit]
+        if units:
+            return "mm" if units[0] in LENGTH_UNITS else "px"
+        return "px" if set(self.guesses.values()) & set(self.case_roles) else ""
+
+    def _likely_distances(self) -> list[str]:
+        """Between landmarks such as bpd_1 and bpd_2, unless there is a bpd_3."""
+        names = [_landmark_in_title(column) for column in self._coordinates]
+        for column, role in self.guesses.items():
+            if role == LANDMARK:
+                names = column.values
+        distances = []
+        for name in dict.fromkeys(names[:1000]):
+            end = _END.fullmatch(name[:80])
+            start = name[:-1]
+            if end and end[2] == "1" and f"{start}2" in names and f"{start}3" not in names:
+                distances.append(f"{end[1].upper()} = {name} to {start}2")
+        return distances
+
+
+def _likely_role(column: UploadedColumn) -> str:
+    coordinate = coordinate_of(column.title)
+    is_spacing = column.is_called("spacing", "pixel", "px", "resolution") and not coordinate
+    if column.is_called("spacing") and coordinate:
+        return {"x": "column_mm", "y": "row_mm", "z": "slice_mm"}[coordinate[1]]
+    if coordinate and column.is_numeric:
+        return coordinate[1]
+    for axis in ("row", "column", "slice"):
+        if column.is_called(f"{axis}mm", f"{axis}spacing"):
+            return f"{axis}_mm"
+    if is_spacing and column.is_numeric:
+        return "pixel_mm"
+    if column.is_called(*RATER_COLUMNS):
+        return RATER
+    return LANDMARK if column.is_called("landmark", "point", "keypoint") else ""
+
+
+def _landmark_in_title(column: UploadedColumn) -> str:
+    name, _ = coordinate_of(column.title) or ("", "")
+    return name
+
+
+def _landmark_of(column: UploadedColumn, same_axis: list[UploadedColumn]) -> str:
+    """In a table with a row for each case."""
+    name = _landmark_in_title(column)
+    if not name and len(same_axis) > 1:
+        raise refusal(
+            f"The title {column.title} does not tell its landmark.",
+            expected="titles such as apex_x and apex_y, or a column with the landmark's name",
+        )
+    return name or "point"
+
+
+def _unit_of(column: UploadedColumn, answers: Answers) -> str:
+    unit = answers.get("unit")
+    if not unit:
+        raise refusal("Say whether the coordinates are in millimeters or in pixels.")
+    if column.unit and (column.unit in LENGTH_UNITS) != (unit == "mm"):
+        raise refusal(f"The column {column.title} names another unit than the one that is chosen.")
+    return column.unit or unit

@@ -1,0 +1,70 @@
+"""What pages and the report say of a regression task."""
+
+from collections.abc import Iterator
+
+from ...presentation import Plot, Presentation
+from ...ranking.wording import listing
+from ...report.names import count
+from ...results import Description
+from .options import RegressionOptions
+
+DEFINITIONS = {
+    "mae": "the mean absolute difference between prediction and reference",
+    "rmse": "the root of the mean squared difference between prediction and reference",
+    "pearson": "the linear correlation of predictions and reference",
+    "spearman": "the linear correlation of their ranks, where equal values share the mean of their ranks",
+}
+SCATTER = "scatter"
+BLAND_ALTMAN = "bland-altman"
+PANELS = 9
+
+
+def present(description: Description) -> Presentation:
+    options = RegressionOptions(**description.format.options)
+    cases = count(len(description.format.cases), "case")
+    columns = [_with_unit(f"`{name}`", options.unit_of(name)) for name in options.quantities]
+    return Presentation(
+        instructions=(
+            f"Send one table, as CSV or xlsx, with a row for each of the {cases}. "
+            f"Its columns are {listing(['`case`', *columns])}. No cell may be empty."
+        ),
+        definitions=DEFINITIONS,
+        methods=[" ".join(_methods(options))],
+        part="quantity",
+        plots=list(_plots(options)),
+    )
+
+
+def _with_unit(name: str, unit: str) -> str:
+    return f"{name} ({unit})" if unit else name
+
+
+def _methods(options: RegressionOptions) -> Iterator[str]:
+    quantities = [_with_unit(name, options.unit_of(name)) for name in options.quantities]
+    yield f"Each entry predicts {listing(quantities)} for every case."
+    yield "A value that the reference lacks is left out for all entries alike."
+    if len(quantities) > 1:
+        yield "A metric that names no quantity is the mean over the quantities."
+    if options.has_correlations:
+        yield "Predictions that are all equal have a correlation of 0."
+    yield (
+        "Agreement follows Bland and Altman: the bias and standard deviation (SD) of reference minus "
+        "prediction, with limits of agreement at 1.96 SD."
+    )
+
+
+def _plots(options: RegressionOptions) -> Iterator[Plot]:
+    """Each one's name ends in its quantity's number."""
+    for number, quantity in enumerate(options.quantities, 1):
+        yield Plot(
+            name=f"{SCATTER}-{number}",
+            title=f"Predicted against true {quantity}",
+            caption="Each dot is a case. Perfect predictions lie on the line.",
+            most_entries=PANELS,
+        )
+        yield Plot(
+            name=f"{BLAND_ALTMAN}-{number}",
+            title=f"Bland-Altman plot of {quantity}",
+            caption="The solid line is the bias, and the dashed lines are the limits of agreement.",
+            most_entries=PANELS,
+        )
