@@ -72,8 +72,10 @@ def _large_groups(groups: Groups, totals: Mapping[str, int] | None = None) -> di
         large = [name for name in sorted(sizes, key=sizes.__getitem__) if sizes[name] >= SMALLEST_SUBGROUP]
         if totals is not None:
             # What is left out must be no small group either: its score follows from the others and the whole.
-            rest = totals[key] - sum(sizes[name] for name in large)
-            if 0 < rest < SMALLEST_SUBGROUP:
+            # The groups' own sizes count too, as `totals` can include cases that have no truth.
+            told = sum(sizes[name] for name in large)
+            rests = (totals[key] - told, sum(sizes.values()) - told)
+            if any(0 < rest < SMALLEST_SUBGROUP for rest in rests):
                 large = large[1:]
         for name in large:
             summary = groups[name][key]
