@@ -19,6 +19,7 @@ def present(description: Description) -> Presentation:
     options = LandmarksOptions(**description.format.options)
     return Presentation(
         instructions=" ".join(_instructions(description.format, options)),
+        facts=_facts(description.format, options),
         definitions={
             "mre": "the mean radial error: the Euclidean distance of a predicted landmark from the reference",
             "sdr": f"the success detection rate: the share of landmarks within {options.sdr_mm:g} mm of it",
@@ -45,6 +46,20 @@ def _instructions(format: Format, options: LandmarksOptions) -> Iterator[str]:
         yield f"x counts columns and y rows{depth}, from 0."
 
 
+def _facts(format: Format, options: LandmarksOptions) -> list[tuple[str, str]]:
+    unit = "pixels" if format.details["unit"] == "px" else "millimeters"
+    return [
+        ("Landmarks", ", ".join(options.landmarks)),
+        ("Coordinates", f"{format.details['axes']}-D, in {unit}"),
+        ("Lengths", ", ".join(_spans(options))),
+        ("Ends in either order", ", ".join(options.unordered)),
+    ]
+
+
+def _spans(options: LandmarksOptions) -> list[str]:
+    return [f"{name} from {first} to {second}" for name, (first, second) in options.distances.items()]
+
+
 def _landmarks(description: Description, options: LandmarksOptions) -> Iterator[str]:
     details = description.format.details
     landmarks = count(len(options.landmarks), "landmark")
@@ -62,8 +77,7 @@ def _landmarks(description: Description, options: LandmarksOptions) -> Iterator[
 def _distances(options: LandmarksOptions) -> Iterator[str]:
     if not options.distances:
         return
-    spans = [f"{name} from {first} to {second}" for name, (first, second) in options.distances.items()]
-    yield f"Lengths are measured between landmarks: {listing(spans)}."
+    yield f"Lengths are measured between landmarks: {listing(_spans(options))}."
     if options.unordered:
         yield f"The ends of {listing(options.unordered)} are paired with the reference's in the closer order."
     yield (

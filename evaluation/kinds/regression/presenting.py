@@ -28,6 +28,7 @@ def present(description: Description) -> Presentation:
             f"Send one table, as CSV or xlsx, with a row for each of the {cases}. "
             f"Its columns are {listing(['`case`', *columns])}. No cell may be empty."
         ),
+        facts=[("Quantities", ", ".join(_quantities(options)))],
         definitions=DEFINITIONS,
         methods=[" ".join(_methods(options))],
         part="quantity",
@@ -39,9 +40,12 @@ def _with_unit(name: str, unit: str) -> str:
     return f"{name} ({unit})" if unit else name
 
 
+def _quantities(options: RegressionOptions) -> list[str]:
+    return [_with_unit(name, options.unit_of(name)) for name in options.quantities]
+
+
 def _methods(options: RegressionOptions) -> Iterator[str]:
-    quantities = [_with_unit(name, options.unit_of(name)) for name in options.quantities]
-    yield f"Each entry predicts {listing(quantities)} for every case."
+    yield f"Each entry predicts {listing(_quantities(options))} for every case."
     yield "A value that the reference lacks is left out for all entries alike."
     if len(quantities) > 1:
         yield "A metric that names no quantity is the mean over the quantities."
