@@ -47,7 +47,7 @@ def _quantities(options: RegressionOptions) -> list[str]:
 def _methods(options: RegressionOptions) -> Iterator[str]:
     yield f"Each entry predicts {listing(_quantities(options))} for every case."
     yield "A value that the reference lacks is left out for all entries alike."
-    if len(quantities) > 1:
+    if len(options.quantities) > 1:
         yield "A metric that names no quantity is the mean over the quantities."
     if options.has_correlations:
         yield "Predictions that are all equal have a correlation of 0."
