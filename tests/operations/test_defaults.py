@@ -47,7 +47,7 @@ from challenge_platform.plumbing.jobs.broker import app
 assert not settings.DEBUG and settings.SECRET_KEY == os.environ["SECRET_KEY"]
 broker = app.connection_for_write()
 assert (broker.virtual_host, broker.ssl) == ("0", {"ssl_cert_reqs": ssl.CERT_REQUIRED})
-assert "Security-Token" not in default_storage.signed_link("key", {}, 60)
+assert "Security-Token" not in default_storage.url("key")
 page = Client().get("/static/core/site.css", secure=True, headers={"Host": "localhost"})
 assert page["Strict-Transport-Security"] == "max-age=31536000"
 """

@@ -1,7 +1,6 @@
 """Sending a stored file. DOWNLOADS says who does it: the web server, the proxy or the store."""
 
 import re
-from collections.abc import Mapping
 from typing import IO
 from urllib.parse import SplitResult, parse_qsl, urlsplit
 
@@ -20,7 +19,8 @@ BYTES = "application/octet-stream"
 
 def download(request: HttpRequest, file: StoredFile, name: str = "") -> HttpResponseBase:
     """Send a file to someone whom the caller has authorized. Honours Range."""
-    disposition, etag = content_disposition_header(True, name or file.name), f'"{file.sha256}"'
+    disposition = content_disposition_header(True, name or file.name)
+    etag = f'"{file.sha256}"'
     if request.headers.get("If-Range", etag) != etag:  # the client has the start of some other file
         response = _from_here(request, file, None)
     elif request.method != "GET" or settings.DOWNLOADS == "web":
@@ -36,8 +36,8 @@ def download(request: HttpRequest, file: StoredFile, name: str = "") -> HttpResp
     return response
 
 
-def _signed_link(file: StoredFile, parameters: Mapping[str, str | None]) -> str:
-    return default_storage.signed_link(file.key, parameters, LINK_SECONDS)  # type: ignore[attr-defined]
+def _signed_link(file: StoredFile, parameters: dict[str, str | None]) -> str:
+    return default_storage.url(file.key, parameters, LINK_SECONDS)  # type: ignore[call-arg]
 
 
 def _through_proxy(file: StoredFile) -> HttpResponse:
@@ -71,8 +71,10 @@ class _Slice:
     """The next `length` bytes. Given `fileno`, gunicorn has the kernel send them."""
 
     def __init__(self, content: IO[bytes], length: int) -> None:
-        self.content, self.left = content, length
-        self.fileno, self.close = content.fileno, content.close
+        self.content = content
+        self.left = length
+        self.fileno = content.fileno
+        self.close = content.close
 
     def read(self, size: int) -> bytes:
         block = self.content.read(min(size, self.left)) if self.left else b""

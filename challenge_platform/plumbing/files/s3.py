@@ -2,23 +2,22 @@
 
 import errno
 import io
-import shutil
 import tempfile
 import threading
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from datetime import datetime
+from functools import cached_property
 from typing import Any
 
-import boto3
-from boto3.exceptions import Boto3Error, S3UploadFailedError
+from boto3.exceptions import Boto3Error
 from boto3.s3.transfer import TransferConfig
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 from django.conf import settings
 from django.core.files import File
-from django.core.files.storage import Storage
 from s3transfer.exceptions import RetriesExceededError
+from storages.backends.s3 import S3Storage
 from urllib3.exceptions import HTTPError
 
 from ..jobs.outages import StoreDown
@@ -34,7 +33,8 @@ CLIENT = Config(
     request_checksum_calculation="when_required",
     response_checksum_validation="when_required",
 )
-TRANSFER = TransferConfig(multipart_threshold=32 * 2**20, multipart_chunksize=32 * 2**20, use_threads=False)
+# A file below the threshold is streamed. Of a larger one, boto3 holds a part of 8 MB in memory.
+TRANSFER = TransferConfig(multipart_threshold=32 * 2**20, num_download_attempts=1, use_threads=False)
 FULL = ("QuotaExceeded", "InsufficientStorage", "XMinioStorageFull")
 MISSING = ("NoSuchKey", "NoSuchUpload", "404")  # the answer to HEAD has only its status
 IN_MEMORY = 2**20  # larger temporary files go to disk
@@ -47,8 +47,7 @@ def _plain_errors() -> Iterator[None]:
     try:
         yield
     except (BotoCoreError, ClientError, Boto3Error, RetriesExceededError, HTTPError) as error:
-        answer = error.__context__ if isinstance(error, S3UploadFailedError) else error
-        code = answer.response["Error"].get("Code") if isinstance(answer, ClientError) else None
+        code = error.response["Error"].get("Code") if isinstance(error, ClientError) else None
         if code in MISSING:
             raise FileNotFoundError(errno.ENOENT, "The store does not have this file") from error
         if code in FULL:
@@ -72,83 +71,58 @@ class _Download(io.RawIOBase):
         super().close()
 
 
-class _KeptOpen(File):
-    """boto3 closes the file that it has sent, but that file is the caller's."""
+class BucketStorage(S3Storage):
+    """django-storages keeps the files. Added here: plain errors, streams, and joining inside the store."""
 
-    def close(self) -> None:
-        pass
+    client_config = CLIENT
+    transfer_config = TRANSFER
+    max_memory_size = IN_MEMORY
+    file_overwrite = True  # keys are random, so there is no need to ask the store for a free one
+    security_token = None  # these two would come from another program's AWS_ variables
+    session_profile = None
 
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self.client = self.connection.meta.client
 
-def _spool() -> Any:
-    return tempfile.SpooledTemporaryFile(IN_MEMORY, dir=str(settings.FILE_UPLOAD_TEMP_DIR))
+    @cached_property
+    def connection(self) -> Any:
+        """One client for all threads, which boto3 allows. One for each would cost 10 MB a thread."""
+        return super().connection
 
+    def save(self, name: str | None, content: Any, max_length: int | None = None) -> str:
+        is_large_upload = hasattr(content, "temporary_file_path")
+        with _few_uploads if is_large_upload else nullcontext(), _plain_errors():
+            return super().save(name, content, max_length)
 
-class BucketStorage(Storage):
-    def __init__(
-        self,
-        bucket_name: str,
-        endpoint_url: str,
-        access_key: str,
-        secret_key: str,
-        region_name: str,
-    ) -> None:
-        self.bucket_name = bucket_name
-        session = boto3.Session(access_key, secret_key, region_name=region_name)
-        # One client for all threads, which boto3 allows. One for each would cost 10 MB a thread.
-        self.client = session.client("s3", endpoint_url=endpoint_url, config=CLIENT)
+    def open(self, name: str, mode: str = "rb") -> "File[Any]":
+        try:
+            with _plain_errors():
+                return super().open(name, mode).open()  # fetches it now, while a failure is still told apart
+        except FileNotFoundError:
+            self.stream(name).close()  # unlike HEAD, GET says whether it is the whole bucket that is missing
+            raise
+
+    def size(self, name: str) -> int:
+        with _plain_errors():
+            return super().size(name)
+
+    def exists(self, name: str) -> bool:
+        with _plain_errors():
+            return super().exists(name)
+
+    def delete(self, name: str) -> None:
+        with _plain_errors():
+            super().delete(name)
 
     def _object(self, name: str) -> dict[str, str]:
         return {"Bucket": self.bucket_name, "Key": name}
-
-    def get_available_name(self, name: str, max_length: int | None = None) -> str:
-        return name  # keys are random, so there is no need to ask the store
-
-    # Django's manual has a storage class define `_save` and `_open`.
-    def _save(self, name: str, content: Any) -> str:
-        with _plain_errors():
-            if hasattr(content, "temporary_file_path"):
-                # From a path, boto3 streams each part. From an open file, it holds the part in memory.
-                content.flush()
-                path = content.temporary_file_path()
-                with _few_uploads:
-                    self.client.upload_file(path, self.bucket_name, name, Config=TRANSFER)
-            else:
-                content.seek(0)
-                file = _KeptOpen(content.file)
-                self.client.upload_fileobj(file, self.bucket_name, name, Config=TRANSFER)
-        return name
-
-    def _open(self, name: str, mode: str = "rb") -> "File[Any]":
-        """A copy, in which the reader can seek."""
-        with self.stream(name) as content:
-            copy = _spool()
-            shutil.copyfileobj(content, copy)
-        copy.seek(0)
-        return File(copy, name)
 
     def stream(self, name: str, start: int = 0) -> Any:
         """Reads on from `start`, without fetching anything ahead."""
         part = {"Range": f"bytes={start}-"} if start else {}
         with _plain_errors():
             return _Download(self.client.get_object(**self._object(name), **part)["Body"])
-
-    def size(self, name: str) -> int:
-        with _plain_errors():
-            return self.client.head_object(**self._object(name))["ContentLength"]
-
-    def exists(self, name: str) -> bool:
-        try:
-            self.size(name)
-        except FileNotFoundError:
-            return False
-        return True
-
-    def delete(self, name: str) -> None:
-        with suppress(FileNotFoundError), _plain_errors():
-            self.client.delete_object(**self._object(name))
-
-    def signed_link(self, name: str, parameters: Mapping[str, str | None], seconds: int) -> str:
-        return self.client.generate_presigned_url("get_object", {**self._object(name), **parameters}, seconds)
 
     def begin_join(self, name: str) -> str:
         with _plain_errors():
@@ -171,7 +145,7 @@ class BucketStorage(Storage):
         return {"CopySourceRange": f"bytes={wanted.start}-{wanted.stop - 1}"}
 
     def send_piece(self, name: str, token: str, number: int, blocks: Iterable[bytes]) -> None:
-        with _spool() as piece:
+        with tempfile.SpooledTemporaryFile(IN_MEMORY, dir=str(settings.FILE_UPLOAD_TEMP_DIR)) as piece:
             for block in blocks:
                 piece.write(block)
             piece.seek(0)
