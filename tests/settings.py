@@ -14,7 +14,9 @@ if os.environ.get("TEST_DATABASE") == "postgresql":
     os.environ["DATABASE_URL"] = "postgres://postgres@127.0.0.1/site"  # conftest.py adds the port
 
 from challenge_platform.settings import *  # noqa: E402, F403
-from challenge_platform.settings import DATABASES  # noqa: E402
+from challenge_platform.settings import DATABASES, INSTALLED_APPS  # noqa: E402
+
+INSTALLED_APPS = [*INSTALLED_APPS, "tests.support.flushing"]
 
 # The processes that tests start must not inherit any of this.
 del os.environ["DATA_DIR"]

@@ -4,8 +4,6 @@ They are set after every `migrate`, not in a migration, because SQLite drops a t
 a migration rebuilds it.
 """
 
-from typing import Any
-
 from django.apps import apps
 from django.db import connections
 
@@ -23,7 +21,8 @@ SQLITE = [
 ]
 
 
-def _run(using: str, **statements: list[str]) -> None:
+def run_on_guarded(using: str, statements: dict[str, list[str]]) -> None:
+    """Runs the statements for this kind of database, once for each append-only table and each verb."""
     connection = connections[using]
     guarded = {model._meta.db_table for model in apps.get_models() if issubclass(model, AppendOnly)}
     with connection.cursor() as cursor:
@@ -33,10 +32,5 @@ def _run(using: str, **statements: list[str]) -> None:
                     cursor.execute(statement.format(table=table, verb=verb))
 
 
-def install(using: str, **_: Any) -> None:
-    _run(using, postgresql=POSTGRESQL, sqlite=SQLITE)
-
-
-def remove(using: str) -> None:
-    drop = "DROP TRIGGER IF EXISTS {table}_{verb}"
-    _run(using, postgresql=[drop + " ON {table}"], sqlite=[drop])
+def install(using: str) -> None:
+    run_on_guarded(using, {"postgresql": POSTGRESQL, "sqlite": SQLITE})
