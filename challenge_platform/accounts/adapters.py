@@ -25,16 +25,6 @@ KNOWN_BROWSER = "known_browser"
 YEAR = 365 * 24 * 3600
 
 
-def _known_browser(request: HttpRequest, credentials: dict[str, Any]) -> str:
-    """Strangers share one allowance of wrong passwords; a browser that has signed in has its own.
-
-    Otherwise anyone could lock a rival out before a deadline by typing their address.
-    """
-    return (
-        request.get_signed_cookie(KNOWN_BROWSER, default="", salt=credentials.get("email", "").lower()) or ""
-    )
-
-
 class AccountAdapter(DefaultAccountAdapter):
     error_messages = DefaultAccountAdapter.error_messages | {
         "email_password_mismatch": "The address or the password is wrong.",
@@ -121,14 +111,20 @@ class AccountAdapter(DefaultAccountAdapter):
         return email
 
     def pre_authenticate(self, request: HttpRequest, **credentials: Any) -> None:
-        if not _known_browser(request, credentials):
+        """Strangers share one allowance of wrong passwords; a browser that has signed in has its own.
+
+        Otherwise anyone could lock a rival out before a deadline by typing their address.
+        """
+        email = credentials.get("email", "").lower()
+        browser = request.get_signed_cookie(KNOWN_BROWSER, default="", salt=email)
+        if browser:
+            # allauth counts by the address that it is given, and a reset clears only the strangers' count.
+            # With the password's salt and hash in its name, this browser's count starts again too.
+            password = User.objects.filter(email=email).values_list("password", flat=True).first()
+            credentials["email"] = f"{email} {browser} {password}"
+        else:
             floods.count_sign_in(request)
         super().pre_authenticate(request, **credentials)
-
-    def _get_login_attempts_cache_key(self, request: HttpRequest, **credentials: Any) -> str:
-        return super()._get_login_attempts_cache_key(request, **credentials) + _known_browser(
-            request, credentials
-        )
 
 
 class ProviderAdapter(DefaultSocialAccountAdapter):

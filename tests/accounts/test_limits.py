@@ -53,9 +53,15 @@ def test_a_browser_is_known_to_one_account_only(client):
     assert "Too many wrong tries" in sign_in(client, user.email).text
 
 
-def test_a_reset_ends_the_wait(client):
+@pytest.mark.parametrize("is_known", [False, True])
+def test_a_reset_ends_the_wait(client, is_known):
     user = make.user(password=PASSWORD)
-    guess(user.email, 10)
+    if is_known:
+        sign_in(client, user.email)
+        client.post("/accounts/logout/")
+    for _ in range(10):
+        sign_in(client, user.email, "wrong")
+    assert "Too many wrong tries" in sign_in(client, user.email).text
     client.post("/accounts/password/reset/", {"email": user.email})
     form = client.get(last_link(user.email)).url
     client.post(form, {"password1": "another pass phrase", "password2": "another pass phrase"})
@@ -72,6 +78,22 @@ def test_only_our_own_proxy_names_the_client(settings, monkeypatch, proxies, sta
     chains = ["192.0.2.1", "192.0.2.2", "192.0.2.3, 192.0.2.2"]
     answers = [sign_in(Client(), user.email, headers={"x-forwarded-for": chain}) for chain in chains]
     assert [answer.status_code for answer in answers] == statuses
+
+
+@time_machine.travel("2030-01-01 12:00Z")
+@pytest.mark.parametrize(
+    ("first", "second", "status"),
+    [
+        ("2001:db8:0:1::1", "2001:db8:0:1::2", 429),
+        ("2001:db8:0:1::1", "2001:db8:0:2::1", 302),
+        ("::ffff:192.0.2.1", "::ffff:192.0.2.2", 302),
+    ],
+)
+def test_an_ipv6_network_counts_as_one_address(monkeypatch, first, second, status):
+    monkeypatch.setattr(floods, "SIGN_INS_PER_HOUR", 1)
+    user = make.user(password=PASSWORD)
+    sign_in(Client(REMOTE_ADDR=first), user.email)
+    assert sign_in(Client(REMOTE_ADDR=second), user.email).status_code == status
 
 
 @time_machine.travel("2030-01-01 12:00Z")

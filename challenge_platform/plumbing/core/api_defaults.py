@@ -2,15 +2,15 @@
 
 import copy
 import json
-import time
 from typing import Any
 
 from django.conf import settings
-from django.core.cache import caches
 from django.http import QueryDict
 from rest_framework import authentication, negotiation, parsers, throttling
 from rest_framework.exceptions import ParseError
 from rest_framework.request import Request
+
+from .rates import EACH_MINUTE
 
 
 class SessionAuthentication(authentication.SessionAuthentication):
@@ -42,13 +42,9 @@ class JSONParser(parsers.JSONParser):
 
 
 class Throttle(throttling.BaseThrottle):
-    """Each web process counts for itself, in memory. What is costly has a site-wide limit in `rates`."""
-
     def allow_request(self, request: Request, view: Any) -> bool:
-        key = f"requests:{request.user.pk or self.get_ident(request)}:{int(time.time() // 60)}"
-        counts = caches["process"]
-        counts.set(key, used := counts.get(key, 0) + 1, 60)
-        return used <= settings.API_REQUESTS_PER_MINUTE
+        sender = request.user.pk or self.get_ident(request)
+        return EACH_MINUTE.allows(f"requests:{sender}", settings.API_REQUESTS_PER_MINUTE)
 
     def wait(self) -> float:
-        return 60 - time.time() % 60
+        return EACH_MINUTE.seconds_left()
