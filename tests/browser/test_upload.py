@@ -79,3 +79,79 @@ def test_a_finished_upload_outlives_the_loss_of_its_form_and_is_then_forgotten(s
     expect(page.get_by_text("The format is right")).to_be_visible()
     assert Upload.objects.count() == 1
     assert page.evaluate("Object.keys(localStorage)") == []
+
+
+@pytest.fixture
+def ready(site, visit, tmp_path):
+    """A phase's page, and a file that it would take."""
+    phase = make.phase()
+    wait_for(lambda: phase.refresh_from_db() or phase.reference)
+    page = visit(make.team(phase.challenge).captain)
+    page.goto(phase.get_absolute_url())
+    file = tmp_path / "résultats 一.npy"
+    file.write_bytes(make.results().read())
+    return page, file
+
+
+def answer_once(page, answers):
+    """The first upload request of each method in `answers` gets that answer. With None, it gets none."""
+
+    def handle(route):
+        if route.request.method not in answers:
+            route.continue_()
+            return
+        answer = answers.pop(route.request.method)
+        if answer:
+            route.fulfill(**answer)
+
+    page.route("**/api/v1/uploads/**", handle)
+
+
+def test_an_outage_of_the_site_does_not_start_the_upload_again(ready):
+    page, file = ready
+    answers = {"PATCH": {"status": 502}, "HEAD": {"status": 503}}
+    answer_once(page, answers)
+    page.get_by_label("Your results").set_input_files(file)
+    expect(page.get_by_text("The format is right")).to_be_visible()
+    assert not answers
+    assert Upload.objects.get().name == file.name
+
+
+def test_a_request_that_is_never_answered_is_sent_again(ready):
+    page, file = ready
+    answers = {"PATCH": None}
+    answer_once(page, answers)
+    page.clock.install()
+    page.get_by_label("Your results").set_input_files(file)
+    wait_for(lambda: page.wait_for_timeout(50) or not answers)
+    page.clock.fast_forward(31_000)
+    expect(page.get_by_text("The format is right")).to_be_visible()
+    assert Upload.objects.count() == 1
+
+
+def test_the_form_waits_until_the_parts_are_joined(ready):
+    page, file = ready
+    size = str(file.stat().st_size)
+    joining = {"Upload-Offset": size, "Upload-Length": size, "Retry-After": "2"}
+    answers = {"HEAD": {"headers": joining}}
+    answer_once(page, answers)
+    asked = []
+    page.on("request", lambda request: asked.append(request.method))
+    page.get_by_label("Your results").set_input_files(file)
+    expect(page.get_by_text("The format is right")).to_be_visible()
+    assert asked[:5] == ["POST", "PATCH", "HEAD", "HEAD", "POST"]
+
+
+def test_a_refusal_and_a_file_that_is_gone_are_explained(ready):
+    page, file = ready
+    answer_once(page, {"POST": {"status": 413, "json": {"detail": "That is <too> large."}}})
+    page.get_by_label("Your results").set_input_files(file)
+    expect(page.get_by_text("That is <too> large.")).to_be_visible()
+
+    def remove_file(route):
+        file.unlink(missing_ok=True)
+        route.abort()
+
+    page.route("**/api/v1/uploads/**", remove_file)
+    page.get_by_label("Your results").set_input_files(file)
+    expect(page.get_by_text("The file was changed or moved")).to_be_visible()
