@@ -14,6 +14,7 @@ from .formats import limits
 from .formats.archives import Files, open_files
 from .formats.cases import read_patients
 from .formats.names import Cases
+from .memory import keep_freed_memory
 from .presentation import Pictures, Presentation
 from .problems import Problem, blaming_reference, listing
 from .protocols import Protocol
@@ -68,6 +69,7 @@ class Evaluator(ABC):
     in_force = False  # a site has accepted this reference, so it is not asked what newer releases ask
 
     def __init__(self, options: Any, files: Files) -> None:
+        keep_freed_memory()
         self.options = options
         self.files = files
 

@@ -18,6 +18,7 @@ from .names import natural_key, stem, suffix
 ARCHIVES = ("zip", "tar")
 OTHER_ARCHIVES = ("7z", "rar", "bzip2", "xz", "zstd")
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls")
+_OTHER_METHODS = {9: "deflate64", zipfile.ZIP_BZIP2: "bzip2", zipfile.ZIP_LZMA: "lzma", 98: "ppmd"}
 _JUNK = {"__macosx", "thumbs.db", "desktop.ini", "__pycache__", "$recycle.bin", ".ds_store", ".git"}
 
 
@@ -173,7 +174,7 @@ def open_zip(file: File) -> zipfile.ZipFile:
                 "The zip uses a compression method that is not read. Pack it again, or send a tar.gz.",
                 file.name,
                 "Deflate or none",
-                zipfile.compressor_names.get(info.compress_type, "another"),  # type: ignore[attr-defined]
+                _OTHER_METHODS.get(info.compress_type, "another"),
             )
     return archive
 

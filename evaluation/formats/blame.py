@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 # The modules that parse users' bytes. They raise exceptions of any class on a damaged file.
 _DECODERS = (
-    *("PIL", "bs4", "h5py", "imagecodecs", "nibabel", "nrrd", "openpyxl", "pydicom", "tifffile"),
+    *("PIL", "h5py", "imagecodecs", "nibabel", "nrrd", "openpyxl", "pydicom", "tifffile"),
     *(
         "gzip",
         "igzip_lib",

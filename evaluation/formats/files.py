@@ -47,6 +47,9 @@ SIGNATURES = {
 }
 _SIGNATURES = [(kind, re.compile(pattern, re.DOTALL)) for kind, pattern in SIGNATURES.items()]
 
+# What spreadsheets and editors write. Latin-1 takes the few bytes that Windows-1252 leaves undefined.
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
+
 
 def kind_of(start: bytes) -> str:
     return next((kind for kind, pattern in _SIGNATURES if pattern.match(start)), "unknown")
@@ -184,10 +187,13 @@ class File:
             return stream.read()
 
     def text(self, limit: int = limits.TABLE_BYTES) -> str:
-        from bs4.dammit import UnicodeDammit
+        from charset_normalizer import from_bytes
 
-        # By its byte-order mark, or in this order. A guess from the letters can garble good UTF-8.
-        return UnicodeDammit(self.read(limit), user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
+        # By its byte-order mark, or in the first encoding that fits. No letters are sampled, because a
+        # guess from them can garble good UTF-8.
+        data = self.read(limit)
+        readings = from_bytes(data, chunk_size=0, cp_isolation=_ENCODINGS, preemptive_behaviour=False)
+        return str(readings.best())
 
 
 def gunzip(stream: IO[bytes]) -> IO[bytes]:

@@ -57,7 +57,8 @@ def open_picture(file: File) -> Stored:
             require_every_row(file.read(limits.PICTURE_BYTES))
         yield _pixels(image)
 
-    shape, channels = image.size[::-1], len(mode.bands)
+    shape = image.size[::-1]
+    channels = len(mode.bands)
     palette = image.getpalette if image.mode == "P" else None
     return Stored(file.name, shape, dtype, decoded_blocks(decode), channels=channels, palette=palette)
 
@@ -78,11 +79,12 @@ def _lacks_pieces(page: Any) -> bool:
 def open_tiff(file: File) -> Stored:
     import tifffile
 
-    with file.open() as stream, tifffile.TiffFile(stream, name="image.tif", _multifile=False) as tiff:
+    with file.open() as stream, tifffile.TiffFile(stream, name="image.tif", is_ome=False) as tiff:
         with suppress(IndexError):  # finding a page is far quicker than reading those before it
             tiff.pages[limits.TIFF_PAGES]
             raise refusal("The file has too many pages.", file.name, f"at most {limits.TIFF_PAGES:,}")
-        first, count = tiff.pages.first, len(tiff.pages)
+        first = tiff.pages.first
+        count = len(tiff.pages)
         for page in tiff.pages:
             if (page.shape, page.dtype, page.compression) != (first.shape, first.dtype, first.compression):
                 raise refusal("The pages differ in size or type.", file.name)
@@ -99,14 +101,15 @@ def open_tiff(file: File) -> Stored:
         if first.tags.valueof("Orientation", 1) not in (0, 1):
             raise refusal("The header turns or mirrors the image. Save it as it should be read.", file.name)
         colored = first.axes.endswith("S") and first.shape[-1] <= 4
-        shape, channels = (first.shape[:-1], first.shape[-1]) if colored else (first.shape, 1)
+        shape = first.shape[:-1] if colored else first.shape
+        channels = first.shape[-1] if colored else 1
         dtype = np.dtype(first.dtype)
         # In one bit, white is true, and may be stored as 0. tifffile declares that but stores true as 1.
         white_is_zero = first.photometric == tifffile.PHOTOMETRIC.MINISWHITE
         inverted = dtype.kind == "b" and white_is_zero and not str(first.software).startswith("tifffile")
 
     def decode() -> Iterator[np.ndarray]:
-        with file.open() as stream, tifffile.TiffFile(stream, name="image.tif", _multifile=False) as tiff:
+        with file.open() as stream, tifffile.TiffFile(stream, name="image.tif", is_ome=False) as tiff:
             for page in tiff.pages:
                 values = page.asarray(maxworkers=1)
                 yield ~values if inverted else values

@@ -129,7 +129,9 @@ def open_nrrd(file: File) -> Stored:
         grid = _nrrd_grid_in_space(file, shape, header, text)
     elif "spacings" in header:
         grid = _nrrd_grid_of_spacings(file, shape, header, text)
-    dtype = nrrd.reader._determine_datatype(header)
+    # pynrrd tells the type of the values only by reading them, so it is given none to read.
+    empty = header | {"dimension": 1, "sizes": np.array([0]), "encoding": "raw"}
+    dtype = nrrd.read_data(empty, io.BytesIO()).dtype
     return _stored(file, lines.tell(), shape, dtype, grid, None if encoding == "raw" else gunzip)
 
 

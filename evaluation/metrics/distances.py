@@ -4,9 +4,7 @@ Three methods give the same numbers at different costs. A scan of the nearby row
 2-D contours; a k-d tree finds the rest; a distance transform takes over when the points fill the image.
 """
 
-import importlib
 import math
-import os
 from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import Any
@@ -42,16 +40,19 @@ class _Box:
     """The part of an image that holds all the contours. Points are pixel indices, in row-major order."""
 
     def __init__(self, corner: np.ndarray, extent: tuple[int, ...], spacing: tuple[float, ...]) -> None:
-        self.corner, self.extent, self.spacing = corner, extent, spacing
+        self.corner = corner
+        self.extent = extent
+        self.spacing = spacing
 
     def distances(self, points: np.ndarray, targets: np.ndarray) -> np.ndarray:
         if self._is_dense(points):
             return self._transform(points, targets)
         squares, left = self._scan(points, targets)
         if len(left):
-            tree = _tree_class()(targets * np.array(self.spacing))
             far = points[left]
-            steps = targets[tree.query(far * np.array(self.spacing))[1]] - far
+            spacing = np.array(self.spacing)
+            nearest = _search_tree(far * spacing, targets * spacing)
+            steps = targets[nearest] - far
             squares[left] = self._squared(steps.T)
         return np.sqrt(squares, out=squares)
 
@@ -110,16 +111,19 @@ class _Box:
         )
 
 
+def _search_tree(points: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """The index of the target that is nearest to each point."""
+    from pykdtree.kdtree import KDTree
+
+    # OpenMP's threads cost more than they save on contours, and hang a worker that is forked after them.
+    with _thread_pools().limit(limits=1):
+        _, nearest = KDTree(targets).query(points)
+    return nearest
+
+
 @cache
-def _tree_class() -> Any:
-    # pykdtree's OpenMP reads this once, as it loads. Its threads cost more than they save on contours, and
-    # hang a worker that was forked after using them.
-    before = os.environ.get("OMP_NUM_THREADS")
-    os.environ["OMP_NUM_THREADS"] = "1"
-    try:
-        return importlib.import_module("pykdtree.kdtree").KDTree
-    finally:
-        if before is None:
-            del os.environ["OMP_NUM_THREADS"]
-        else:
-            os.environ["OMP_NUM_THREADS"] = before
+def _thread_pools() -> Any:
+    """Those of the libraries that are loaded by now."""
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="openmp")

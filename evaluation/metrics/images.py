@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..memory import keep_freed_memory
 from .statistics import mean
 
 METRICS = ("rmse", "worst_roi_rmse", "mae", "psnr", "ssim")
@@ -26,7 +27,9 @@ class Comparer:
     """Compares images of one shape, pair after pair. Reusing its memory halves the time."""
 
     def __init__(self, shape: tuple[int, ...]) -> None:
-        self.shape, size = shape, math.prod(shape)
+        keep_freed_memory()
+        self.shape = shape
+        size = math.prod(shape)
         self._squares, *self._spare = (_aligned(size) for _ in range(4))
         self._total = 0.0
 

@@ -7,9 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-# glibc hands freed memory back to the kernel until it has once seen a large block freed. Without this, each
-# mask's arrays are paged in afresh, which takes longer than the work on them.
-np.empty(2**24, np.uint8)
+from ..memory import keep_freed_memory
 
 Index = tuple[int, ...]
 
@@ -29,6 +27,7 @@ class Region:
     def __init__(
         self, mask: ArrayLike, spacing: Sequence[float], within: tuple[Index, Index] | None = None
     ) -> None:
+        keep_freed_memory()
         mask = _checked(np.asarray(mask))
         shape, start = within or (mask.shape, (0,) * mask.ndim)
         self.shape: Index = shape
@@ -42,7 +41,8 @@ class Region:
         # With a background margin, each neighbor is a fixed shift in the flattened array.
         padded = np.zeros([length + 2 for length in box.shape], bool)
         padded[(slice(1, -1),) * mask.ndim] = box
-        flat, margin = padded.ravel(), padded.strides[0]
+        flat = padded.ravel()
+        margin = padded.strides[0]
         end = flat.size - margin
         inner = flat[margin:end].copy()
         for shift in padded.strides:
@@ -53,7 +53,8 @@ class Region:
 
         # Pixel indices in row-major order; each axis's lie together in memory.
         self.contour = np.empty((mask.ndim, len(places)), np.int32).T
-        rest, offsets = places, np.zeros_like(places)
+        rest = places
+        offsets = np.zeros_like(places)
         for axis, stride in enumerate(padded.strides):
             index = rest // stride
             rest = rest - index * stride

@@ -59,3 +59,11 @@ def test_a_dead_broker_raises_nothing_and_is_left_alone_for_a_while(monkeypatch)
     broker.nudge("scoring")
     broker.nudge("mail")
     assert tried == ["scoring"]
+
+
+def test_kombu_sends_and_receives_through_the_folder(channel, tmp_path):
+    """The channel's methods are kombu's hooks for a transport, but their names are private."""
+    with channel.connection.client.SimpleQueue("scoring") as messages:
+        messages.put({"crew": "scoring"})
+        assert len(list(tmp_path.iterdir())) == messages.qsize() == 1
+        assert messages.get_nowait().payload == {"crew": "scoring"}

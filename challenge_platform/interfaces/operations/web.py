@@ -38,7 +38,8 @@ class Body:
     """A request's body, for which no database connection waits."""
 
     def __init__(self, source: IO[bytes]) -> None:
-        self.source, self.readline = source, source.readline
+        self.source = source
+        self.readline = source.readline
 
     def read(self, size: int = -1) -> bytes:
         lend_connection()
@@ -73,7 +74,8 @@ class SiteLogger(Logger):
     def setup(self, cfg: Any) -> None:
         """Log as the rest of the site does."""
         super().setup(cfg)
-        self.error_log.handlers, self.error_log.propagate = [], True
+        self.error_log.handlers = []
+        self.error_log.propagate = True
 
 
 class Worker(ThreadWorker):
@@ -91,6 +93,14 @@ def allow_open_files() -> None:
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     wanted = OPEN_FILES if hard == resource.RLIM_INFINITY else min(OPEN_FILES, hard)
     resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
+
+
+def read_ahead_less() -> None:
+    """Django reads a form 64 KB at a time, and at each read gunicorn copies all that it has read ahead.
+
+    It has no setting for this. Reading more at a time would take 3 MB for each upload, and twice the CPU.
+    """
+    SocketUnreader.max_body_chunk = 2**16
 
 
 def drop_silent_clients(worker: Any) -> None:
@@ -136,8 +146,7 @@ class Server(BaseApplication):
             connections.close_all()
             settings.DATABASES["default"] |= pooled
             del connections["default"]
-        # Django reads a form 64 KB at a time, and at each read gunicorn copies all that it has read ahead.
-        SocketUnreader.max_body_chunk = 2**16
+        read_ahead_less()
         application = Application()
         # Load now what the first requests would wait for, and let the processes share its memory.
         _ = get_resolver().reverse_dict, celery.amqp, storages["default"]

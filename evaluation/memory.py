@@ -1,0 +1,15 @@
+"""What scoring asks of the allocator."""
+
+from functools import cache
+
+import numpy as np
+
+
+@cache
+def keep_freed_memory() -> None:
+    """Makes the arrays of one case reuse the memory of the last, which saves about a fifth of the time.
+
+    glibc hands freed memory back to the kernel until it has once seen a large block freed: see
+    M_MMAP_THRESHOLD in mallopt(3). Other allocators are unaffected.
+    """
+    np.empty(2**24, np.uint8)
