@@ -192,7 +192,9 @@ class File:
         # By its byte-order mark, or in the first encoding that fits. No letters are sampled, because a
         # guess from them can garble good UTF-8.
         data = self.read(limit)
-        readings = from_bytes(data, chunk_size=0, cp_isolation=_ENCODINGS, preemptive_behaviour=False)
+        readings = from_bytes(
+            data, steps=1, chunk_size=0, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+        )
         return str(readings.best())
 
 
