@@ -27,7 +27,7 @@ from typing import Any, ClassVar
 from ..formats import limits
 from ..formats.cases import PATIENT_COLUMNS
 from ..formats.files import File
-from ..formats.names import base_name, is_number, stem, tokens
+from ..formats.names import base_name, fold, is_number, stem, tokens
 from ..formats.tables import CASE_COLUMNS, Column, Table
 from ..problems import listing, printable, refusal
 from .base import Draft, Setup
@@ -80,8 +80,10 @@ class UploadedColumn:
         return any(word in own or word == "".join(own) for word in words)
 
     def heading(self, name: str) -> str:
-        """A title for it in the reference that keeps its unit."""
-        return f"{name} ({self.unit})" if self.unit else name
+        """A title for a length such as `pixel_mm` that keeps its own unit. That of mm_per_px is not px."""
+        if self.unit in ("", "px"):
+            return name
+        return f"{name.removesuffix('_mm')} ({self.unit})"
 
     def examples(self) -> str:
         shown = ", ".join(printable(value, 30) for value in self.values[:EXAMPLES])
@@ -201,9 +203,10 @@ class TableSetup(Setup):
         about_cases = self._about_cases(chosen)
         if self._case_list:
             draft.files.append((base_name(self._case_list.name), self._case_list))
-        elif about_cases:
-            draft.files.append(("cases.csv", self._cases_csv(chosen.one(CASE), about_cases)))
+        else:
             draft.sources["cases.csv"] = self.table.name
+        if about_cases:
+            draft.files.append(("cases.csv", self._cases_csv(chosen.one(CASE), about_cases)))
         for group in self._groups:
             if answers.get(group.key) == IMAGES:
                 draft.files += group.under(IMAGES)
@@ -225,7 +228,7 @@ class TableSetup(Setup):
         if self._case_list is None:
             labels |= self.case_roles
             labels[SUBGROUP] = "A subgroup, which teams see"
-            labels[PATIENT] = "The patient, who may have several cases"
+            labels[PATIENT] = "The patient"
         return labels
 
     def _cells(self, column: Column) -> list[str]:
@@ -255,11 +258,16 @@ class TableSetup(Setup):
     def _names_cases(self, column: UploadedColumn) -> tuple[bool, ...]:
         """Larger for a likelier column. Teams see the cases' names, so a person's name comes last."""
         is_personal = column.is_called("name", "surname") and not column.is_called("case", "file", "image")
+        is_called_so = _is_called_like_cases(column)
+        # A case that is doubled by mistake must not move the guess to another column.
+        is_nearly_unique = len(column.values) >= 0.8 * len(column.cells)
         return (
             not is_personal,
-            column.is_unique or not self.has_row_per_case,
-            _is_called_like_cases(column),
-            not column.is_called(*PATIENT_WORDS),
+            is_nearly_unique or not self.has_row_per_case,
+            is_called_so and not column.is_called(*PATIENT_WORDS),
+            is_called_so or not column.is_numeric,
+            column.is_unique and self.has_row_per_case,
+            is_called_so,
         )
 
     def _can_group(self, column: UploadedColumn) -> bool:
@@ -310,6 +318,8 @@ class TableSetup(Setup):
                         printable(cell),
                     )
             table[title] = [values.get(case, "") for case in cases.cells]
+        if PATIENT in table:
+            table[PATIENT] = _numbered(table[PATIENT])
         return self._as_csv(table, first_rows.values())
 
     def _as_csv(self, columns: dict[str, list[str]], rows: Iterable[int]) -> bytes:
@@ -324,6 +334,13 @@ class TableSetup(Setup):
             writer.writerow([cells[index] for cells in columns.values()])
             line = own_line
         return text.getvalue().encode()
+
+
+def _numbered(patients: list[str]) -> list[str]:
+    """A reference may be made public, so a number stands for each patient's name or record number."""
+    known = dict.fromkeys(fold(patient) for patient in patients if patient)
+    numbers = {patient: str(number) for number, patient in enumerate(known, 1)}
+    return [numbers.get(fold(patient), "") for patient in patients]
 
 
 def _likelihood(file: File) -> tuple[bool, ...]:

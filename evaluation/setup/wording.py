@@ -11,16 +11,17 @@ TASK = "task.toml"
 
 def in_form_words(problem: Problem, offer: Offer, sources: Mapping[str, str]) -> Problem:
     """It names the organizer's own files, and a question where a kind speaks of task.toml."""
-    message = problem.message
-    for made, own in sources.items():
-        message = message.replace(made, own)
-    file = sources.get(problem.file, problem.file)
+    names = {f" in {TASK}": "", TASK: "the form", **sources}
+    message = _renamed(problem.message, names)
     if TASK in str(problem):
-        message = message.replace(f" in {TASK}", "").replace(TASK, "the form")
         message += _pointer(problem, offer)
-        file = "" if file == TASK else file
-    expected = problem.expected.replace(f" in {TASK}", "").replace(TASK, "the form")
-    return problem.model_copy(update={"message": message, "file": file, "expected": expected})
+    file = "" if problem.file == TASK else sources.get(problem.file, problem.file)
+    expected = _renamed(problem.expected, names)
+    return Problem(message=message, file=file, expected=expected, found=problem.found)
+
+
+def _renamed(text: str, names: Mapping[str, str]) -> str:
+    return re.sub("|".join(map(re.escape, names)), lambda match: names[match[0]], text)
 
 
 def _pointer(problem: Problem, offer: Offer) -> str:

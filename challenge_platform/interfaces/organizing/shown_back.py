@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
+from evaluation.ranking.rule import Rule
 from evaluation.report.numbers import mean_sd
 from evaluation.results import Description
 
@@ -37,10 +38,16 @@ def _facts(description: Description) -> list[tuple[str, str]]:
         ("Pixel spacing", _spacing(list(description.spacing.values()))),
         ("Patients", f"{len(set(description.patients)):,}" if description.patients else ""),
         ("Metrics", ", ".join(metric.label for metric in description.metrics if not metric.part)),
+        ("Default ranking", _default_ranking(description)),
     ]
     for column, values in description.strata.items():
         facts.append((f"Grouped by {column}", _stratum(values)))
     return [(name, text) for name, text in facts if text]
+
+
+def _default_ranking(description: Description) -> str:
+    labels = {metric.key: metric.label for metric in description.metrics}
+    return " and ".join(labels[key] for key in Rule().resolve(description).metrics)
 
 
 def _raters(repeats: dict[str, int]) -> str:

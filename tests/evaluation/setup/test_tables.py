@@ -6,8 +6,11 @@ import io
 import openpyxl
 import pytest
 
+from evaluation import open_reference
 from evaluation.formats.archives import open_files
 from evaluation.problems import Refused
+from evaluation.setup.form import Form
+from evaluation.setup.survey import survey, write_reference
 from evaluation.setup.tables import TableSetup
 
 
@@ -70,7 +73,7 @@ def test_the_guesses_show_teams_no_name_and_nothing_that_could_tell_the_truth(se
     assert table.questions()[2].help == "s1, s2, s3"
     assert drafted(table, **{"Image quality": ""}) == {
         "truth.csv": ["case,grade", "s1,2", "s2,1", "s3,0"],
-        "cases.csv": ["case,patient,Site", "s1,p1,north", "s2,p1,north", "s3,p2,south"],
+        "cases.csv": ["case,patient,Site", "s1,1,north", "s2,1,north", "s3,2,south"],
     }
 
 
@@ -93,6 +96,11 @@ def test_a_sheet_of_notes_and_a_formula_in_another_column_do_no_harm(setup):
         drafted(setup(content, "mine.xlsx"), grade="", twice="grade")
 
 
+def test_a_doubled_case_does_not_make_the_values_the_cases_names(setup):
+    table = setup("Exam,grade\na,1.5\nb,2.5\nc,3.5\nd,4.5\nd,5.5\n")
+    assert guesses(table) == {"Exam": "case", "grade": "grade"}
+
+
 def test_cells_stay_what_they_were(setup):
     lines = drafted(setup('id,grade\n"a, left","say ""1"""\n'))["truth.csv"]
     assert list(csv.reader(lines))[1] == ["a, left", 'say "1"']
@@ -111,3 +119,13 @@ def test_cells_stay_what_they_were(setup):
 def test_what_cannot_be_meant_gets_its_cause(setup, text, roles, cause):
     with pytest.raises(Refused, match=cause):
         drafted(setup(text), **roles)
+
+
+@pytest.mark.parametrize("title, size", [("px_to_mm", 0.2), ("mm_per_px", 0.2), ("Pixel size (um)", 200)])
+def test_a_column_of_pixel_sizes_keeps_its_unit(tmp_path, title, size):
+    (tmp_path / "mine.csv").write_text(f"image,apex_x,apex_y,{title}\na,1,2,{size}\nb,3,4,{size}\n")
+    files = open_files(tmp_path / "mine.csv")
+    form = Form(survey(files).offers[0])
+    answers = form.checked({})
+    write_reference(files, form.task(answers), answers, tmp_path / "reference.zip")
+    assert open_reference(tmp_path / "reference.zip").describe().spacing["a"] == pytest.approx([0.2, 0.2])
