@@ -74,15 +74,14 @@ def by_part(result: Result, description: Description) -> list[Breakdown]:
         if metric.part:
             noun = presentation.other_parts.get(metric.plain_key, presentation.part)
             by_noun.setdefault(noun, []).append(metric)
-    return [_of_parts(result, description, noun, metrics) for noun, metrics in by_noun.items()]
+    return [_of_parts(result, noun, metrics) for noun, metrics in by_noun.items()]
 
 
-def _of_parts(result: Result, description: Description, noun: str, metrics: list[Metric]) -> Breakdown:
-    labels = {metric.key: metric.label for metric in description.metrics}
+def _of_parts(result: Result, noun: str, metrics: list[Metric]) -> Breakdown:
     columns: dict[str, Metric] = {}
     for metric in metrics:
         key = metric.plain_key
-        label = labels.get(key, metric.label.removesuffix(f" of {metric.part}"))
+        label = metric.label.removesuffix(f" of {metric.part}")
         column = columns.setdefault(key, metric.model_copy(update={"key": key, "label": label}))
         if column.unit != metric.unit:
             column.unit = ""

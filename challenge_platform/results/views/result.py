@@ -7,7 +7,6 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.http import content_disposition_header
 
-from evaluation.presentation import Plot
 from evaluation.report import result_tables
 from evaluation.report.names import words
 from evaluation.report.numbers import mean_sd, significant
@@ -109,6 +108,7 @@ def result(request: HttpRequest, viewer: Viewer, phase: Phase, submission: UUID)
         "parts": result_tables.part_tables(record, description, has_failed),
         "groups": result_tables.group_tables(record, description, metrics, has_failed),
         "agreement": list(result_tables.agreement_tables(record, description)),
+        "has_experts_values": bool(description.measurements),
         "no_agreement_plots": why_not_see_agreement_plot(viewer, phase),
         "plots": [plot for plot in presentation.plots if not why_not_see_plot(viewer, phase, plot)],
         "may_view_cases": presentation.pictures and not why_not_see_truth(viewer, phase.reference_id),
@@ -141,14 +141,15 @@ def chart(request: HttpRequest, viewer: Viewer, phase: Phase, submission: UUID, 
     record = summary_for(viewer, phase, result_of(viewer, entry))
     reference = reference_of(phase)
     of = request.GET.get("of", "")
-    plots: dict[str, Plot] = {plot.name: plot for plot in reference.presentation.plots}
+    experts = result_tables.experts_of(record.agreement.get(of, {}))
+    plots = {plot.name: plot for plot in reference.presentation.plots}
     metric = chosen_metric(request, phase)
     no_cases = why_not_see_cases(viewer, phase)
     options: dict[str, Any] = {"metric": metric.key}
     if kind == "strata" and of in record.strata:
         options["sealed"] = bool(no_cases)
         options["column"] = of
-    elif kind == "agreement" and result_tables.experts_of(record.agreement.get(of, {})):
+    elif kind == "agreement" and experts and reference.description.measurements:
         require(why_not_see_agreement_plot(viewer, phase))
         options = {"measurement": of}
     elif kind == "plot" and of in plots:

@@ -26,7 +26,8 @@ def present(description: Description) -> Presentation:
             "abs_error": "the absolute difference between a predicted length and that of the reference",
         },
         methods=[" ".join(_landmarks(description, options)), " ".join(_distances(options))],
-        part="landmark or distance" if options.distances else "landmark",
+        part="landmark",
+        other_parts={"abs_error": "distance"},
         plots=list(_plots(options)),
         pictures=_pictures(description),
     )

@@ -211,6 +211,8 @@ def agreement(study: Study) -> Iterator[Block]:
         caption += " The limits are those against all experts." if several else ""
         file = f"bland-altman-{k}-{slug(name)}"
         yield from blocks.tables(file, caption, front, columns, GROUPS_ACROSS + 1)
+        if not study.description.measurements:
+            continue  # the kind keeps the experts' values elsewhere, and draws its own plots
 
         shown, cut = study.leading(AGREEMENT_PANELS)
         experts = _values_of(name, study.description.measurements.get("all", {}))
