@@ -1,4 +1,4 @@
-"""A backup outlives a release that moves a model to another app, and renames its table and a column."""
+"""Rows and backups outlive a release that moves a model to another app, and renames its table."""
 
 import os
 import subprocess
@@ -92,3 +92,29 @@ def test_it_is_restored_by_the_newer_release_and_not_the_other_way_round(new_env
     refused = run_command("restore", "--check", tmp_path / "new-backup", environment=older)
     assert refused.returncode == 1
     assert "newer than what is installed: it needs the migration desk.0002_give" in refused.stderr
+
+
+ROWS_BEFORE_THE_MOVE = """
+from challenge_platform.interfaces.operations import schema
+
+before = [("jobs", "0001_initial"), ("organizing", "0001_initial"), ("datasets", "0002_searches")]
+model = schema.build_as_of(before).get_model
+user = model("accounts.User").objects.create(email="organizer@example.org")
+file = model("files.StoredFile").objects.create(size=1, name="upload.zip")
+challenge = model("challenges.Challenge").objects.create(slug="challenge")
+phase = challenge.tasks.create(slug="task").phases.create(slug="phase")
+reference = phase.references.create(file=file)
+model("organizing.Arrangement").objects.create(file=file, reference=reference, actor=user, survey={})
+model("datasets.ReferenceSearch").objects.create(reference=reference, steps=7)
+"""
+ROWS_AFTER_THE_MOVE = """
+reference = Reference.objects.get()
+print(reference.arrangement.file.name, reference.search.steps)
+"""
+
+
+def test_the_references_app_takes_over_its_tables_with_their_rows(new_environment):
+    site = new_environment() | {"DJANGO_SETTINGS_MODULE": "challenge_platform.settings"}
+    shell(site, ROWS_BEFORE_THE_MOVE)
+    succeeds(site, "migrate")
+    assert shell(site, ROWS_AFTER_THE_MOVE) == "upload.zip 7\n"
