@@ -133,7 +133,7 @@ class DatasetFile(DatasetEndpoint):
         """Download a dataset
         It honours `Range`, and is logged.
         """
-        return services.download_dataset(self.request._request, self.viewer, self.find(id))
+        return services.download_dataset(self.request, self.viewer, self.find(id))
 
 
 class Downloads(Endpoint):

@@ -314,7 +314,7 @@ class VersionFile(Endpoint):
     def get(self, version: int) -> HttpResponseBase:
         """Download a publication, for `challenge-platform verify`"""
         publication = get_object_or_404(publishing.versions(self.phase), version=version)
-        return download(self.request._request, publication.file)
+        return download(self.request, publication.file)
 
 
 class VersionObservations(Endpoint):
@@ -323,7 +323,7 @@ class VersionObservations(Endpoint):
         """Download the observations behind a publication that holds no per-case values
         For organizers only, until the challenge's data is made public. 409 while they are being gathered.
         """
-        return download(self.request._request, reports.observations_file(self.viewer, self.phase, version))
+        return download(self.request, reports.observations_file(self.viewer, self.phase, version))
 
 
 class VersionReport(Endpoint):
@@ -332,7 +332,7 @@ class VersionReport(Endpoint):
         """Download a publication's report as a zip
         For organizers only, until the challenge's data is made public. 409 while it is being built.
         """
-        return download(self.request._request, reports.report_files(self.viewer, self.phase, version)[1])
+        return download(self.request, reports.report_files(self.viewer, self.phase, version)[1])
 
     @operation(Who.ORGANIZERS)
     def post(self, version: int) -> None:
@@ -346,7 +346,7 @@ class FrozenReport(Endpoint):
         """Download the frozen snapshot's report as a zip
         409 while it is being built.
         """
-        return download(self.request._request, reports.report_files(self.viewer, self.phase, None)[1])
+        return download(self.request, reports.report_files(self.viewer, self.phase, None)[1])
 
     @operation(Who.ORGANIZERS)
     def post(self) -> None:

@@ -139,7 +139,7 @@ class ExportFile(Endpoint):
         export = get_object_or_404(self.challenge.exports, pk=id)
         if export.file is None:
             raise Conflict(export.error or "This export is still being built.")
-        return download(self.request._request, export.file)
+        return download(self.request, export.file)
 
 
 urlpatterns = [

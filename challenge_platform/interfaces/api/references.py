@@ -123,7 +123,7 @@ class ReferenceFile(Endpoint):
         """Download the reference in force
         For organizers only, until the challenge's data is made public.
         """
-        return download_reference(self.request._request, self.viewer, self.phase)
+        return download_reference(self.request, self.viewer, self.phase)
 
 
 urlpatterns = [

@@ -230,7 +230,7 @@ class File(SubmissionEndpoint):
     @operation(Who.SIGNED_IN, sends_file=True)
     def get(self, id: UUID) -> HttpResponseBase:
         """Download the submitted file"""
-        return download(self.request._request, self.find(id).file)
+        return download(self.request, self.find(id).file)
 
 
 class Note(SubmissionEndpoint):
@@ -239,7 +239,7 @@ class Note(SubmissionEndpoint):
         """Download the technical note"""
         if (note := self.find(id).note) is None:
             raise Http404("This submission has no note.")
-        return download(self.request._request, note)
+        return download(self.request, note)
 
 
 class Void(SubmissionEndpoint):
@@ -271,7 +271,7 @@ class Example(FormatEndpoint):
         """
         example = self.reference().example
         assert example
-        return download(self.request._request, example)
+        return download(self.request, example)
 
 
 class Format(FormatEndpoint):

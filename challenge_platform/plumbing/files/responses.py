@@ -1,6 +1,7 @@
 """Sending a stored file. DOWNLOADS says who does it: the web server, the proxy or the store."""
 
 import re
+from collections.abc import Mapping
 from typing import IO
 from urllib.parse import SplitResult, parse_qsl, urlsplit
 
@@ -36,8 +37,8 @@ def download(request: HttpRequest, file: StoredFile, name: str = "") -> HttpResp
     return response
 
 
-def _signed_link(file: StoredFile, parameters: dict[str, str | None]) -> str:
-    return default_storage.url(file.key, parameters, LINK_SECONDS)  # type: ignore[call-arg]
+def _signed_link(file: StoredFile, parameters: Mapping[str, str | None]) -> str:
+    return default_storage.url(file.key, dict(parameters), LINK_SECONDS)  # type: ignore[call-arg]
 
 
 def _through_proxy(file: StoredFile) -> HttpResponse:
