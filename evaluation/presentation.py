@@ -56,5 +56,11 @@ class Presentation(Plain):
     part: str = "label"
     other_parts: dict[str, str] = {}  # plain key -> what its parts are, where they are something else
     measurements: list[str] = []  # those of `Result.agreement`, in the order to show them
+    units: dict[str, str] = {}  # of the measurements that are not in mm; "" for none
     plots: list[Plot] = []
     pictures: Pictures | None = None  # without them there is no case viewer
+
+    def in_unit(self, measurement: str) -> str:
+        """What follows a heading or a measurement's name: " (mm)"."""
+        unit = self.units.get(measurement, "mm")
+        return f" ({unit})" if unit else ""

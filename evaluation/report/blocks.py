@@ -107,9 +107,7 @@ def agreements(title: str, cells: Sequence[Agreement | None]) -> Column:
 
 def limits(title: str, cells: Sequence[Agreement]) -> Column:
     """Of agreement. In CSV they come with `agreements`."""
-    texts = [
-        numbers.MISSING if cell.lower is None else f"{cell.lower:z.2f} to {cell.upper:z.2f}" for cell in cells
-    ]
+    texts = [numbers.span(cell.lower, cell.upper) for cell in cells]
     return Column(title, texts, numeric=True, data={})
 
 

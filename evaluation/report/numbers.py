@@ -71,6 +71,19 @@ def mean_sd_column(pairs: Sequence[tuple[float | None, float | None]]) -> list[s
     return texts
 
 
+def span(lower: float | None, upper: float | None) -> str:
+    """To two places, unless the numbers are too small for that.
+
+    >>> span(-3.871, 3.78), span(-0.00123, 0.0045)
+    ('-3.87 to 3.78', '-0.00123 to 0.00450')
+    """
+    if lower is None or upper is None:
+        return MISSING
+    if 0 < max(abs(lower), abs(upper)) < 0.1:
+        return f"{significant(lower, 3)} to {significant(upper, 3)}"
+    return f"{lower:z.2f} to {upper:z.2f}"
+
+
 def _scientific(value: float, figures: int) -> tuple[str, int]:
     mantissa, power = f"{value:.{figures - 1}e}".split("e")
     return mantissa, int(power)

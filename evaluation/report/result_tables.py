@@ -171,12 +171,14 @@ def agreement_tables(result: Result, description: Description) -> Iterator[tuple
         experts = experts_of(result.agreement[name])
         if not experts:
             continue
+        titles = ["The reference"] if experts == ["all"] else [expert_title(expert) for expert in experts]
+        unit = description.presentation.in_unit(name)
         cells = [result.agreement[name][expert] for expert in experts]
         columns = [
-            Column("Against", [expert_title(expert) for expert in experts]),
+            Column("Against", titles),
             blocks.integers("Cases", [cell.n for cell in cells]),
-            blocks.agreements("Bias ± SD (mm)", cells),
-            blocks.limits("Limits (mm)", cells),
+            blocks.agreements(f"Bias ± SD{unit}", cells),
+            blocks.limits(f"Limits{unit}", cells),
         ]
         yield name, Table(f"bland-altman-{slug(name)}", f"{name}, as expert minus method", columns)
 

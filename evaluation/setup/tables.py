@@ -46,6 +46,7 @@ SUBGROUP_WORDS = (
     *("site", "center", "centre", "hospital", "institution", "country"),
     *("scanner", "vendor", "manufacturer", "device", "camera", "sex", "gender", "quality"),
 )
+AXIS_WORDS = ("x", "y", "z", "w", "h")  # center_x is a place in the image, and no hospital
 _NUMBER = re.compile(r"[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][+-]?[0-9]+)?")
 
 
@@ -170,7 +171,8 @@ class TableSetup(Setup):
         if patients:
             guesses[patients[0]] = PATIENT
         for column in others:
-            if column.is_called(*SUBGROUP_WORDS) and self._can_group(column):
+            is_called_so = column.is_called(*SUBGROUP_WORDS) and not column.is_called(*AXIS_WORDS)
+            if is_called_so and self._can_group(column):
                 guesses.setdefault(column, SUBGROUP)
         return guesses | self.guess([column for column in others if column not in guesses])
 

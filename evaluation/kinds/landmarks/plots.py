@@ -32,7 +32,10 @@ def cumulative(columns: Columns, landmarks: Sequence[str]) -> tuple[np.ndarray, 
 
 
 def _curves(options: LandmarksOptions, entries: Sequence[Plotted]) -> Figure:
-    figure, (axes,) = plotting.grid(1, 1, height=2.2, extra=0.2)
+    if len(entries) == 1:
+        figure, (axes,) = plotting.squares(1)
+    else:
+        figure, (axes,) = plotting.grid(1, 1, height=2.2, extra=0.2)
     curves = [cumulative(entry.columns(), options.landmarks) for entry in entries]
     # Far enough for most errors of a middling entry: a few gross ones would squeeze the rest to the axis.
     reach = np.median([np.quantile(errors, 0.95) for errors, _ in curves])

@@ -28,6 +28,7 @@ def present(description: Description) -> Presentation:
         methods=[" ".join(_landmarks(description, options)), " ".join(_distances(options))],
         part="landmark",
         other_parts={"abs_error": "distance"},
+        measurements=list(options.distances),
         plots=list(_plots(options)),
         pictures=_pictures(description),
     )
@@ -43,8 +44,10 @@ def _instructions(format: Format, options: LandmarksOptions) -> Iterator[str]:
     yield f"Send one table, as CSV or xlsx, with the columns {listing(columns)}."
     yield f"Each of the {count(len(format.cases), 'case')} needs a row for {listing(names)}."
     if format.details["unit"] == "px":
-        depth = ", and z slices" if format.details["axes"] == 3 else ""
-        yield f"x counts columns and y rows{depth}, from 0."
+        depth = ", and `z` slices" if format.details["axes"] == 3 else ""
+        yield f"Count from 0: `x` counts columns and `y` rows{depth}."
+    if options.unordered:
+        yield f"The ends of {listing(options.unordered)} may come in either order."
 
 
 def _facts(format: Format, options: LandmarksOptions) -> list[tuple[str, str]]:
@@ -101,7 +104,7 @@ def _plots(options: LandmarksOptions) -> Iterator[Plot]:
         yield Plot(
             name=f"{BLAND_ALTMAN}-{number}",
             title=f"Bland-Altman plot of {distance}",
-            caption="The solid line is the bias, and the dashed lines are the limits of agreement.",
+            caption="The solid line is the bias, and the dashed ones the limits of agreement. Scales vary.",
             most_entries=9,
         )
 

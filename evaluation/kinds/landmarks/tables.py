@@ -51,6 +51,7 @@ class PointTable:
         self.table = table
         self._cases = cases
         self._findings = findings
+        self._others = ""  # the landmarks that were not chosen, among which a misspelled one would be
         place_of = {case: place for place, case in enumerate(cases.names)}
         self._place_of_line = {row.line: place_of[case] for case, row in table.by_case(cases, findings)}
         rows = [row for row in table.rows if row.line in self._place_of_line]
@@ -87,13 +88,12 @@ class PointTable:
         """These landmarks, which the table must have. Any other draws a warning."""
         keys = [name_key(name) for name in names]
         others = [landmark.name for key, landmark in self.landmarks.items() if key not in keys]
+        self._others = listing(others)
         missing = [name for name in names if name_key(name) not in self.landmarks]
         if missing:
-            raise refusal(
-                f"Landmarks are missing: {listing(missing)}.", self.table.name, found=listing(others)
-            )
+            raise refusal(f"Landmarks are missing: {listing(missing)}.", self.table.name, found=self._others)
         if others:
-            self._findings.warn(f"Other landmarks were ignored: {listing(others)}.", self.table.name)
+            self._findings.warn(f"Other landmarks were ignored: {self._others}.", self.table.name)
         return [self.landmarks[key] for key in keys]
 
     def warn_of_unused_columns(self, *also_used: Column | None) -> None:
@@ -134,6 +134,7 @@ class PointTable:
             f"No row for {what}{counted(missing)}.",
             self.table.name,
             "every landmark in every case, with a best guess where it is not visible",
+            self._others and f"rows for {self._others}",
         )
 
 

@@ -45,14 +45,15 @@ class LandmarksView(View):
             return ((points[:, :2] - corner) * per_mm).clip(-20 * SIZE, 20 * SIZE)
 
         truth = placed(self.truth)
+        result = truth if self.result is None else placed(self.result)
+        if len(self.names) <= MOST_NAMES:
+            _write_names(picture, self.names, truth, result)
         with pictures.smooth_pen(picture) as pen:
             _draw_reference(
                 pen, truth * SMOOTH, [placed(own) * SMOOTH for own in self.raters], self.distances
             )
             if self.result is not None:
-                _draw_result(pen, truth * SMOOTH, placed(self.result) * SMOOTH)
-        if len(self.names) <= MOST_NAMES:
-            _write_names(picture, self.names, truth)
+                _draw_result(pen, truth * SMOOTH, result * SMOOTH)
         pictures.annotate(picture, note, per_mm)
         return picture
 
@@ -172,12 +173,14 @@ def _draw_result(pen: ImageDraw.ImageDraw, truth: np.ndarray, result: np.ndarray
         pen.line([x - arm, y + arm, x + arm, y - arm], color, 3 * SMOOTH)
 
 
-def _write_names(picture: Image.Image, names: list[str], truth: np.ndarray) -> None:
-    """Above each ring, and on the side that has more room."""
+def _write_names(picture: Image.Image, names: list[str], truth: np.ndarray, result: np.ndarray) -> None:
+    """Above each ring, or below it if the method's cross is above."""
     pen = ImageDraw.Draw(picture)
-    for name, (x, y) in zip(names, truth.tolist(), strict=True):
+    font = pictures.font(22)
+    for name, (x, y), (_, result_y) in zip(names, truth.tolist(), result.tolist(), strict=True):
         if np.isnan(x):
             continue
-        anchor = "ls" if x < 0.8 * picture.width else "rs"
-        place = (x, max(y - 2 * RADIUS, 24))
-        pen.text(place, name, TRUTH_COLOR[1], pictures.font(22), anchor, stroke_width=2, stroke_fill="black")
+        y += 3 * RADIUS if result_y < y else -3 * RADIUS
+        margin = font.getlength(name) / 2 + 2
+        x = min(max(x, margin), picture.width - margin)
+        pen.text((x, y), name, TRUTH_COLOR[1], font, "mm", stroke_width=2, stroke_fill="black")

@@ -32,6 +32,8 @@ def present(description: Description) -> Presentation:
         definitions=DEFINITIONS,
         methods=[" ".join(_methods(options))],
         part="quantity",
+        measurements=options.quantities,
+        units={name: options.unit_of(name) for name in options.quantities},
         plots=list(_plots(options)),
     )
 
@@ -69,6 +71,6 @@ def _plots(options: RegressionOptions) -> Iterator[Plot]:
         yield Plot(
             name=f"{BLAND_ALTMAN}-{number}",
             title=f"Bland-Altman plot of {quantity}",
-            caption="The solid line is the bias, and the dashed lines are the limits of agreement.",
+            caption="The solid line is the bias, and the dashed ones the limits of agreement. Scales vary.",
             most_entries=PANELS,
         )

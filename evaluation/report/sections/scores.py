@@ -205,8 +205,9 @@ def agreement(study: Study) -> Iterator[Block]:
             blocks.limits("Limits of agreement", pooled),
         ]
         front = [blocks.teams(everyone), blocks.integers("n", [each.n for each in pooled])]
+        unit = study.presentation.in_unit(name)
         caption = (
-            f"Bland-Altman statistics of {name} (mm): bias ± SD of expert minus method{_without(study)}."
+            f"Bland-Altman statistics of {name}{unit}: bias ± SD of expert minus method{_without(study)}."
         )
         caption += " The limits are those against all experts." if several else ""
         file = f"bland-altman-{k}-{slug(name)}"

@@ -131,6 +131,7 @@ def test_a_landmark_that_the_truth_lacks_is_asked_for_but_not_scored(tmp_path, g
         (MM + ROWS.replace("b,left,10,0\n", ""), "No row for the landmark left of case b"),
         (MM + ROWS + "B,Left,1,1", "The landmark Left of case b is on both line 4 and line 6"),
         (MM + ROWS.replace("right", "rigth"), "Landmarks are missing: right. (found rigth)"),
+        (MM + ROWS.replace("a,right", "a,rigth"), "found rows for rigth"),
         (MM + ROWS.replace("30", "far"), "Line 3, column x_mm: this is not a number"),
         (MM + ROWS.replace("30", ""), "Line 3, column x_mm: a number is missing"),
         (MM + ROWS.replace("a,right", "a,"), "the landmark's name is missing"),

@@ -86,6 +86,7 @@ def test_bone_age(tmp_path):
     evaluator = set_up(tmp_path, BONE_AGE, "regression", {"unit:column:Bone age": "months"})
     report = published(tmp_path, evaluator, "case,bone_age", AGES)
     assert "Each entry predicts Bone age (months) for every case." in report.html
+    assert "statistics of Bone age (months)" in report.html and "(mm)" not in report.html
     assert b"Prediction (months)" in report.figures["scatter-1"]
     assert "Reference − prediction (months)".encode() in report.figures["bland-altman-1"]
 
@@ -98,6 +99,12 @@ def test_calipers(tmp_path):
     assert "BPD from bpd_1 to bpd_2" in report.html
     assert {"cumulative-error", "bland-altman-1"} <= report.figures.keys()
     assert any("poorest" in name and name.endswith(".png") for name in report.files)
+
+
+def test_a_landmark_called_center_is_not_taken_for_a_subgroup(tmp_path):
+    table = rows("case,center_x_mm,center_y_mm,Center", CALIPERS[:, :2] // 100, "North")
+    description = set_up(tmp_path, table, "landmarks").describe()
+    assert description.format.options["landmarks"] == ["center"] and list(description.strata) == ["Center"]
 
 
 def test_a_row_for_each_landmark_and_rater(tmp_path):
