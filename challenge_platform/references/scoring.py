@@ -1,6 +1,7 @@
 """The jobs that check and score a submission."""
 
 import io
+import math
 from typing import Any
 
 import evaluation
@@ -152,5 +153,14 @@ def score_anew(job: Job) -> None:
             new.save()
             summary = f"Scored an entry of “{old.submission.team}” in {phase} again"
             reason = "A new version of the evaluator, which scored a later entry, gives it other scores."
-            record(None, phase.challenge, "submission.rescore", summary, reason, changes_rules=True)
+            record(None, phase.challenge, "submission.rescore", summary, reason, _differ(old, new))
             boards.board_changed(phase)
+
+
+def _differ(old: Result, new: Result) -> bool:
+    """By more than the rounding of their last digits, which is no change of the rules."""
+    for key, before in old.scores.items():
+        after = new.scores.get(key)
+        if before != after and (before is None or after is None or not math.isclose(before, after)):
+            return True
+    return False

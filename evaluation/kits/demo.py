@@ -1,4 +1,4 @@
-"""Small editions of both challenges, with entries that real methods made from the released data alone."""
+"""Small editions of the challenges, with entries that real methods made from the released data alone."""
 
 import time
 from collections.abc import Callable
@@ -7,6 +7,7 @@ from datetime import datetime
 from functools import partial
 from pathlib import Path
 
+from . import lesions
 from .ct import dataset as ct_dataset
 from .ct import entry as ct_entry
 from .ct import methods
@@ -95,7 +96,8 @@ ULTRASOUND_METHODS: dict[str, list[tuple[str, str, ultrasound_entry.Method]]] = 
 
 def ct(folder: Path, start: datetime, cases: int = 12) -> Demo:
     """Write the bundle and its entries into `folder`, on one core. Everything is open from `start`."""
-    demo, workers = Demo(folder / "bundle", {}), Workers(1)
+    demo = Demo(folder / "bundle", {})
+    workers = Workers(1)
     notice = (
         f"This demonstration is scaled down to {cases} cases a phase, of {CT_SIZE} × {CT_SIZE} pixels and "
         f"{CT_SIZE // 4} views, from a public seed. The pages describe the full size."
@@ -120,7 +122,8 @@ def ct(folder: Path, start: datetime, cases: int = 12) -> Demo:
 
 def ultrasound(folder: Path, start: datetime, cases: int = 10) -> Demo:
     """Write the bundle and its entries into `folder`, on one core. Everything is open from `start`."""
-    demo, workers = Demo(folder / "bundle", {}), Workers(1)
+    demo = Demo(folder / "bundle", {})
+    workers = Workers(1)
     notice = f"This demonstration is scaled down to {cases} cases a phase, from a public seed."
     simulation = ultrasound_dataset.Simulation(SEED, workers)
     simulation.write_bundle(demo.bundle, 3, cases, Schedule.all_open(start), notice)
@@ -138,6 +141,19 @@ def ultrasound(folder: Path, start: datetime, cases: int = 10) -> Demo:
                 )
                 for name, description, method in variants
             ]
+    return demo
+
+
+def classification(folder: Path, start: datetime, cases: int = 120) -> Demo:
+    """Write the bundle and its entries into `folder`. Everything is open from `start`."""
+    demo = Demo(folder / "bundle", {})
+    lesions.write_bundle(demo.bundle, SEED, cases, Schedule.all_open(start))
+    for phase in PHASES:
+        entries = []
+        for name, description, method in lesions.METHODS:
+            write = partial(lesions.write_entry, lesions.patches_file(demo.bundle, phase), method)
+            entries.append(_entry(name, description, folder / "entries" / phase, ".csv", cases, write))
+        demo.entries[lesions.TASK, phase] = entries
     return demo
 
 

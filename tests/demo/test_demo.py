@@ -13,6 +13,7 @@ from tests.support.site import Site, run_command
 TASKS = {
     "sparse-view-ct": ["reconstruction"],
     "fetal-ultrasound": ["head", "femur", "abdomen", "whole-fetus"],
+    "lesion-classification": ["malignancy"],
 }
 PHASES = [
     f"/api/v1/challenges/{slug}/tasks/{task}/phases/" for slug, tasks in TASKS.items() for task in tasks

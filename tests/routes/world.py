@@ -1,9 +1,11 @@
 """A challenge with something behind every address, and with markers in all that must not leak."""
 
+import re
 from dataclasses import dataclass
 from datetime import timedelta
 
 from django.utils import timezone
+from sklearn.metrics import roc_auc_score
 
 from challenge_platform.accounts.models import Mail, Token
 from challenge_platform.accounts.tokens import create_token
@@ -16,12 +18,18 @@ from challenge_platform.leaderboards.publishing import publish
 from challenge_platform.plumbing.uploads.services import start
 from challenge_platform.teams import applications
 from tests.routes.audiences import ANYONE, APPROVED, ORGANIZERS, OWNER
-from tests.support import bundles, make, results
+from tests.support import bundles, labels, make, results
 
 BLIND_SCORE, OWN_SCORE, TEAMS_SCORE = 86.4213, 74.6182, 67.3129
 RATERS_MM = 987.6
 SEALED_SCORE = 53.2187
 SEED = "secret-seed-marker"
+
+# Of a classification task. Teams know the cases and the classes, but not which case has which.
+LABELS_IN_ORDER = r"[\s,]+".join(rf"{label}(\.0)?" for label in labels.LABELS)
+LABELED_CASE = rf"{labels.CASES[labels.NAMES.index('marked')]}\W+(marked|1\b)"
+SKILL = 0.3
+AUC = f"{roc_auc_score(labels.LABELS, labels.scores(SKILL)):.9f}"
 
 # What each looks like on a page or in a file, and who may see it.
 MARKERS = {
@@ -32,6 +40,9 @@ MARKERS = {
     "the secret seed": (SEED.encode(), ORGANIZERS),
     "a rater's measurement": (rb"\b987\.6", ORGANIZERS),
     "the truth": (make.TRUTH.tobytes()[:64].hex().encode(), ORGANIZERS),  # sought in the answer's hex
+    "every case's label": (LABELS_IN_ORDER.encode(), ORGANIZERS),
+    "a case with its label": (LABELED_CASE.encode(), ORGANIZERS),
+    "the fifth digit of an AUC": (re.escape(AUC[:7]).encode(), ORGANIZERS),
     "a dataset": (rb"released-data-marker", APPROVED),
     "an unreleased dataset": (rb"future-data-marker", ORGANIZERS),
     "an application": (rb"application-marker", OWNER),
@@ -90,14 +101,19 @@ def build():
     for phase, score in [(blind, BLIND_SCORE), (closed, OWN_SCORE), (for_teams, TEAMS_SCORE)]:
         entries[phase] = make.submission(phase, team, score)
         make.submission(phase, rival)
+    by_auc = labels.reference('metrics = ["auc"]')  # a resampled percentage could look like another marker
+    labeled = make.phase(challenge, "slides", by_auc, board_audience="public", **at_once)
+    entries[labeled] = labels.enter(labeled, team, SKILL)
+    labels.enter(labeled, rival, 0.1)
     entries[published] = results.enter(published, team)
     results.enter(published, rival, (0, 1, 2, 3))
     applications.revoke_team(organizer, revoked, "Testing")
-    for phase in (blind, published, sealed):
+    for phase in (blind, published, sealed, labeled):
         freeze(organizer, phase)
     make.run_jobs()
     publish(admin, published)
     publish(admin, sealed)
+    publish(admin, labeled)
     export = request_export(organizer, challenge, "bundle")
 
     dataset = make.dataset(challenge, b"released-data-marker")
@@ -139,7 +155,7 @@ def build():
         return slugs | {"submission": entry, "submissions": entry, "references": phase.reference_id}
 
     boards = [(blind, ORGANIZERS), (closed, ORGANIZERS), (for_teams, APPROVED), (published, ANYONE)]
-    boards.append((sealed, ANYONE))
+    boards += [(sealed, ANYONE), (labeled, ANYONE)]
     return World(people, values, [(of(phase), audience) for phase, audience in boards], future.pk)
 
 

@@ -8,6 +8,7 @@ from multiprocessing import get_context
 from django.utils import timezone
 
 from evaluation.kits import demo as kits
+from evaluation.kits import lesions
 
 from ...accounts.models import User
 from ...challenges.boards import RANK
@@ -41,6 +42,8 @@ def stage(team_count: int) -> None:
         simulations = {
             pool.submit(simulate, folder / slug, start): slug for slug, simulate in SIMULATORS.items()
         }
+        # This one takes no time to simulate, so it is staged while the others are still being made.
+        _run_challenge(lesions.SLUG, kits.classification(folder / lesions.SLUG, start), start, team_count)
         for simulation in as_completed(simulations):
             _run_challenge(simulations[simulation], simulation.result(), start, team_count)
     _wait_for()

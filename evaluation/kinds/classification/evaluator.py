@@ -95,6 +95,8 @@ class Classification(Evaluator):
 
     @classmethod
     def present(cls, description: Description) -> Presentation:
+        if any(metric.is_per_case for metric in description.metrics):
+            return Presentation()  # published with version 1, whose results hold nothing to plot
         return present(_options_of(description.format), description.classes)
 
     @classmethod
