@@ -26,7 +26,8 @@ def request_picture(
     """The caller has asked the policy. `kind` names a function of `drawing`, which gets `options`."""
     source = json.dumps([kind, reference.pk, submission and str(submission.pk), options], sort_keys=True)
     key = hashlib.sha256(source.encode()).hexdigest()
-    if picture := Picture.objects.select_related("file").filter(key=key).first():
+    picture = Picture.objects.select_related("file").filter(key=key).first()
+    if picture:
         return picture
     owner = f"pictures:{person.pk}"  # owners take turns, so a gallery holds up neither mail nor boards
     limit(owner, NEW_PER_HOUR, "new pictures")

@@ -48,7 +48,8 @@ def _extreme(values: dict[str, float], highest: bool) -> tuple[str | None, float
 
 def _gallery(study: Study, which: str, chosen: dict[str, str | None]) -> list[Gallery]:
     shown, cut = study.leading(METHODS_PICTURED)
-    picks = [(each, case) for each in shown if (case := chosen[each.name])]
+    pairs = [(each, chosen[each.name]) for each in shown]
+    picks = [(each, case) for each, case in pairs if case]
     return _pictured(
         study, which, picks, f"The {which} case of each method by {study.lead_metric.label}.{cut}"
     )

@@ -22,7 +22,8 @@ def ranking(study: Study) -> Iterator[Block]:
     yield Paragraph(_participation(study))
     if study.competitors:
         yield _ranking_table(study)
-    if awards := snapshot.awards:
+    awards = snapshot.awards
+    if awards:
         winners = [[each.name for each in study.ranked if a in snapshot.awards_for(each.row)] for a in awards]
         columns = [
             Column("Award", [award.title for award in awards]),
@@ -30,13 +31,15 @@ def ranking(study: Study) -> Iterator[Block]:
             Column("Teams", ["; ".join(names) or MISSING for names in winners]),
         ]
         yield Table("awards", "Awards by place.", columns)
-    if out := snapshot.disqualified:
+    out = snapshot.disqualified
+    if out:
         columns = [
             Column("Team", [each.team for each in out]),
             Column("Reason", [each.reason for each in out]),
         ]
         yield Table("disqualified", "Disqualified entries, which take no part in any result.", columns)
-    if changes := snapshot.rule_changes:
+    changes = snapshot.rule_changes
+    if changes:
         columns = [
             Column("Time (UTC)", [blocks.utc(change.at).removesuffix(" UTC") for change in changes]),
             Column("Change", [change.description for change in changes]),
@@ -112,7 +115,8 @@ def stability(study: Study) -> Iterator[Block]:
     winner = study.ranked[0]
     first = dict(winner.row.frequencies).get(1, 0)
     text = f"The leader, {winner.name}, ranks first in {first:,} of {uncertainty.resamples:,} resamples."
-    if tau := uncertainty.tau:
+    tau = uncertainty.tau
+    if tau:
         quartiles = f"{tau.lower_quartile:.2f} to {tau.upper_quartile:.2f}"
         text += (
             f" Kendall's τ between the ranking and those of the resamples has median {tau.median:.2f} "
