@@ -7,7 +7,8 @@ from django.urls import path
 from pydantic import BaseModel, Field
 from rest_framework import serializers
 
-from evaluation.setup.questions import Offer
+from evaluation.setup.form import Form
+from evaluation.setup.questions import Offer, Question
 
 from ...challenges.models import Reference
 from ...challenges.routes import PHASE
@@ -45,12 +46,27 @@ class AnswersSerializer(RuleChangeSerializer):
     )
 
 
+class SetupQuestion(Question):
+    """A field of the form. One that is left out of the answers gets its default."""
+
+    # The schema needs another name for it than that of a team's question to the organizers.
+
+
+class SetupOffer(Offer):
+    questions: list[SetupQuestion]  # type: ignore[assignment]
+
+    @classmethod
+    def of(cls, form: Form) -> "SetupOffer":
+        questions = [question.model_dump() for question in form.questions]
+        return cls.model_validate(form.offer.model_dump() | {"questions": questions})
+
+
 class Asking(BaseModel):
     upload: int | None = Field(description="Null if the last upload has no questions.")
     is_working: bool = Field(description="Whether a worker is still acting on the last answers.")
     error: str = Field(description="Why the last answers made no reference.")
     reference: int | None = Field(description="The last reference made of it, or else the upload's own.")
-    offers: list[Offer] = Field(description="One for each kind that it could become, the likeliest first.")
+    offers: list[SetupOffer] = Field(description="One for each kind that it could be, the likeliest first.")
 
 
 class References(FileEndpoint):
@@ -91,7 +107,7 @@ class Questions(Endpoint):
             is_working=arrangement.is_working,
             error=arrangement.error,
             reference=arrangement.reference_id,
-            offers=[form.offer.model_copy(update={"questions": form.questions}) for form in forms],
+            offers=[SetupOffer.of(form) for form in forms],
         )
 
     @operation(Who.ORGANIZERS, takes=AnswersSerializer, gives=Asking, status=202)

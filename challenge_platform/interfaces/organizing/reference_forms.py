@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from django import forms
@@ -43,7 +43,7 @@ class Asked:
     question: Question
     field: forms.BoundField
     only_if: str  # JSON: the fields' names, each with the values that let it apply
-    beside: list["Asked"] = field(default_factory=list)
+    beside: list["Asked"]
 
 
 class ArrangeForm(CorrectionForm):
@@ -74,7 +74,7 @@ class ArrangeForm(CorrectionForm):
         name = self.names[question.key]
         self.fields[name] = field_for(question)
         only_if = {self.add_prefix(self.names[key]): values for key, values in question.only_if.items()}
-        return Asked(question, self[name], json.dumps(only_if))
+        return Asked(question, self[name], json.dumps(only_if), beside=[])
 
     @property
     def given(self) -> dict[str, Any]:
