@@ -5,19 +5,19 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import IO
 
-from django.db.models import F, QuerySet, Sum
+from django.db.models import F, Sum
 from django.utils.text import slugify
 
 from evaluation.report.spreadsheet import csv_bytes
 
 from ..challenges.models import Challenge, Phase
-from ..submissions.models import METHOD_FIELDS, Result, Submission
+from ..submissions.models import METHOD_FIELDS, Result, Submission, SubmissionQuerySet
 from .bundles.exporting import copy_into
 
 Rows = Iterator[list[object]]
 
 
-def _entries(challenge: Challenge, phase: Phase | None) -> QuerySet[Submission]:
+def _entries(challenge: Challenge, phase: Phase | None) -> SubmissionQuerySet:
     entries = Submission.objects.filter(phase__in=[phase] if phase else challenge.phases())
     return entries.confirmed().without_trials()
 
@@ -50,7 +50,7 @@ def _members(challenge: Challenge) -> Rows:
         yield [member.team.name, *person, member.is_captain, member.approved, *times]
 
 
-def _submissions(archive: zipfile.ZipFile, entries: QuerySet[Submission]) -> Rows:
+def _submissions(archive: zipfile.ZipFile, entries: SubmissionQuerySet) -> Rows:
     """Copies each entry's files into the archive as it comes to its row."""
     results = Result.objects.filter(
         submission__in=entries.scored(),
