@@ -54,12 +54,12 @@ class Meter:
     @contextmanager
     def step(self, name: str, share: int = 1) -> Iterator[None]:
         """It ends when the workers have nothing left to do."""
-        from challenge_platform.plumbing.jobs.models import UNFINISHED, Job
+        from challenge_platform.plumbing.jobs.models import Job
 
         before, _ = self.read()
         yield
         work = Job.objects.exclude(lane="mail")
-        wait_for(lambda: not work.filter(state__in=UNFINISHED).exists(), PATIENCE, name)
+        wait_for(lambda: not work.unfinished().exists(), PATIENCE, name)
         assert not work.exclude(error="").exists(), work.exclude(error="")[0].error
         after, peak = self.read()
         print(f"{name:<52}{(after - before) / share:8.2f} s{peak:7.0f} MB", flush=True)

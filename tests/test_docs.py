@@ -12,6 +12,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import click
 import httpx
 import numpy as np
 import pytest
@@ -70,7 +71,8 @@ def test_every_command_and_option_that_is_named_exists():
         command = main.commands[words[0]]
         if hasattr(command, "commands") and words[1:]:
             command = command.commands[words[1]]
-        known = {name for parameter in command.params for name in parameter.opts + parameter.secondary_opts}
+        parameters = command.get_params(click.Context(command))
+        known = {name for parameter in parameters for name in parameter.opts + parameter.secondary_opts}
         assert {word for word in words if word.startswith("--")} <= known, line
 
 

@@ -1,13 +1,22 @@
 """Score and rank files on this computer, as the site would."""
 
 import hashlib
+import pickle
+import shutil
+import tempfile
+import weakref
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
+import numpy as np
+from pydantic import PrivateAttr
+
 from evaluation import open_reference
 from evaluation.problems import Refused, printable, refusal
+from evaluation.reducers import Columns
+from evaluation.reducers.columns import StoredColumns
 from evaluation.results import Result
 from evaluation.views import View
 
@@ -15,6 +24,23 @@ from .rule import Rule
 from .snapshot import Entry, Snapshot
 
 COMPRESSIONS = {".gz", ".bz2", ".xz"}
+
+
+class _Scored(Entry):
+    """Its observations wait in a temporary file, so that memory does not grow with the entries."""
+
+    _scores: Mapping[str, float | None] = PrivateAttr()
+    _file: Path = PrivateAttr()
+
+    @property
+    def known_scores(self) -> Mapping[str, float | None]:
+        return self._scores
+
+    def columns(self, cases: Sequence[str]) -> Columns:
+        return StoredColumns(cases, self.cases, pickle.loads(self._file.read_bytes()))
+
+    def whole(self) -> Entry:
+        return self  # a ranking at home is never published
 
 
 class Contest:
@@ -31,13 +57,10 @@ class Contest:
         rule.resolve(self.description)  # a mistyped metric is reported before the scoring, not after
         unranked = {path.resolve() for path in baselines}  # also where a wildcard names a baseline again
         self.paths = _named([*(path for path in submissions if path.resolve() not in unranked), *baselines])
-        self.results = self._score()
-        entries = [
-            Entry.of(
-                name, self.results[name], team=name, baseline=path.resolve() in unranked, sha256=sha256(path)
-            )
-            for name, path in self.paths.items()
-        ]
+        self.results: dict[str, Result] = {}  # without their observations
+        self._folder = Path(tempfile.mkdtemp())
+        weakref.finalize(self, shutil.rmtree, self._folder)
+        entries = self._score_all(unranked)
         self.snapshot = Snapshot.freeze(
             self.description,
             rule,
@@ -50,19 +73,33 @@ class Contest:
             reference_sha256=sha256(reference),
         )
 
-    def _score(self) -> dict[str, Result]:
+    def _score_all(self, unranked: set[Path]) -> list[Entry]:
         """Every submission's problems are reported at once."""
-        results, problems = {}, []
+        entries: list[Entry] = []
+        problems = []
         for name, path in self.paths.items():
             try:
-                results[name] = self.evaluator.score(path)
+                entries.append(self._score(name, path, is_baseline=path.resolve() in unranked))
             except Refused as refusal:
                 for problem in refusal.problems:
                     inside = f": {problem.file}" if problem.file not in ("", path.name) else ""
                     problems.append(problem.model_copy(update={"file": f"{path}{inside}"}))
         if problems:
             raise Refused(*problems)
-        return results
+        return entries
+
+    def _score(self, name: str, path: Path, is_baseline: bool) -> Entry:
+        result = self.evaluator.score(path)
+        columns = {key: np.array(column, dtype=float) for key, column in result.observations.items()}
+        file = self._folder / str(len(self.results))
+        file.write_bytes(pickle.dumps(columns))
+        result.observations = {}
+        self.results[name] = result
+
+        entry = _Scored.of(name, result, team=name, baseline=is_baseline, sha256=sha256(path))
+        entry._scores = result.scores
+        entry._file = file
+        return entry
 
     def view(self, case: str, name: str) -> View | None:
         return self.evaluator.view(case, self.paths[name])

@@ -82,8 +82,10 @@ def _values(field: Field) -> list[dict[str, float | None]]:
 
 
 def _ranked_rows(entries: list[Contender], judge: Judge, places: Places, order: list[int]) -> list[Row]:
-    scores, groups = places.scores[0], places.groups[0]
-    shown, values = judge.field.shown(judge.rule, scores), _values(judge.field)
+    scores = places.scores[0]
+    groups = places.groups[0]
+    shown = judge.field.shown(judge.rule, scores)
+    values = _values(judge.field)
     rows = {
         i: Row(id=entries[i].id, rank=places.ranks[0, i], score=shown[i], values=values[i]) for i in order
     }

@@ -86,10 +86,13 @@ def _resampled_sums(differences: np.ndarray, by_case: np.ndarray) -> np.ndarray:
         return twice / 2
 
     # Mid-ranks give the mean of two orders: negative before positive among equal magnitudes, and after.
-    magnitudes, signs = np.abs(differences), np.sign(differences).astype(by_case.dtype)
-    before, after = np.lexsort((signs, magnitudes)), np.lexsort((-signs, magnitudes))
+    magnitudes = np.abs(differences)
+    signs = np.sign(differences).astype(by_case.dtype)
+    before = np.lexsort((signs, magnitudes))
+    after = np.lexsort((-signs, magnitudes))
     signed = in_this_order(signs, before)
-    if (tied := (before != after).any(axis=1)).any():
+    tied = (before != after).any(axis=1)
+    if tied.any():
         signed[tied] = (signed[tied] + in_this_order(signs[tied], after[tied])) / 2
     return signed
 

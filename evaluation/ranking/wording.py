@@ -30,7 +30,8 @@ def statement(
     sealed: bool = False,
 ) -> str:
     """The whole rule. Pass `failures=False` for a task in which no case can fail."""
-    ranked, breakers = _named(rule.metrics, metrics), _named(rule.tie_breakers, metrics)
+    ranked = _named(rule.metrics, metrics)
+    breakers = _named(rule.tie_breakers, metrics)
     sentences = [f"Each team's {counts} entry counts."] if counts else []
     sentences += [_ordering(rule, ranked), _tie(rule, ranked, sealed)]
     if breakers:

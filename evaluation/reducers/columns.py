@@ -26,7 +26,10 @@ class StoredColumns(Mapping[str, np.ndarray]):
             return self._observations[name]
         if not self._values:
             return [None] * len(self._cases)
-        return [self._values.get(case, {}).get(name) for case in self._cases]
+        try:
+            return [self._values[case][name] for case in self._cases]
+        except KeyError:  # some cases have no value, and the way around that takes twice as long
+            return [self._values.get(case, {}).get(name) for case in self._cases]
 
     def __contains__(self, name: object) -> bool:
         return name in list(self)
