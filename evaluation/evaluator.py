@@ -47,7 +47,8 @@ class Options(BaseModel):
 
 def check_metrics(chosen: Sequence[str], names: Mapping[str, str], known: Mapping[str, Metric]) -> None:
     """For the validator of an evaluator's options."""
-    if unknown := [key for key in (*chosen, *names) if key not in known]:
+    unknown = [key for key in (*chosen, *names) if key not in known]
+    if unknown:
         raise ValueError(f"There is no metric {listing(unknown)}. Choose from {listing(known)}.")
     if not chosen or len(set(chosen)) < len(chosen):
         raise ValueError("metrics must list at least one metric, and each only once.")

@@ -16,7 +16,11 @@ class Problem(BaseModel, frozen=True):
 
     def __str__(self) -> str:
         text = f"{self.file}: {self.message}" if self.file else self.message
-        details = [f"{word} {value}" for word in ("expected", "found") if (value := getattr(self, word))]
+        details = []
+        if self.expected:
+            details.append(f"expected {self.expected}")
+        if self.found:
+            details.append(f"found {self.found}")
         return f"{text} ({', '.join(details)})" if details else text
 
 

@@ -77,7 +77,8 @@ def open_files(path: Path, name: str = "", limit: int = limits.REFERENCE_BYTES) 
     if not found or outer and outer.kind == "empty":
         raise refusal("It is empty.", name)
     files = Files(sorted(found, key=lambda file: natural_key(file.name)))
-    files.name, files.lone = name, found[0] is outer
+    files.name = name
+    files.lone = found[0] is outer
     files.skipped = tuple(sorted(hidden))
     return files
 
@@ -135,14 +136,18 @@ def _refuse_link(findings: Findings, name: str) -> None:
 
 
 def _folder(root: Path, name: str, hidden: list[str]) -> Iterator[File]:
-    findings, count, folders = Findings(), 0, [(str(root), "")]
+    findings = Findings()
+    count = 0
+    folders = [(str(root), "")]
     while folders:
         folder, prefix = folders.pop()
         with os.scandir(folder) as entries:
             for entry in entries:
-                if (count := count + 1) > limits.FILES:
+                count += 1
+                if count > limits.FILES:
                     raise _too_many(name, limits.FILES)
-                if not (inner := _clean(prefix + entry.name, hidden)):
+                inner = _clean(prefix + entry.name, hidden)
+                if not inner:
                     continue
                 if entry.is_symlink():
                     _refuse_link(findings, inner)
@@ -159,7 +164,8 @@ def open_zip(file: File) -> zipfile.ZipFile:
     window = Window(stream, 0, file.size)
     weakref.finalize(window, stream.close)
     # The index is read in one piece, and parsing it is what takes time.
-    window.largest_read, window.too_large = limits.ZIP_INDEX_BYTES, _too_many(file.name, limits.FILES)
+    window.largest_read = limits.ZIP_INDEX_BYTES
+    window.too_large = _too_many(file.name, limits.FILES)
     with reading(file.name):
         archive = zipfile.ZipFile(window)
     window.largest_read = file.size
@@ -180,9 +186,13 @@ def open_zip(file: File) -> zipfile.ZipFile:
 
 
 def _zip(file: File, hidden: list[str] | None) -> Iterator[File]:
-    archive, findings = open_zip(file), Findings()
+    archive = open_zip(file)
+    findings = Findings()
     for info in archive.infolist():
-        if info.filename.endswith(("/", "\\")) or not (name := _clean(_zip_name(info), hidden)):
+        if info.filename.endswith(("/", "\\")):  # a folder
+            continue
+        name = _clean(_zip_name(info), hidden)
+        if not name:
             continue
         if stat.S_ISLNK(info.external_attr >> 16):
             _refuse_link(findings, name)
@@ -199,7 +209,8 @@ def _zip_name(info: zipfile.ZipInfo) -> str:
 
 
 def _tar(file: File, limit: int, hidden: list[str] | None) -> Iterator[File]:
-    findings, scratch = Findings(), Scratch()
+    findings = Findings()
+    scratch = Scratch()
     with file.open() as stream:
         window = Window(stream, 0, 2**62)
         window.largest_read = limits.HEADER_BYTES
@@ -215,11 +226,15 @@ def _tar(file: File, limit: int, hidden: list[str] | None) -> Iterator[File]:
                     return
                 if info.offset_data + info.size > limit:
                     raise _too_large(file.name, limit)
-                if info.isdir() or not (name := _clean(info.name, hidden)):
+                if info.isdir():
+                    continue
+                name = _clean(info.name, hidden)
+                if not name:
                     continue
                 if info.issparse():
                     raise refusal("The archive holds a sparse file. Pack it without --sparse.", file.name)
-                if not info.isreg() or not (content := archive.extractfile(info)):
+                content = archive.extractfile(info) if info.isreg() else None
+                if not content:
                     _refuse_link(findings, name)
                     continue
                 start, size = scratch.append(content, limit)

@@ -132,7 +132,8 @@ def arrangement(stored: Stored, layout: Layout) -> Arrangement:
     if sorted(stored.shape) != sorted(layout.shape):
         raise _wrong_shape(stored, layout)
     if stored.grid and layout.grid:
-        if turn := arrange_on(stored.shape, stored.grid, layout.shape, layout.grid):
+        turn = arrange_on(stored.shape, stored.grid, layout.shape, layout.grid)
+        if turn:
             return turn
         raise refusal(
             "The grid differs from the reference's. Resample onto the case's image, or copy its header.",
@@ -157,7 +158,8 @@ def arrangement(stored: Stored, layout: Layout) -> Arrangement:
 
     as_stored = Arrangement(tuple(range(len(layout.shape))))
     transposed = Arrangement(as_stored.order[::-1])
-    fits, fits_transposed = stored.shape == layout.shape, stored.shape[::-1] == layout.shape
+    fits = stored.shape == layout.shape
+    fits_transposed = stored.shape[::-1] == layout.shape
     # Where only one side is a volume file, its x may stand for the columns or, saved from NumPy, the rows.
     if stored.x_first or layout.grid:
         grid = stored.grid or (layout.grid and layout.grid.reversed())
@@ -178,9 +180,11 @@ def arrangement(stored: Stored, layout: Layout) -> Arrangement:
 
 
 def _wrong_shape(stored: Stored, layout: Layout) -> Refused:
-    found, wanted = stored.shape, layout.shape
+    found = stored.shape
+    wanted = layout.shape
     if sorted(found) == sorted(wanted):
-        order = next(o for o in permutations(range(len(found))) if tuple(found[a] for a in o) == wanted)
+        orders = permutations(range(len(found)))
+        order = next(axes for axes in orders if tuple(found[axis] for axis in axes) == wanted)
         message = (
             f"The axes are in another order. The likely fix is array.transpose{order} in NumPy, "
             f"or permute(array, [{' '.join(str(axis + 1) for axis in order)}]) in MATLAB."

@@ -9,7 +9,8 @@ from ..problems import Findings, printable, refusal
 from . import limits
 from .archives import Files
 from .names import check_case_names, fold, natural_key, stem
-from .tables import Column, Row, Table, check_case_count
+from .rows import Column, Row
+from .tables import Table, check_case_count
 
 _SPACING_COLUMNS = {
     "pixel": ("pixel_mm", "pixel_size", "pixel_spacing", "spacing"),

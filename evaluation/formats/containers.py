@@ -72,7 +72,9 @@ def open_hdf5(file: File) -> Stored:
             raise refusal(
                 "The array points to another file, which is not followed. Save the values.", file.name
             )
-        shape, dtype, chunks = dataset.shape, dataset.dtype, dataset.chunks
+        shape = dataset.shape
+        dtype = dataset.dtype
+        chunks = dataset.chunks
         if chunks and math.prod(chunks) > max(math.prod(shape), limits.FILE_ROOM):
             raise refusal("The array's chunks are far larger than the array.", file.name)
         settings = dataset.id.get_create_plist()

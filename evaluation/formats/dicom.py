@@ -17,7 +17,8 @@ from .blame import header_values
 from .files import File, Window, reading
 from .stored import Stored, decoded_blocks
 
-_TISSUE_2D, _CENTIMETERS = 1, 3
+_TISSUE_2D = 1
+_CENTIMETERS = 3
 _JPEG_2000 = (uid.JPEG2000Lossless, uid.JPEG2000, uid.HTJ2KLossless, uid.HTJ2KLosslessRPCL, uid.HTJ2K)
 _SYNTAXES = (*uid.UncompressedTransferSyntaxes, uid.RLELossless, *dicom_jpeg.SYNTAXES, *_JPEG_2000)
 _JPEG_FRAME_MARKERS = {*range(0xC0, 0xD0), 0xF7} - {0xC4, 0xC8, 0xCC}
@@ -143,7 +144,8 @@ def _coded_size(frame: bytes) -> tuple[int, int] | None:
         while frame[place + 1] not in _JPEG_FRAME_MARKERS:
             place += 1 if frame[place + 1] == 0xFF else 2 + int.from_bytes(frame[place + 2 : place + 4])
         return struct.unpack_from(">HH", frame, place + 5)
-    if start := re.search(rb"\xff\x4f\xff\x51", frame[:1024]):  # JPEG 2000
+    start = re.search(rb"\xff\x4f\xff\x51", frame[:1024])  # JPEG 2000
+    if start:
         width, height, left, top = struct.unpack_from(">4I", frame, start.end() + 4)
         return height - top, width - left
     return None
@@ -162,7 +164,8 @@ def calibration(file: File, findings: Findings) -> tuple[float, float] | None:
             region
             for region in header.get("SequenceOfUltrasoundRegions", [])
             if region.get("RegionSpatialFormat") == _TISSUE_2D
-            and region.get("PhysicalUnitsXDirection") == region.get("PhysicalUnitsYDirection") == _CENTIMETERS
+            and region.get("PhysicalUnitsXDirection") == _CENTIMETERS
+            and region.get("PhysicalUnitsYDirection") == _CENTIMETERS
             and region.get("PhysicalDeltaX")
             and region.get("PhysicalDeltaY")
         ]

@@ -3,7 +3,8 @@
 from ..metrics.biometry import Ellipse
 from ..problems import Findings
 from . import limits
-from .tables import ANGLE_UNITS, Column, Row, Table
+from .rows import Column, Row
+from .tables import ANGLE_UNITS, Table
 
 COLUMNS = ("center_x_mm", "center_y_mm", "semi_axes_a_mm", "semi_axes_b_mm", "angle_rad")
 
@@ -28,7 +29,8 @@ class EllipseTable:
 
     def read(self, row: Row) -> Ellipse | None:
         """None where nothing was found: the cells are empty, or an axis is 0."""
-        table, (x, y, a, b, angle) = self._table, self._columns
+        table = self._table
+        x, y, a, b, angle = self._columns
         values = [
             table.number(row, x),
             table.number(row, y),

@@ -77,8 +77,12 @@ class Window(io.RawIOBase):
     """
 
     def __init__(self, file: IO[bytes], start: int, size: int) -> None:
-        self._file, self._start, self._size, self._position = file, start, size, 0
-        self.largest_read, self.too_large = size, Refused()
+        self._file = file
+        self._start = start
+        self._size = size
+        self._position = 0
+        self.largest_read = size
+        self.too_large = Refused()
 
     def readable(self) -> bool:
         return True
@@ -129,8 +133,12 @@ class Scratch(tempfile.SpooledTemporaryFile[bytes]):
 
     def append(self, stream: IO[bytes], limit: int) -> tuple[int, int]:
         """Copy a stream, stopping soon after `limit` bytes. Returns where the copy starts, and its size."""
-        start, size = self.seek(0, io.SEEK_END), 0
-        while size <= limit and (data := stream.read(limits.MIB)):
+        start = self.seek(0, io.SEEK_END)
+        size = 0
+        while size <= limit:
+            data = stream.read(limits.MIB)
+            if not data:
+                break
             size += self.write(data)
         return start, size
 
@@ -206,7 +214,8 @@ class _Inflating(io.RawIOBase):
     """A zlib stream as a file, which the standard library offers only for gzip."""
 
     def __init__(self, stream: IO[bytes]) -> None:
-        self._stream, self._inflater = stream, isal_zlib.decompressobj()
+        self._stream = stream
+        self._inflater = isal_zlib.decompressobj()
 
     def readable(self) -> bool:
         return True
@@ -214,7 +223,8 @@ class _Inflating(io.RawIOBase):
     def readinto(self, buffer: Any) -> int:
         while not self._inflater.eof:
             packed = self._inflater.unconsumed_tail or self._stream.read(2**16)
-            if data := self._inflater.decompress(packed, len(buffer)):
+            data = self._inflater.decompress(packed, len(buffer))
+            if data:
                 buffer[: len(data)] = data
                 return len(data)
             if not packed:

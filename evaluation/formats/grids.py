@@ -101,7 +101,8 @@ def arrange_on(
     if len(set(order)) != len(shape) or tuple(shape[axis] for axis in order) != wanted_shape:
         return None
     flips = tuple(axis for axis, source in enumerate(order) if cosines[axis, source] < 0)
-    origin, steps = grid.origin.copy(), grid.steps[list(order)]
+    origin = grid.origin.copy()
+    steps = grid.steps[list(order)]
     for axis in flips:
         origin += steps[axis] * (wanted_shape[axis] - 1)
         steps[axis] *= -1

@@ -45,14 +45,18 @@ def read_mask(
         pixels = _without_colors(pixels, stored.name, bool(labels))
         pixels = _as_labels(pixels, labels, unknown) if labels else pixels
     if unknown:
-        found = listing(f"{value:.9g}" for value in sorted(unknown)[:6]) + (" and more" * (len(unknown) > 6))
+        found = listing(f"{value:.9g}" for value in sorted(unknown)[:6])
+        if len(unknown) > 6:
+            found += " and more"
         message = "The mask holds values that are not labels of this task."
         raise refusal(message, stored.name, listing([0, *labels]), found)
-    if stored.palette and (palette := stored.palette()):
+    palette = stored.palette() if stored.palette else None
+    if palette:
         _check_palette(pixels, np.reshape(palette, (-1, 3)), labels, stored.name)
     if labels:
         return pixels
-    if (mask := as_binary(pixels)) is None:
+    mask = as_binary(pixels)
+    if mask is None:
         raise refusal(
             f"The mask has gray levels or several labels. {advice}",
             stored.name,
@@ -133,10 +137,8 @@ def _without_colors(pixels: np.ndarray, name: str, has_labels: bool) -> np.ndarr
     if any(len(values) > 1 for values in others):
         raise refusal("The mask has more than two colors. Save it without smoothing or overlay.", name)
     if others:
-        first_brightness, other_brightness = (
-            sum(map(float, first)),
-            sum(float(values[0]) for values in others),
-        )
+        first_brightness = sum(map(float, first))
+        other_brightness = sum(float(values[0]) for values in others)
         brighter = differs if other_brightness > first_brightness else ~differs
         # Black is background. So is the darker of two colors, if it also surrounds the other.
         if not min(first_brightness, other_brightness) or border(brighter).mean() < 0.5:

@@ -15,7 +15,8 @@ from .files import File, inflate
 from .stored import BLOCK_BYTES, Stored, decoded_blocks, from_bytes
 
 _FIRST_ELEMENT = 128
-_MATRIX, _COMPRESSED = 14, 15
+_MATRIX = 14
+_COMPRESSED = 15
 _NUMERIC_CLASSES = range(6, 16)
 _COMPLEX = 0x800
 _TYPES = {1: "i1", 2: "u1", 3: "i2", 4: "u2", 5: "i4", 6: "u4", 7: "f4", 9: "f8", 12: "i8", 13: "u8"}
@@ -25,7 +26,8 @@ class _Variable:
     """The header of the element at a stream's position. It leaves `stream` at the first value."""
 
     def __init__(self, stream: IO[bytes], order: str) -> None:
-        self.stream, self._order = stream, order
+        self.stream = stream
+        self._order = order
         self.name = ""
         self.shape: tuple[int, ...] = ()
         kind, self.size, _ = self._tag()

@@ -113,7 +113,8 @@ def _from_stack(
 def _from_files(
     arrays: list[File], stack: Stack, findings: Findings, only: str | None
 ) -> Iterator[tuple[str, str, np.ndarray]]:
-    cases, layout = stack.cases, stack.image
+    cases = stack.cases
+    layout = stack.image
     if list(cases) == numbered(len(cases)):
         assigned = _by_number(arrays, len(cases), findings)
     else:
@@ -169,12 +170,17 @@ def _sound(
 ) -> Iterator[tuple[str, np.ndarray]]:
     faults: dict[tuple[str, str], list[str]] = {}
     for name, case, image in images:
-        low, high = float(image.min()), float(image.max())
+        low = float(image.min())
+        high = float(image.max())
         if low >= -limits.PIXEL_VALUE and high <= limits.PIXEL_VALUE:
             yield case, image
         else:
-            beyond = f"Values beyond ±{limits.PIXEL_VALUE:g}"
-            fault = "NaN" if np.isnan(low) else "Infinity" if np.isinf([low, high]).any() else beyond
+            if np.isnan(low):
+                fault = "NaN"
+            elif np.isinf([low, high]).any():
+                fault = "Infinity"
+            else:
+                fault = f"Values beyond ±{limits.PIXEL_VALUE:g}"
             faults.setdefault((name, fault), []).append(case)
     for (name, fault), cases in faults.items():
         findings.refuse(f"{fault} in {counted(cases)}.", name, "finite numbers")

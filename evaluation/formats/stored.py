@@ -41,10 +41,12 @@ class Stored:
 
     def _pieces(self, length: int, start: int = 0) -> Iterator[np.ndarray]:
         """The values from `start` on, `length` at a time; the last piece may be shorter."""
-        blocks, left = self.blocks(start), math.prod(self.shape) * self.channels - start
+        blocks = self.blocks(start)
+        left = math.prod(self.shape) * self.channels - start
         block = np.empty(0, self.dtype)
         while left:
-            piece, filled = np.empty(min(length, left), self.dtype.newbyteorder("=")), 0
+            piece = np.empty(min(length, left), self.dtype.newbyteorder("="))
+            filled = 0
             with reading(self.name):
                 while filled < len(piece):
                     block = block if len(block) else _next_block(blocks)
@@ -53,7 +55,8 @@ class Stored:
                         piece = block[:count]
                     else:
                         piece[filled : filled + count] = block[:count]
-                    block, filled = block[count:], filled + count
+                    block = block[count:]
+                    filled += count
                 left -= filled
                 # Reading to the end also makes zip and gzip check their sums.
                 if not left and (len(block) or next(blocks, None) is not None):
@@ -73,7 +76,9 @@ class Stored:
             yield from (piece.reshape(rows, columns) for piece in self._pieces(pixels, start * pixels))
             return
         # Each image is spread over the whole file, so sort the values by image in a scratch file.
-        scratch, dtype, done = Scratch(), self.dtype.newbyteorder("="), 0
+        scratch = Scratch()
+        dtype = self.dtype.newbyteorder("=")
+        done = 0
         scratch.rollover()
         for piece in self._pieces(max(TRANSPOSE_BYTES // (count * dtype.itemsize), 1) * count):
             by_pixel = piece.reshape(-1, count)
@@ -110,7 +115,7 @@ def raw_blocks(
         with open_values() as stream:
             if start:
                 stream.seek(stream.tell() + start * dtype.itemsize)
-            while data := stream.read(BLOCK_BYTES):
+            for data in iter(lambda: stream.read(BLOCK_BYTES), b""):
                 yield from_bytes(data, dtype)
 
     return blocks

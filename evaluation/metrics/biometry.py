@@ -19,29 +19,41 @@ LENGTHS = ("FL", "CRL")
 class Ellipse(NamedTuple):
     """The origin is the top-left pixel's center, y points down, and `a` lies along (cos angle, sin angle).
 
+    Args:
+        x, y: The center, in mm.
+        a, b: The semi-axes, in mm.
+        angle: In radians.
+
     >>> round(Ellipse(x=0, y=0, a=5, b=3, angle=0).perimeter(), 4)
     25.527
     """
 
     x: float
     y: float
-    a: float  # semi-axes
+    a: float
     b: float
     angle: float
 
     def perimeter(self) -> float:
         """Exact, by the arithmetic-geometric mean."""
-        a, b = max(self.a, self.b), min(self.a, self.b)
-        total, weight = (a * a + b * b) / 2, 1
+        a = max(self.a, self.b)
+        b = min(self.a, self.b)
+        total = (a * a + b * b) / 2
+        weight = 1
         while a - b > 1e-15 * a and b:
             total -= weight * ((a - b) / 2) ** 2
-            a, b, weight = (a + b) / 2, math.sqrt(a * b), 2 * weight
+            arithmetic_mean = (a + b) / 2
+            b = math.sqrt(a * b)
+            a = arithmetic_mean
+            weight *= 2
         return 2 * math.pi * total / a if b else 4 * a
 
     def along_axes(self, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Points in the frame where this ellipse is the unit circle."""
-        cos, sin = math.cos(self.angle), math.sin(self.angle)
-        x, y = x - self.x, y - self.y
+        cos = math.cos(self.angle)
+        sin = math.sin(self.angle)
+        x = x - self.x
+        y = y - self.y
         return (x * cos + y * sin) / self.a, (y * cos - x * sin) / self.b
 
     def mask(self, shape: Sequence[int], spacing: Sequence[float]) -> np.ndarray:
@@ -59,7 +71,13 @@ class Ellipse(NamedTuple):
 def fit_ellipse(x: ArrayLike, y: ArrayLike) -> Ellipse | None:
     """The direct least-squares ellipse through points, which may cover only an arc; None if they fix none.
 
-    The method is Fitzgibbon, Pilu and Fisher's, in the stable form of Halíř and Flusser.
+    It is the conic ax² + bxy + cy² + dx + ey + f = 0 whose left side has the least sum of squares over the
+    points, given 4ac - b² = 1.
+
+    Args:
+        x, y: The coordinates of at least five points.
+
+    Source: Fitzgibbon, Pilu and Fisher's method, in the stable form of Halíř and Flusser.
 
     >>> t = np.linspace(0, 4, 20)
     >>> [round(value, 6) for value in fit_ellipse(7 + 5 * np.cos(t), 2 + 3 * np.sin(t))[:4]]
@@ -74,17 +92,25 @@ def fit_ellipse(x: ArrayLike, y: ArrayLike) -> Ellipse | None:
     if not scale:
         return None
     u, v = points / scale
-    quadratic, linear = np.array([u * u, u * v, v * v]), np.array([u, v, np.ones_like(u)])
-    mixed, gram = quadratic @ linear.T, linear @ linear.T
+
+    # The linear coefficients follow from the quadratic ones, which leaves a 3×3 eigenproblem.
+    quadratic = np.array([u * u, u * v, v * v])
+    linear = np.array([u, v, np.ones_like(u)])
+    mixed = quadratic @ linear.T
+    gram = linear @ linear.T
     if np.linalg.cond(gram) > 1e12:
         return None
     to_linear = -np.linalg.solve(gram, mixed.T)
     scatter = quadratic @ quadratic.T + mixed @ to_linear
     vectors = np.linalg.eig([scatter[2] / 2, -scatter[1], scatter[0] / 2]).eigenvectors.real
-    conic = vectors[:, np.argmax(4 * vectors[0] * vectors[2] - vectors[1] ** 2)]
-    (a, b, c), (d, e, f) = conic, to_linear @ conic
+    constraints = 4 * vectors[0] * vectors[2] - vectors[1] ** 2  # positive for an ellipse
+    conic = vectors[:, np.argmax(constraints)]
+    a, b, c = conic
+    d, e, f = to_linear @ conic
     if 4 * a * c - b * b < 1e-12:
         return None
+
+    # From the conic to its center and axes.
     form = np.array([[a, b / 2], [b / 2, c]])
     middle = np.linalg.solve(form, [-d / 2, -e / 2])
     curvatures, axes = np.linalg.eigh(form / (middle @ form @ middle - f))
@@ -94,7 +120,8 @@ def fit_ellipse(x: ArrayLike, y: ArrayLike) -> Ellipse | None:
 
 
 def _ellipse(center: np.ndarray, semi_axes: np.ndarray, direction: np.ndarray) -> Ellipse:
-    (x, y), (a, b) = center.tolist(), semi_axes.tolist()
+    x, y = center.tolist()
+    a, b = semi_axes.tolist()
     return Ellipse(x, y, a, b, math.atan2(direction[1], direction[0]) % math.pi)
 
 
@@ -103,24 +130,38 @@ def mask_ellipse(mask: ArrayLike, spacing: Sequence[float]) -> Ellipse | None:
 
     The image's own edge is left out, so a head that it cuts keeps its size. A piece whose edge fixes no
     ellipse gets the one with its second moments.
+
+    Args:
+        mask: A 2-D array, whose foreground is all but 0.
+        spacing: A pixel's height and width, in mm.
+
+    Source: the fit is that of `fit_ellipse`.
+
+    >>> head = Ellipse(x=30, y=20, a=25, b=15, angle=0).mask((80, 120), spacing=(0.5, 0.5))
+    >>> [round(value) for value in mask_ellipse(head, spacing=(0.5, 0.5))[:4]]
+    [30, 20, 25, 15]
     """
     from scipy import ndimage
 
     pieces, count = ndimage.label(np.asarray(mask) != 0, np.ones((3, 3)))
     if not count:
         return None
-    piece = pieces == np.bincount(pieces[pieces > 0]).argmax()
-    outside = ndimage.label(~piece)[0]
-    piece = ~np.isin(outside, np.setdiff1d(border(outside), 0), kind="table")
+    largest = np.bincount(pieces[pieces > 0]).argmax()
+    # Fill its holes, which are the gaps that do not reach the image's edge.
+    gaps, _ = ndimage.label(pieces != largest)
+    open_gaps = np.setdiff1d(border(gaps), 0)
+    piece = ~np.isin(gaps, open_gaps, kind="table")
     # The edge runs halfway between a pixel of the piece and its neighbor outside.
     across = np.argwhere(piece[:, 1:] != piece[:, :-1]) + (0, 0.5)
     down = np.argwhere(piece[1:] != piece[:-1]) + (0.5, 0)
     y, x = (np.concatenate((across, down)) * spacing).T
     ellipse = fit_ellipse(x, y)
-    if ellipse and ellipse.a <= math.hypot(*np.multiply(piece.shape, spacing)):
+    diagonal = math.hypot(*np.multiply(piece.shape, spacing))
+    if ellipse and ellipse.a <= diagonal:
         return ellipse
     points = (np.argwhere(piece) * spacing)[:, ::-1]
-    variances, axes = np.linalg.eigh(np.cov(points.T, bias=True) + np.diag(np.square(spacing)[::-1] / 12))
+    within_pixel = np.diag(np.square(spacing)[::-1] / 12)
+    variances, axes = np.linalg.eigh(np.cov(points.T, bias=True) + within_pixel)
     return _ellipse(points.mean(axis=0), 2 * np.sqrt(variances[::-1]), axes[:, 1])
 
 
@@ -132,6 +173,10 @@ def border(image: np.ndarray) -> np.ndarray:
 def longest_distance(mask: ArrayLike, spacing: Sequence[float]) -> float:
     """The greatest distance between the centers of two pixels of a 2-D mask; 0 if it is empty.
 
+    Args:
+        mask: 0 and one other whole number.
+        spacing: A pixel's height and width, in mm.
+
     >>> longest_distance(np.ones((4, 3)), spacing=(1, 2))
     5.0
     """
@@ -140,7 +185,9 @@ def longest_distance(mask: ArrayLike, spacing: Sequence[float]) -> float:
     points = Region(mask, spacing).contour
     if not len(points):
         return 0.0
-    offsets, direction = (points - points[0]).astype(np.int64), points[-1] - points[0]
+    offsets = (points - points[0]).astype(np.int64)
+    direction = points[-1] - points[0]
+    # The farthest two are corners of the convex hull. Points on one line have no hull, but two ends.
     in_line = not (offsets[:, 0] * direction[1] - offsets[:, 1] * direction[0]).any()
     corners = points[[0, -1] if in_line else ConvexHull(points).vertices] * np.array(spacing)
     return math.sqrt(np.square(corners[:, None] - corners).sum(axis=2).max())
@@ -167,7 +214,8 @@ def measure_mask(
     """Nothing, if the mask is empty."""
     values: dict[str, float] = {}
     of_ellipse = [name for name in names if name.upper() in OF_ELLIPSES]
-    if of_ellipse and (ellipse := mask_ellipse(mask, spacing)):
+    ellipse = mask_ellipse(mask, spacing) if of_ellipse else None
+    if ellipse:
         values = measure_ellipse(ellipse, of_ellipse, true_perimeter)
     if len(of_ellipse) < len(names) and mask.any():
         length = longest_distance(mask, spacing)

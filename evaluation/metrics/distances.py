@@ -30,10 +30,12 @@ def pooled_distances(result: Region, truths: Sequence[Region]) -> list[np.ndarra
     box = _Box(corner, tuple(extent.tolist()), result.spacing)
     there = box.distances(np.concatenate([truth.contour for truth in truths]), result.contour)
     ends = np.cumsum([len(truth.contour) for truth in truths]).tolist()
-    return [
-        np.concatenate((there[end - len(truth.contour) : end], box.distances(result.contour, truth.contour)))
-        for truth, end in zip(truths, ends, strict=True)
-    ]
+    pooled = []
+    for truth, end in zip(truths, ends, strict=True):
+        start = end - len(truth.contour)
+        back = box.distances(result.contour, truth.contour)
+        pooled.append(np.concatenate((there[start:end], back)))
+    return pooled
 
 
 class _Box:
@@ -66,7 +68,8 @@ class _Box:
 
     def _scan(self, points: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Squared distances, and the points for which none is known yet."""
-        squares, left = np.empty(len(points)), np.arange(len(points))
+        squares = np.empty(len(points))
+        left = np.arange(len(points))
         if len(self.extent) != 2:
             return squares, left
         # Rows are laid end to end, with gaps so wide that a target across one is out of reach.
@@ -76,15 +79,15 @@ class _Box:
         if size > SCAN_PIXELS_PER_POINT * len(points) or size + SCAN_ROWS[-1] * width >= 2**31:
             return squares, left
         origin = int(self.corner[0]) * width + int(self.corner[1])
-        places, marks = (
-            both[:, 0] * np.intp(width) + (both[:, 1] - np.intp(origin)) for both in (points, targets)
-        )
+        places = points[:, 0] * np.intp(width) + (points[:, 1] - np.intp(origin))
+        marks = targets[:, 0] * np.intp(width) + (targets[:, 1] - np.intp(origin))
         bounds = np.concatenate(([0], (marks[:-1] + marks[1:]) // 2 + 1, [size]))
         nearest = np.repeat(marks.astype(np.int32), bounds[1:] - bounds[:-1])  # along the row, to each pixel
 
         for reach in SCAN_ROWS:
             rows = np.arange(-reach, reach + 1)[:, None]
-            shifts, heights = rows * width, np.square(rows * down)
+            shifts = rows * width
+            heights = np.square(rows * down)
             for start in range(0, len(left), SCAN_POINTS):
                 part = left[start : start + SCAN_POINTS]
                 probes = places[part] + shifts
@@ -106,9 +109,8 @@ class _Box:
         nearest = distance_transform_edt(away, self.spacing, return_distances=False, return_indices=True)
         places = (points - self.corner).T
         flat = np.ravel_multi_index(tuple(places), self.extent)
-        return np.sqrt(
-            self._squared(found.ravel()[flat] - place for found, place in zip(nearest, places, strict=True))
-        )
+        steps = (found.ravel()[flat] - place for found, place in zip(nearest, places, strict=True))
+        return np.sqrt(self._squared(steps))
 
 
 def _search_tree(points: np.ndarray, targets: np.ndarray) -> np.ndarray:

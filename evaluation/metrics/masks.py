@@ -22,18 +22,41 @@ def compare_masks(
     metrics: Sequence[str] = DEFAULT_METRICS,
     tolerance: float | None = None,
 ) -> dict[str, float]:
-    """Overlaps and `nsd` in percent, distances in the unit of `spacing`, which arrays must come with.
+    """How well a result R matches a truth T. The overlaps are in percent:
 
-    Distances run from each contour pixel to the nearest of the other contour, both directions pooled, as in
-    MedPy 0.5.2. `nsd` is the share of them within `tolerance`. Two empty masks agree perfectly; if only one
-    is empty, overlaps are 0 and distances are the image's diagonal.
+        jaccard      |R∩T| / |R∪T|
+        sensitivity  |R∩T| / |T|
+        specificity  pixels in neither / pixels not in T
+        dice         2 |R∩T| / (|R| + |T|)
+
+    Distances run from each contour pixel to the nearest of the other contour, both directions pooled:
+
+        msd          the largest (Hausdorff)
+        asd          their mean
+        rmsd         their root mean square
+        hd95         their 95th percentile
+        nsd          the percentage of them within `tolerance`
+
+    Two empty masks agree perfectly. If only one is empty, distances are the image's diagonal, and all else
+    but the specificity is 0.
+
+    Args:
+        result, truth: 2-D or 3-D masks of one shape, with 0 and one other whole number, or `Region`s.
+        spacing: A pixel's size along each axis, in the unit that distances get. Arrays need it.
+        metrics: Any of the keys above.
+        tolerance: For `nsd`, in the unit of `spacing`.
+
+    Source: the default seven are those of Rueda and colleagues' comparison of fetal segmentation methods.
+    Contours and the pooling of distances are as in MedPy 0.5.2.
 
     >>> truth, result = np.zeros((2, 14, 14), bool)
     >>> truth[5:9, 5:9] = result[6:8, 6:8] = True
     >>> compare_masks(result, truth, spacing=(1, 1), metrics=["dice", "msd"])
     {'dice': 40.0, 'msd': 1.4142135623730951}
     """
-    return compare_regions(_region(result, spacing), [_region(truth, spacing)], metrics, tolerance)[0]
+    result = _region(result, spacing)
+    truth = _region(truth, spacing)
+    return compare_regions(result, [truth], metrics, tolerance)[0]
 
 
 def compare_regions(
@@ -42,8 +65,19 @@ def compare_regions(
     metrics: Sequence[str] = DEFAULT_METRICS,
     tolerance: float | None = None,
 ) -> list[dict[str, float]]:
-    """`compare_masks` of one result with each of several delineations."""
-    if unknown := set(metrics) - set(METRICS):
+    """`compare_masks` of one result with each of several delineations.
+
+    Args:
+        result, truths: Regions of one shape and spacing.
+        metrics, tolerance: As for `compare_masks`, which gives the definitions and their source.
+
+    >>> result = Region([[1, 1, 0, 0]], spacing=(1, 1))
+    >>> wider = Region([[1, 1, 1, 1]], spacing=(1, 1))
+    >>> compare_regions(result, [result, wider], metrics=["jaccard", "msd"])
+    [{'jaccard': 100.0, 'msd': 0.0}, {'jaccard': 50.0, 'msd': 2.0}]
+    """
+    unknown = set(metrics) - set(METRICS)
+    if unknown:
         raise ValueError(f"unknown metrics {sorted(unknown)}; choose from {METRICS}")
     if "nsd" in metrics and (tolerance is None or not tolerance >= 0):
         raise ValueError("nsd needs a tolerance of 0 or more")
@@ -55,8 +89,10 @@ def compare_regions(
             )
 
     rows = [_overlaps(result, truth) for truth in truths]
-    if contour_metrics := [key for key in metrics if key not in OVERLAPS]:
-        pooled = iter(pooled_distances(result, [truth for truth in truths if truth.area and result.area]))
+    contour_metrics = [key for key in metrics if key not in OVERLAPS]
+    if contour_metrics:
+        measurable = [truth for truth in truths if truth.area and result.area]
+        pooled = iter(pooled_distances(result, measurable))
         for row, truth in zip(rows, truths, strict=True):
             if result.area and truth.area:
                 distances = next(pooled)

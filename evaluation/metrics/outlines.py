@@ -55,6 +55,6 @@ def fill_outline(mask: np.ndarray) -> np.ndarray:
     """The line and all that it encloses, slice by slice."""
     from scipy.ndimage import binary_fill_holes
 
-    return np.array([binary_fill_holes(plane) for plane in mask.reshape(-1, *mask.shape[-2:])]).reshape(
-        mask.shape
-    )
+    planes = mask.reshape(-1, *mask.shape[-2:])
+    filled = np.array([binary_fill_holes(plane) for plane in planes])
+    return filled.reshape(mask.shape)

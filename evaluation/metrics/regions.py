@@ -16,8 +16,13 @@ class Region:
     """A 2-D or 3-D mask, prepared once for any number of comparisons.
 
     Its contour is the foreground pixels with a background neighbor across a face; outside the image is
-    background. `spacing` is the size of a pixel along each axis. If the mask is cut out of a larger image,
-    `within` gives that image's shape and the place of the mask's first pixel in it.
+    background.
+
+    Args:
+        mask: 0 and one other whole number.
+        spacing: A pixel's size along each axis.
+        within: If the mask is cut out of a larger image, that image's shape and the place of the mask's
+            first pixel in it.
 
     >>> square = Region(np.ones((4, 4)), spacing=(1, 1))
     >>> square.area, len(square.contour)
@@ -101,10 +106,12 @@ def label_regions(labels: np.ndarray, values: Collection[int], spacing: Sequence
     """One for each value of a label map, which is searched once however many there are."""
     from scipy.ndimage import find_objects
 
-    boxes, regions = find_objects(labels, max(values)), []
+    boxes = find_objects(labels, max(values))
+    regions = []
     for value in values:
         box = boxes[value - 1] or (slice(0, 0),) * labels.ndim
-        regions.append(Region(labels[box] == value, spacing, (labels.shape, tuple(s.start for s in box))))
+        corner = tuple(side.start for side in box)
+        regions.append(Region(labels[box] == value, spacing, within=(labels.shape, corner)))
     return regions
 
 
@@ -112,7 +119,8 @@ def as_binary(mask: np.ndarray) -> np.ndarray | None:
     """Booleans, if the mask holds only 0 and one positive whole number."""
     if mask.dtype == bool:
         return mask
-    binary, top = mask != 0, mask.max(initial=0)
+    binary = mask != 0
+    top = mask.max(initial=0)
     marked = np.count_nonzero(mask == top) if top else 0
     return binary if float(top).is_integer() and np.count_nonzero(binary) == marked else None
 
@@ -120,7 +128,8 @@ def as_binary(mask: np.ndarray) -> np.ndarray | None:
 def _checked(mask: np.ndarray) -> np.ndarray:
     if mask.ndim not in (2, 3):
         raise ValueError(f"a mask has 2 or 3 axes, not {mask.ndim}")
-    if (binary := as_binary(mask)) is None:
+    binary = as_binary(mask)
+    if binary is None:
         raise ValueError("a mask holds 0 and one other whole number; threshold it, or select one label")
     return binary
 
@@ -129,8 +138,10 @@ def _crop(mask: np.ndarray) -> tuple[tuple[int, ...], np.ndarray]:
     """The first corner of the foreground's bounding box, and the box."""
     corner = []
     for axis in range(mask.ndim):
-        used = np.flatnonzero(mask.any(axis=tuple(other for other in range(mask.ndim) if other != axis)))
-        first, stop = (int(used[0]), int(used[-1]) + 1) if len(used) else (0, 0)
+        other_axes = tuple(other for other in range(mask.ndim) if other != axis)
+        used = np.flatnonzero(mask.any(axis=other_axes))
+        first = int(used[0]) if len(used) else 0
+        stop = int(used[-1]) + 1 if len(used) else 0
         mask = mask[(slice(None),) * axis + (slice(first, stop),)]
         corner.append(first)
     return tuple(corner), mask

@@ -23,7 +23,8 @@ def summarize(values: Iterable[float]) -> Summary:
     if n < 2:
         return Summary(mean=values[0] if values else None, sd=None, n=n)
     center = mean(values)
-    return Summary(mean=center, sd=math.sqrt(math.fsum((v - center) ** 2 for v in values) / (n - 1)), n=n)
+    variance = math.fsum((value - center) ** 2 for value in values) / (n - 1)
+    return Summary(mean=center, sd=math.sqrt(variance), n=n)
 
 
 def summarize_by_key(rows: Iterable[Mapping[str, float]], keys: Iterable[str]) -> dict[str, Summary]:
@@ -32,13 +33,19 @@ def summarize_by_key(rows: Iterable[Mapping[str, float]], keys: Iterable[str]) -
 
 
 def bland_altman(expert: Iterable[float], method: Iterable[float]) -> Agreement:
-    """Mean and SD (n - 1) of expert minus method, and limits at 1.96 SD (Bland and Altman, Lancet 1986).
+    """The bias and SD (n - 1) of expert minus method, and the limits of agreement at bias ± 1.96 SD.
+
+    Args:
+        expert, method: Measurements of the same cases, in one order. An SD needs at least two.
+
+    Source: Bland and Altman, Lancet 1986.
 
     >>> bland_altman([10, 12, 14], [9, 10, 11])
     Agreement(n=3, bias=2.0, sd=1.0, lower=0.040000000000000036, upper=3.96)
     """
     differences = summarize(float(a) - float(b) for a, b in zip(expert, method, strict=True))
-    bias, sd = differences.mean, differences.sd
+    bias = differences.mean
+    sd = differences.sd
     if bias is None or sd is None:
         return Agreement(n=differences.n, bias=bias, sd=None, lower=None, upper=None)
     return Agreement(n=differences.n, bias=bias, sd=sd, lower=bias - 1.96 * sd, upper=bias + 1.96 * sd)

@@ -140,7 +140,8 @@ def significance(names: Sequence[str], lines: Sequence[str]) -> Figure:
     axes.pcolormesh(
         cells, cmap=ListedColormap([GRAY, BLUE]), vmin=0, vmax=1, edgecolor="white", linewidth=0.8
     )
-    centers, labels = np.arange(size) + 0.5, [label(name) for name in names]
+    centers = np.arange(size) + 0.5
+    labels = [label(name) for name in names]
     axes.set_xticks(centers, labels, rotation=45, ha="right", rotation_mode="anchor")
     axes.set_yticks(centers, labels)
     axes.set(aspect="equal", ylim=(size, 0))
@@ -155,7 +156,8 @@ def progress(metric: Metric, scores: Sequence[tuple[datetime, float]]) -> Figure
     figure = Figure(figsize=(WIDTH, 2.4), layout="constrained")
     axes = figure.subplots()
     ordered = sorted(scores)
-    times, values = dates.date2num([time for time, _ in ordered]), [value for _, value in ordered]
+    times = dates.date2num([time for time, _ in ordered])
+    values = [value for _, value in ordered]
     best = (np.maximum if metric.higher_is_better else np.minimum).accumulate(values)
     axes.step(times, best, where="post", color=RED, linewidth=1, label="Best so far")
     axes.plot(times, values, "o", color=BLUE, markersize=4, label="Entry")

@@ -130,11 +130,19 @@ def _layout(columns: list[Column]) -> tuple[str, str]:
     least = numbers + sum(min(width, 22) for width in texts)
     sizes = [(r"\small", 102), (r"\footnotesize", 111), (r"\scriptsize", 122), (r"\tiny", 142)]
     size, line = next((choice for choice in sizes if least <= choice[1]), sizes[-1])
-    widest = max(
-        (cap for cap in range(10, line) if numbers + sum(min(w, cap) for w in texts) <= line), default=10
-    )
+
+    def fits(cap: int) -> bool:
+        return numbers + sum(min(width, cap) for width in texts) <= line
+
+    widest = max(filter(fits, range(10, line)), default=10)
     wrapped = rf">{{\raggedright\arraybackslash}}p{{{(widest - 2) / line:.3f}\textwidth}}"
-    return "".join("r" if c.numeric else "l" if need(c) <= widest else wrapped for c in columns), size
+
+    def alignment(column: Column) -> str:
+        if column.numeric:
+            return "r"
+        return "l" if need(column) <= widest else wrapped
+
+    return "".join(map(alignment, columns)), size
 
 
 def report(document: Document) -> str:

@@ -50,7 +50,7 @@ class _Column:
             by_chance = 0
         if len(right) - by_chance <= AGREEMENT * (len(pairs) - by_chance):
             return set()
-        is_whole = len(cases) == len(self.values) >= FEWEST_CASES
+        is_whole = len(cases) == len(self.values) and len(cases) >= FEWEST_CASES
         bits = sum(self._bits(value) for _, value in right)
         return cases if is_whole or bits >= ENOUGH_BITS else set()
 

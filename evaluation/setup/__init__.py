@@ -3,6 +3,7 @@
 - `questions`: what a kind asks, as plain data. The site draws its form from that alone.
 - `base`: `Setup`, which a kind subclasses to ask its questions and to act on the answers.
 - `tables`: `TableSetup`, for a kind whose truth is a table.
+- `columns`: that table's columns, and the roles that were chosen for them.
 - `folders`: an upload's images, grouped as their owner thinks of them.
 - `survey`: asking every kind, and writing the chosen kind's reference.
 - `form`: the questions with their starting answers, and the check of those given.

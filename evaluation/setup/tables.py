@@ -20,7 +20,6 @@ import io
 import re
 from abc import abstractmethod
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -28,9 +27,11 @@ from ..formats import limits
 from ..formats.cases import PATIENT_COLUMNS
 from ..formats.files import File
 from ..formats.names import base_name, fold, is_number, stem, tokens
-from ..formats.tables import CASE_COLUMNS, Column, Table
+from ..formats.rows import CASE_COLUMNS, Column
+from ..formats.tables import Table
 from ..problems import listing, printable, refusal
 from .base import Draft, Setup
+from .columns import NUMBER, Chosen, UploadedColumn
 from .folders import Group, files_of, image_groups
 from .questions import Answers, Question
 
@@ -39,7 +40,6 @@ PATIENT = "patient"
 SUBGROUP = "subgroup"
 IMAGES = "images"
 
-EXAMPLES = 4
 PATIENT_WORDS = ("patient", "subject", "participant", "pid")
 # Teams see the subgroups, so only a column that is plainly not about the truth starts as one.
 SUBGROUP_WORDS = (
@@ -47,76 +47,6 @@ SUBGROUP_WORDS = (
     *("scanner", "vendor", "manufacturer", "device", "camera", "sex", "gender", "quality"),
 )
 AXIS_WORDS = ("x", "y", "z", "w", "h")  # center_x is a place in the image, and no hospital
-_NUMBER = re.compile(r"[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][+-]?[0-9]+)?")
-
-
-@dataclass(eq=False)
-class UploadedColumn:
-    """A column of the organizer's table, with what helps to guess its role."""
-
-    key: str  # of the question that asks for its role
-    title: str
-    unit: str  # as its title or the row of units names it, in lower case
-    cells: list[str]  # one for each row
-
-    @cached_property
-    def values(self) -> list[str]:
-        """Each once, in the table's order, without the empty one."""
-        return [value for value in dict.fromkeys(self.cells) if value]
-
-    @cached_property
-    def is_numeric(self) -> bool:
-        """Whether most of its values are numbers: a few may be slips, which the reference's check names."""
-        sample = self.values[:1000]
-        numbers = [value for value in sample if _NUMBER.fullmatch(value[:100])]
-        return len(numbers) > len(sample) / 2
-
-    @property
-    def is_unique(self) -> bool:
-        return len(self.values) == len(self.cells)
-
-    def is_called(self, *words: str) -> bool:
-        """Whether its title has one of these lower-case words, or is one when written as a single word."""
-        own = tokens(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", self.title))
-        return any(word in own or word == "".join(own) for word in words)
-
-    def heading(self, name: str) -> str:
-        """A title for a length such as `pixel_mm` that keeps its own unit. That of mm_per_px is not px."""
-        if self.unit in ("", "px"):
-            return name
-        return f"{name.removesuffix('_mm')} ({self.unit})"
-
-    def examples(self) -> str:
-        shown = ", ".join(printable(value, 30) for value in self.values[:EXAMPLES])
-        if len(self.values) > EXAMPLES:
-            return f"{shown}, … ({len(self.values):,} values)"
-        return shown or "Empty"
-
-
-@dataclass
-class Chosen:
-    """The columns by the role that their owner gave them."""
-
-    roles: dict[UploadedColumn, str]
-    labels: Mapping[str, str]
-
-    def all(self, role: str) -> list[UploadedColumn]:
-        return [column for column, given in self.roles.items() if given == role]
-
-    def at_most_one(self, role: str) -> UploadedColumn | None:
-        columns = self.all(role)
-        if len(columns) > 1:
-            titles = listing(column.title for column in columns)
-            raise refusal(f"Only one column can be “{self.labels[role]}”. Choose among {titles}.")
-        return columns[0] if columns else None
-
-    def some(self, role: str) -> list[UploadedColumn]:
-        if not self.all(role):
-            raise refusal(f"Say which column is “{self.labels[role]}”.")
-        return self.all(role)
-
-    def one(self, role: str) -> UploadedColumn:
-        return self.at_most_one(role) or self.some(role)[0]
 
 
 class TableSetup(Setup):
@@ -242,7 +172,7 @@ class TableSetup(Setup):
         """Taking the first case for the header would lose it without a word."""
         if any(_is_called_like_cases(column) for column in self.columns):
             return
-        if any(_NUMBER.fullmatch(column.title) or column.title in column.cells for column in self.columns):
+        if any(NUMBER.fullmatch(column.title) or column.title in column.cells for column in self.columns):
             found = listing((column.title for column in self.columns), 5)
             raise refusal(
                 "The first row must name the columns.", self.table.name, "titles such as case", found

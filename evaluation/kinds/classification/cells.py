@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from ...formats.tables import PROBLEMS_PER_COLUMN, Column, Row, Table
+from ...formats.rows import Column, Row
+from ...formats.tables import PROBLEMS_PER_COLUMN, Table
 from ...problems import Findings
 from .names import plain
 

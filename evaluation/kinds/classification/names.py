@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable, Sequence
 
 from ...formats.names import fold, natural_key, tokens
-from ...formats.tables import Column, Table
+from ...formats.rows import Column
+from ...formats.tables import Table
 from ...problems import refusal
 
 LABEL_COLUMNS = ("label", "class", "grade", "prediction", "diagnosis")

@@ -4,8 +4,9 @@ from typing import Any
 
 from ...problems import refusal
 from ...ranking.wording import listing
+from ...setup.columns import Chosen, UploadedColumn
 from ...setup.questions import Answers, AnswerType, Fit, Question
-from ...setup.tables import CASE, PATIENT, SUBGROUP, Chosen, TableSetup, UploadedColumn
+from ...setup.tables import CASE, PATIENT, SUBGROUP, TableSetup
 from . import names
 from .options import METRICS, OF_SCORES, ClassificationOptions
 from .truth import MOST_INFERRED, NO_LABEL, TICKS, is_no_slip

@@ -8,7 +8,8 @@ import numpy as np
 from ...formats.answers import submitted_table
 from ...formats.archives import Files
 from ...formats.names import Cases
-from ...formats.tables import CASE_COLUMNS, Column, Row, Table
+from ...formats.rows import CASE_COLUMNS, Column, Row
+from ...formats.tables import Table
 from ...problems import Findings, Problem, Refused, listing, refusal
 from ...report.spreadsheet import csv_bytes
 from .cells import read_names

@@ -8,7 +8,8 @@ import numpy as np
 from pydantic import ValidationError
 
 from ...formats.names import tokens
-from ...formats.tables import Column, Row, Table
+from ...formats.rows import Column, Row
+from ...formats.tables import Table
 from ...problems import Findings, Refused, listing, printable, refusal
 from . import names
 from .cells import read_names

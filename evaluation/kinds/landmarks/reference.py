@@ -12,7 +12,8 @@ from ...formats.arrays import is_image
 from ...formats.cases import CaseList, read_case_list, read_spacing, spacing_columns
 from ...formats.files import File
 from ...formats.names import Cases, counted, fold, natural_key
-from ...formats.tables import Column, Table
+from ...formats.rows import Column
+from ...formats.tables import Table
 from ...problems import Findings, Problem, listing, printable, refusal
 from ...reducers import mean_of_known
 from . import metrics

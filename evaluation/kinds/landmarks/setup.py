@@ -7,8 +7,9 @@ from typing import Any
 
 from ...formats.tables import LENGTH_UNITS
 from ...problems import printable, refusal
+from ...setup.columns import Chosen, UploadedColumn
 from ...setup.questions import Answers, Fit, Question
-from ...setup.tables import Chosen, TableSetup, UploadedColumn
+from ...setup.tables import TableSetup
 from .options import LandmarksOptions
 from .reference import RATER_COLUMNS
 from .tables import AXES, coordinate_of

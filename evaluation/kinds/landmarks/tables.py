@@ -11,7 +11,8 @@ import numpy as np
 from ...formats.answers import submitted_table
 from ...formats.archives import Files
 from ...formats.names import Cases, counted
-from ...formats.tables import LENGTH_UNITS, PROBLEMS_PER_COLUMN, Column, Row, Table
+from ...formats.rows import Column, Row
+from ...formats.tables import LENGTH_UNITS, PROBLEMS_PER_COLUMN, Table
 from ...problems import Findings, listing, printable, refusal
 from ...results import Format
 from .options import name_key

@@ -16,7 +16,8 @@ from ...formats.files import Scratch
 from ...formats.names import ARRAY_SUFFIXES, check_case_names, counted, stem
 from ...formats.stacks import Stack, numbered, open_gray, read_images
 from ...formats.stored import shape_text
-from ...metrics import images
+from ...metrics.comparer import SSIM_WINDOW, Comparer, WorstRoi
+from ...metrics.images import worst_roi
 from ...presentation import Presentation
 from ...problems import Findings, Problem, blaming_reference, refusal
 from ...results import Description, Format, Result, Roi
@@ -65,15 +66,20 @@ class Reconstruction(Evaluator):
         is_volume = stored.grid is not None and not stored.grid.is_nibabel_default
         layout = Layout.of(stored) if is_volume else Layout(stored.shape, stored.grid)
         if whole and len(layout.shape) == 3:
-            count, image, grid = layout.shape[0], Layout(layout.shape[1:]), layout.grid
-            if count == image.shape[0] != image.shape[1] and len(self._cases.names) != count:
+            count = layout.shape[0]
+            image = Layout(layout.shape[1:])
+            grid = layout.grid
+            rows, columns = image.shape
+            if count == rows and rows != columns and len(self._cases.names) != count:
                 raise refusal(
                     f"This reads as {count} images of {shape_text(image.shape)}, so the cases seem to lie "
                     "along another axis. Reorder the axes or, if it is right, list the cases in cases.csv.",
                     stored.name,
                 )
         elif len(layout.shape) == 2:
-            count, image, grid = len(self._truth), layout if is_volume else Layout(layout.shape), None
+            count = len(self._truth)
+            image = layout if is_volume else Layout(layout.shape)
+            grid = None
         else:
             wanted = "cases × rows × columns" if whole else "rows × columns"
             raise refusal(
@@ -84,13 +90,14 @@ class Reconstruction(Evaluator):
             most = f"at most {limits.CASES:,} cases and {limits.in_words(limits.REFERENCE_BYTES)}"
             raise refusal("The truth is too large.", stored.name, most, shape_text(stored.shape))
 
-        if not (cases := self._cases.names):
+        cases = self._cases.names
+        if not cases:
             cases = numbered(count) if whole else [stem(file.name) for file in self._truth]
             check_case_names(cases, "truth", self._findings)
         elif len(cases) != count:
             raise refusal("It must list one case for each image.", "cases.csv", str(count), str(len(cases)))
         self._stack = Stack(cases, image, grid)
-        for key, size in (("worst_roi_rmse", self.options.roi), ("ssim", images.SSIM_WINDOW)):
+        for key, size in (("worst_roi_rmse", self.options.roi), ("ssim", SSIM_WINDOW)):
             if key in self.options.metrics and size > min(image.shape):
                 self._findings.refuse(
                     f"The {size}×{size} window of {key} does not fit the images.",
@@ -101,12 +108,17 @@ class Reconstruction(Evaluator):
 
     def prepare(self) -> Description:
         # A plain copy spares each submission from inflating, reordering and checking the truth again.
-        self._copy, self._places, ranges = Scratch(), {}, {}
-        options, findings, highest = self.options, self._findings, -np.inf
+        self._copy = Scratch()
+        self._places = {}
+        ranges = {}
+        options = self.options
+        findings = self._findings
+        highest = -np.inf
         for case, truth in read_images(self._truth, self._stack, findings):
             self._places[case] = self._copy.tell(), truth.dtype
             self._copy.write(np.ascontiguousarray(truth).data)
-            highest = max(highest, high := float(truth.max()))
+            high = float(truth.max())
+            highest = max(highest, high)
             ranges[case] = options.data_range or high - float(truth.min())
         flat = [case for case, span in ranges.items() if span < SMALLEST_RANGE]
         if flat and {"psnr", "ssim"} & set(options.metrics):
@@ -145,8 +157,11 @@ class Reconstruction(Evaluator):
         return findings.warnings
 
     def evaluate(self, submission: Files) -> Result:
-        options, findings, comparer = self.options, Findings(), images.Comparer(self._stack.image.shape)
-        cases, windows = {}, {}
+        options = self.options
+        findings = Findings()
+        comparer = Comparer(self._stack.image.shape)
+        cases = {}
+        windows = {}
         for case, result in _submitted(self.prepared.format, submission, findings):
             cases[case], windows[case] = comparer.compare(
                 result,
@@ -156,7 +171,8 @@ class Reconstruction(Evaluator):
                 options.roi_truth_above,
                 options.data_range,
             )
-        worst = max(windows, key=lambda case: window.rmse if (window := windows[case]) else -1)
+        errors = {case: window.rmse if window else -1 for case, window in windows.items()}
+        worst = max(errors, key=lambda case: errors[case])
         return self.result(cases, worst_roi=self._roi(worst, windows[worst]), warnings=findings.warnings)
 
     def find_truth_files(self) -> Files:
@@ -197,20 +213,24 @@ class Reconstruction(Evaluator):
 
         with blaming_reference():
             truth = read(self._truth)
-        low, high = float(truth.min()), float(truth.max())
+        low = float(truth.min())
+        high = float(truth.max())
         window = self.options.display_window or (low, high if high > low else low + 1)
-        result, roi, options = read(submission) if submission else None, None, self.options
+        result = read(submission) if submission else None
+        roi = None
+        options = self.options
         if result is not None and "worst_roi_rmse" in options.metrics:
-            roi = self._roi(case, images.worst_roi(result, truth, options.roi, options.roi_truth_above))
+            roi = self._roi(case, worst_roi(result, truth, options.roi, options.roi_truth_above))
         return ReconstructionView(case, truth, window, options.unit, result, roi)
 
-    def _roi(self, case: str, window: images.WorstRoi | None) -> Roi | None:
+    def _roi(self, case: str, window: WorstRoi | None) -> Roi | None:
         return Roi(case=case, row=window.row, column=window.column, size=self.options.roi) if window else None
 
     @classmethod
     def write_example(cls, format: Format, folder: Path) -> Path:
         """All zeros."""
-        layout, path = Layout.from_json(format.details), folder / "example.npy.gz"
+        layout = Layout.from_json(format.details)
+        path = folder / "example.npy.gz"
         header = {"descr": "<f4", "fortran_order": False, "shape": (len(format.cases), *layout.shape)}
         with gzip.GzipFile(path, "wb", mtime=0) as stream:
             np.lib.format.write_array_header_1_0(stream, header)

@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 
 from ...problems import refusal
+from ...setup.columns import Chosen, UploadedColumn
 from ...setup.questions import Answers, Fit, Question
-from ...setup.tables import Chosen, TableSetup, UploadedColumn
+from ...setup.tables import TableSetup
 from .tables import split_title
 
 QUANTITY = "quantity"

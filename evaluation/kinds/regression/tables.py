@@ -10,7 +10,8 @@ from ...formats.answers import submitted_table
 from ...formats.archives import Files
 from ...formats.cases import PATIENT_COLUMNS
 from ...formats.names import Cases, counted, fold
-from ...formats.tables import Column, Row, Table
+from ...formats.rows import Column, Row
+from ...formats.tables import Table
 from ...formats.units import in_mm
 from ...problems import Findings, listing, refusal
 from .options import LONGEST_UNIT, RegressionOptions

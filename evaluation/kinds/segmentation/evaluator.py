@@ -52,16 +52,22 @@ class Segmentation(Evaluator):
         self._findings.raise_if_refused()
 
     def prepare(self) -> Description:
-        index, options = self._index, self.options
-        layouts, spacing, room = {}, {}, KEPT_BYTES
+        index = self._index
+        options = self.options
+        layouts = {}
+        spacing = {}
+        room = KEPT_BYTES
         undrawn = {}
         self._measured = index.measurements or {}
         for name in index.cases.names:
-            if not (case := read_case(name, index, options, self._findings)):
+            case = read_case(name, index, options, self._findings)
+            if not case:
                 continue
-            layouts[name], spacing[name] = case.layout.to_json(), list(case.spacing)
+            layouts[name] = case.layout.to_json()
+            spacing[name] = list(case.spacing)
             undrawn[name] = undrawn_labels(case)
-            if (room := room - case.nbytes) >= 0:
+            room -= case.nbytes
+            if room >= 0:
                 self._kept[name] = case
             if options.measurements and index.measurements is None and not self._findings.problems:
                 self._measured[name] = {
@@ -152,7 +158,8 @@ class Segmentation(Evaluator):
         return submitted.findings.warnings
 
     def evaluate(self, submission: Files) -> Result:
-        description, options = self.prepared, self.options
+        description = self.prepared
+        options = self.options
         submitted = Submission(submission, description.format.cases, options)
         spacings = {name: tuple(spacing) for name, spacing in description.spacing.items()}
         cases: CaseValues = {}

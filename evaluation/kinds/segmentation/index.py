@@ -10,7 +10,8 @@ from ...formats.cases import read_case_list
 from ...formats.ellipses import EllipseTable
 from ...formats.files import File
 from ...formats.names import Cases, check_case_names, counted, fold, natural_key, stem
-from ...formats.tables import Row, Table
+from ...formats.rows import Row
+from ...formats.tables import Table
 from ...metrics.biometry import Ellipse
 from ...problems import Findings, printable, refusal
 from .delineations import Values
@@ -105,7 +106,8 @@ class Index:
             self.sources[case].setdefault(rater, []).append(ellipse)
 
     def _check_coverage(self) -> None:
-        if bare := [case for case, raters in self.sources.items() if not raters]:
+        bare = [case for case, raters in self.sources.items() if not raters]
+        if bare:
             self._findings.refuse(f"No delineation for {counted(bare)}.")
         for rater, repeats in self.repeats.items():
             short = [case for case, raters in self.sources.items() if len(raters.get(rater, [])) < repeats]
@@ -124,7 +126,8 @@ class Index:
                 raise refusal("task.toml lists measurements, but there is no measurements.csv.")
             self._findings.warn("There is no measurements.csv, so the raters' delineations were measured.")
             return
-        table, columns = Table(file), {}
+        table = Table(file)
+        columns = {}
         for name in options.measurements:
             with self._findings.collecting():
                 columns[name] = table.require(name)
@@ -133,7 +136,8 @@ class Index:
             values = {}
             for name, column in columns.items():
                 with self._findings.collecting():
-                    if (value := table.length(row, column)) is not None:
+                    value = table.length(row, column)
+                    if value is not None:
                         values[name] = value
             self.measurements[case].setdefault(rater, []).append(values)
         for name in columns:

@@ -33,7 +33,8 @@ class Case:
 
 def read_case(name: str, index: Index, options: SegmentationOptions, findings: Findings) -> Case | None:
     """None if the case has problems, which go to `findings`."""
-    before, sources = len(findings.problems), index.sources[name]
+    before = len(findings.problems)
+    sources = index.sources[name]
     files = [source for repeats in sources.values() for source in repeats if isinstance(source, File)]
     headers: dict[File, Stored] = {}
     for file in files:
@@ -111,8 +112,10 @@ def _check_image(image: Stored, layout: Layout) -> None:
 
 
 def _spacing(name: str, layout: Layout, index: Index, findings: Findings) -> tuple[float, ...]:
-    axes, image = len(layout.shape), index.images.get(name)
-    if listed := index.listed.spacing.get(name):
+    axes = len(layout.shape)
+    image = index.images.get(name)
+    listed = index.listed.spacing.get(name)
+    if listed:
         if len(listed) < axes:
             raise refusal(f"Case {name} is a volume, and needs slice_mm too.", "cases.csv")
         own = layout.grid.spacing if layout.grid and not layout.grid.is_placeholder else listed[-axes:]
@@ -122,11 +125,14 @@ def _spacing(name: str, layout: Layout, index: Index, findings: Findings) -> tup
     if image and image.kind == "dicom" and axes == 2:
         from ...formats.dicom import calibration
 
-        if spacing := calibration(image, findings):
+        spacing = calibration(image, findings)
+        if spacing:
             return spacing
     grid = layout.grid
-    if image and not grid and (pictured := Layout.of(open_array(image))).shape == layout.shape:
-        grid = pictured.grid
+    if image and not grid:
+        pictured = Layout.of(open_array(image))
+        if pictured.shape == layout.shape:
+            grid = pictured.grid
     if not grid:
         raise refusal(
             f"Case {name} has no pixel spacing, and none is ever assumed.",
@@ -167,7 +173,9 @@ def _delineation(stored: Stored, case: Case, options: SegmentationOptions, findi
     for label, region in enumerate(delineation.regions):
         if not region.area or not (options.outlines or looks_like_outline(region)):
             continue
-        if mask.ndim == 2 and not options.labels and (ellipse := outline_ellipse(region)):
+        could_be_ellipse = mask.ndim == 2 and not options.labels
+        ellipse = outline_ellipse(region) if could_be_ellipse else None
+        if ellipse:
             if not options.outlines:
                 findings.warn(
                     "The mask outlines an ellipse, and was filled. Set outlines = true in task.toml to "
@@ -181,7 +189,8 @@ def _delineation(stored: Stored, case: Case, options: SegmentationOptions, findi
                 "score it as it is.",
                 stored.name,
             )
-        filled = delineation.regions[label] = Region(fill_outline(region.mask()), case.spacing)
+        filled = Region(fill_outline(region.mask()), case.spacing)
+        delineation.regions[label] = filled
         if looks_like_outline(filled):
             raise refusal("The outline is open and follows no ellipse, so it cannot be filled.", stored.name)
         if filled.area == region.area:

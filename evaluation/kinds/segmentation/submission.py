@@ -20,14 +20,21 @@ class Submission:
     def __init__(self, files: Files, cases: list[str], options: SegmentationOptions) -> None:
         self.findings = Findings()
         self.measurements: dict[str, Values] | None = None  # as the team reports them, if it does
-        self._files, self._cases, self._options = files, Cases(cases), options
+        self._files = files
+        self._cases = Cases(cases)
+        self._options = options
         self._masks: dict[str, File] = {}
         self._ellipses: dict[str, Ellipse | None] = {}
         self._ellipse_table: Table | None = None
         self._blank: list[str] = []
 
         tables = files.tables()
-        masks = [file for file in files if (not tables if files.lone else is_image(file))]
+        if not files.lone:
+            masks = [file for file in files if is_image(file)]
+        elif tables:
+            masks = []
+        else:  # a lone file's name may mean nothing, so it is a mask unless it is a table
+            masks = list(files)
         with self.findings.collecting():
             if files.lone and masks:
                 if len(cases) > 1:
@@ -41,11 +48,13 @@ class Submission:
             elif not self._masks:
                 others = [file for file in files if not is_image(file)]
                 self._masks = self._cases.assign_all(masks, others, self.findings)
-                if unused := files.table("ellipses"):
+                unused = files.table("ellipses")
+                if unused:
                     self.findings.warn("Ignored, because the submission has masks.", unused.name)
 
     def _find_ellipses(self, tables: list[File]) -> Table | None:
-        if named := self._files.table("ellipses"):
+        named = self._files.table("ellipses")
+        if named:
             return Table(named)
         found = [table for table in map(Table, tables[:10]) if holds_ellipses(table)]
         if len(found) > 1:
@@ -68,13 +77,13 @@ class Submission:
                     raise refusal("This task takes masks, not ellipses.", self._ellipse_table.name)
                 if not self._ellipses[case]:
                     self._note_blank(case, case)
-                return (
-                    Delineation.of_ellipse(self._ellipses[case], layout.shape, spacing) if spacing else None
-                )
-            if file := self._masks.get(case):
-                mask = read_mask(
-                    open_mask(file, layout), layout, self._options.labels.values(), self.findings
-                )
+                if not spacing:
+                    return None
+                return Delineation.of_ellipse(self._ellipses[case], layout.shape, spacing)
+            file = self._masks.get(case)
+            if file:
+                stored = open_mask(file, layout)
+                mask = read_mask(stored, layout, self._options.labels.values(), self.findings)
                 delineation = Delineation.of_mask(mask, spacing or (1.0,) * mask.ndim, self._options)
                 warn_if_inverted(delineation, mask, file.name, self.findings)
                 if delineation.is_blank:
@@ -106,25 +115,29 @@ class Submission:
         names = self._options.measurements
         if not names or self._options.measurements_from == "masks":
             return
-        if not (table := self._measurement_table()):
+        table = self._measurement_table()
+        if not table:
             return
         columns = {}
         for name in names:
             with self.findings.collecting():
                 columns[name] = table.require(name)
-        self.measurements, blank = {}, set(self._blank)
+        self.measurements = {}
+        blank = set(self._blank)
         for case, row in table.one_per_case(self._cases, self.findings, optional=blank).items():
-            values = self.measurements[case] = {}
+            self.measurements[case] = {}
             for name, column in columns.items():
                 with self.findings.collecting():
-                    if (value := table.length(row, column)) is not None:
-                        values[name] = value
+                    value = table.length(row, column)
+                    if value is not None:
+                        self.measurements[case][name] = value
                     elif case not in blank:
                         raise table.problem(row, column, f"case {case} has no value.")
 
     def _measurement_table(self) -> Table | None:
         """None if the ellipses give the measurements."""
-        names, ellipses = self._options.measurements, self._ellipse_table
+        names = self._options.measurements
+        ellipses = self._ellipse_table
         file = self._files.table("measurements")
         if ellipses and (not file or file.name == ellipses.name):
             return ellipses if any(map(ellipses.column, names)) or not self._options.derivable else None

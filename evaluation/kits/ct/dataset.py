@@ -22,7 +22,8 @@ class Simulation:
     """A smaller `size` has fewer views in proportion, so the problem stays as sparse."""
 
     def __init__(self, seed: str, workers: Workers, size: int = SIZE) -> None:
-        self.seed, self.workers = seed, workers
+        self.seed = seed
+        self.workers = workers
         # Sums in float32 would add noise of about the size of the best methods' errors.
         self.scanner = Scanner(size, size * VIEWS // SIZE, np.float64)
 
@@ -54,7 +55,9 @@ class Simulation:
         return datasets
 
     def _files(self, folder: Path, part: str, name: str, cases: int) -> list[Dataset]:
-        size, views, elements = self.scanner.size, self.scanner.views, self.scanner.elements
+        size = self.scanner.size
+        views = self.scanner.views
+        elements = self.scanner.elements
         contents = {
             "Phantom": f"phantoms of {size} × {size} pixels",
             "Sinogram": f"sinograms of {views} views × {elements} elements",

@@ -50,7 +50,8 @@ class Sinograms:
             pass
 
     def __iter__(self) -> Iterator[np.ndarray]:
-        findings, layout = Findings(), Layout((self.scanner.views, self.scanner.elements))
+        findings = Findings()
+        layout = Layout((self.scanner.views, self.scanner.elements))
         for _, sinogram in read_images(self._files, Stack(numbered(self.count), layout), findings):
             yield sinogram.astype(np.float32)
         findings.raise_if_refused()

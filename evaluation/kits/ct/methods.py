@@ -30,7 +30,8 @@ def tv(scanner: Scanner, sinogram: np.ndarray, iterations: int = 100, blur: floa
     converges, not what it converges to. With `blur`, the image is a Gaussian blur of the one that is
     minimized.
     """
-    weight, relaxation = 0.0005, 1.7
+    weight = 0.0005
+    relaxation = 1.7
     image = np.zeros((scanner.size, scanner.size), scanner.dtype)
     multiplier = np.zeros_like(image)  # of the data constraint, back-projected
     flow = np.zeros((2, *image.shape), scanner.dtype)

@@ -28,7 +28,9 @@ class Scanner:
     def __init__(self, size: int = SIZE, views: int = VIEWS, dtype: DTypeLike = np.float32) -> None:
         if views < 4 or views % 4:
             raise ValueError(f"The number of views must be a multiple of 4, not {views}.")
-        self.size, self.views, self.elements = size, views, 2 * size
+        self.size = size
+        self.views = views
+        self.elements = 2 * size
         self.dtype = np.dtype(dtype)
         self.pixel = FIELD / size
         # The outermost edges of the fan touch the image's inscribed circle.
@@ -100,12 +102,16 @@ class Scanner:
         """The length of each ray in each pixel, from where it crosses the grid's lines (Siddon's method)."""
         offset = self.offsets[self.size :, None]
         reach = np.hypot(DETECTOR, offset)
-        dx, dy = (-DETECTOR * cos - offset * sin) / reach, (-DETECTOR * sin + offset * cos) / reach
-        x, y = SOURCE * cos + FIELD / 2, SOURCE * sin + FIELD / 2  # from the image's corner
+        dx = (-DETECTOR * cos - offset * sin) / reach
+        dy = (-DETECTOR * sin + offset * cos) / reach
+        # The source's place, from the image's corner.
+        x = SOURCE * cos + FIELD / 2
+        y = SOURCE * sin + FIELD / 2
         lines = np.arange(self.size + 1) * self.pixel
         crossings = np.sort(np.hstack([(lines - x) / dx, (lines - y) / dy]))
         middle = (crossings[:, 1:] + crossings[:, :-1]) / 2
-        column, row = np.floor((x + middle * dx) / self.pixel), np.floor((y + middle * dy) / self.pixel)
+        column = np.floor((x + middle * dx) / self.pixel)
+        row = np.floor((y + middle * dy) / self.pixel)
         inside = (column >= 0) & (column < self.size) & (row >= 0) & (row < self.size)
         return np.diff(crossings)[inside], inside.nonzero()[0], (row * self.size + column)[inside]
 
@@ -113,7 +119,8 @@ class Scanner:
         """Each pixel reads the two elements around its shadow, weighted by its inverse squared depth."""
         y, x = (np.indices((self.size, self.size)).reshape(2, -1) - (self.size - 1) / 2) * self.pixel
         (pixel,) = np.nonzero(x * x + y * y <= (FIELD / 2) ** 2)
-        x, y = x[pixel], y[pixel]
+        x = x[pixel]
+        y = y[pixel]
         depth = SOURCE - x * cos - y * sin
         shadow = (y * cos - x * sin) * DETECTOR / depth / self.pitch - 0.5
         ray = np.floor(shadow) + [[0], [1]]

@@ -13,7 +13,13 @@ FL = {21: 34.0, 28: 51.5, 33: 61.5}
 CRL = {13: 68.0}
 
 # Echo levels, in dB below white.
-FLUID, BRAIN, MUSCLE, ORGAN, PLACENTA, SKIN, BONE = -56, -35, -31, -26, -23, -15, 1
+FLUID = -56
+BRAIN = -35
+MUSCLE = -31
+ORGAN = -26
+PLACENTA = -23
+SKIN = -15
+BONE = 1
 
 
 def head(rng: np.random.Generator, weeks: int) -> tuple[Scene, Shape]:
@@ -22,7 +28,8 @@ def head(rng: np.random.Generator, weeks: int) -> tuple[Scene, Shape]:
     a, b = (size[weeks] / 2 * growth * _vary(rng, 0.02) for size in (OFD, BPD))
     scene, center = _frame(rng, height=2 * b / rng.uniform(0.52, 0.68))
     skull = Oval(center, a, b, _lie(rng, 0.2))
-    points, thickness = scene.points, 1.2 + weeks / 20
+    points = scene.points
+    thickness = 1.2 + weeks / 20
     outer = skull(points) + 0.35 * scene.texture(8, 9)  # no head is quite an ellipse
     _womb(scene, outer - thickness)
     scene.paint(outer - 0.8 * thickness, MUSCLE - 4 + 12 * scene.facing(outer), edge=1.5)  # scalp
@@ -53,7 +60,8 @@ def head(rng: np.random.Generator, weeks: int) -> tuple[Scene, Shape]:
 
 def abdomen(rng: np.random.Generator, weeks: int) -> tuple[Scene, Shape]:
     """The cross-section through the stomach and the umbilical vein. The outline is the skin."""
-    radius, squash = AC[weeks] / (2 * np.pi) * _vary(rng, 0.035), rng.uniform(0.01, 0.07)
+    radius = AC[weeks] / (2 * np.pi) * _vary(rng, 0.035)
+    squash = rng.uniform(0.01, 0.07)
     scene, center = _frame(rng, height=2 * radius / rng.uniform(0.56, 0.72))
     trunk = Oval(center, radius * (1 + squash), radius * (1 - squash), _lie(rng, 0.35))
     points = scene.points
@@ -94,17 +102,20 @@ def femur(rng: np.random.Generator, weeks: int) -> tuple[Scene, Shape]:
     half = FL[weeks] / 2 * _vary(rng, 0.035)
     scene, center = _frame(rng, height=2 * half / rng.uniform(0.45, 0.65))
     thigh = Oval(center, 1.65 * half, 0.6 * half, _lie(rng, 0.22))
-    along, bow = complex(np.exp(1j * thigh.angle)), rng.uniform(0.02, 0.07) * half
+    along = complex(np.exp(1j * thigh.angle))
+    bow = rng.uniform(0.02, 0.07) * half
     radius = half * rng.uniform(0.07, 0.085)
 
     def shaft(points: np.ndarray) -> np.ndarray:
         local = (points - center) / along
         out = np.minimum(np.abs(local.real) / half, 1)
         width = radius * (1 + 0.7 * out**4)  # it flares at both ends
-        side, end = np.abs(local.imag - bow * out**2) - width, np.abs(local.real) - half
+        side = np.abs(local.imag - bow * out**2) - width
+        end = np.abs(local.real) - half
         return np.hypot(np.maximum(side + radius, 0), np.maximum(end + radius, 0)) - radius
 
-    points, knee = scene.points, thigh.at(0.85)
+    points = scene.points
+    knee = thigh.at(0.85)
     calf = along * np.exp(1j * rng.choice([-1, 1]) * rng.uniform(1.5, 2.3))
     leg = blend(thigh, rod(knee, knee + 1.6 * half * calf, 0.33 * half), fillet=4)
     outer = blend(leg, thigh.part(-1.15, 0.6, 1.6), fillet=6)(points) + 0.5 * scene.texture(7, 8)
@@ -140,7 +151,8 @@ def whole_fetus(rng: np.random.Generator, weeks: int) -> tuple[Scene, Shape]:
     scene.paint(np.maximum(sac - 9, 6 - scene.depth), PLACENTA + 2 * scene.texture(9, 9), edge=6)
     scene.paint(sac + 1.1 * scene.texture(7, 8), FLUID, loss=-0.06, edge=1.5)
 
-    hip, knee = frame.at(-0.72 + 0.15 * up), frame.at(rng.uniform(-0.75, -0.5) + 0.5 * up)
+    hip = frame.at(-0.72 + 0.15 * up)
+    knee = frame.at(rng.uniform(-0.75, -0.5) + 0.5 * up)
     hand = frame.at(rng.uniform(0, 0.3) + rng.uniform(0.42, 0.55) * up)
     for limb in (rod(hip, knee, 0.085 * half), rod(hand, hand + 0.1 * half, 0.05 * half)):
         scene.paint(
@@ -190,7 +202,8 @@ def _wall(scene: Scene) -> None:
 
 def _womb(scene: Scene, fetus: np.ndarray) -> None:
     """What surrounds a fetus: pockets of fluid, the placenta on one side, and its other limbs."""
-    rng, points = scene.rng, scene.points
+    rng = scene.rng
+    points = scene.points
     _wall(scene)
     size = ROWS * scene.pixel_mm
     middle = complex(COLUMNS / 2, ROWS * 0.55) * scene.pixel_mm

@@ -28,7 +28,8 @@ class Case:
 
 class Simulation:
     def __init__(self, seed: str, workers: Workers) -> None:
-        self.seed, self.workers = seed, workers
+        self.seed = seed
+        self.workers = workers
 
     def write_training(self, folder: Path, cases: int) -> None:
         """One reference for each task."""
@@ -73,7 +74,8 @@ class Simulation:
         yield "measurements.csv", as_csv(measurements)
 
     def _case(self, slug: str, part: str, number: int) -> Case:
-        task, name = TASKS[slug], f"{slug}_{part}_{number + 1:03}"
+        task = TASKS[slug]
+        name = f"{slug}_{part}_{number + 1:03}"
         random = partial(stream, self.seed, "ultrasound", name)
         # Each three cases cover the ages and the grades, and each nine every pairing of them.
         weeks = task.weeks[number % len(task.weeks)]

@@ -40,7 +40,8 @@ class Scans:
     """The images in a folder, an archive or one file. Of a reference, only images/ and cases.csv are read."""
 
     def __init__(self, data: Path) -> None:
-        files, findings = open_files(data), Findings()
+        files = open_files(data)
+        findings = Findings()
         in_images = [file for file in files if "images" in file.name.casefold().split("/")[:-1]]
         images = [file for file in in_images or files if is_image(file)]
         if not any(file.kind in KINDS for file in images):
@@ -109,7 +110,8 @@ def write_entry(
 
 def _segment(scan: Scan, method: Method) -> np.ndarray:
     """Methods expect square pixels, so oblong ones are resampled for them."""
-    (rows, columns), (row_mm, column_mm) = scan.image.shape, scan.spacing
+    rows, columns = scan.image.shape
+    row_mm, column_mm = scan.spacing
     square = Image.fromarray(scan.image).resize((round(columns * column_mm / row_mm), rows))
     mask = Image.fromarray(method(np.asarray(square), row_mm).astype(np.uint8))
     return np.asarray(mask.resize((columns, rows), Image.Resampling.NEAREST)) > 0

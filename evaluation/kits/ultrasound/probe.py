@@ -15,9 +15,11 @@ from scipy import ndimage
 from .shapes import pixel_centers, smooth_noise
 
 SHAPE = ROWS, COLUMNS = 546, 756
-SAMPLES, BEAMS = 384, 288
+SAMPLES = 384
+BEAMS = 288
 APEX = complex((COLUMNS - 1) / 2, -250)  # where the beams meet, in pixels
-NEAR, FAR = 262, 850  # pixels from the apex
+NEAR = 262  # pixels from the apex
+FAR = 850  # likewise
 HALF_ANGLE = 0.64
 DYNAMIC_RANGE = 56  # dB
 
@@ -43,7 +45,8 @@ class Scene:
     """Tissue as the beams meet it. Arrays are (samples, beams), and echo levels are in dB below white."""
 
     def __init__(self, pixel_mm: float, rng: np.random.Generator) -> None:
-        self.pixel_mm, self.rng = pixel_mm, rng
+        self.pixel_mm = pixel_mm
+        self.rng = rng
         radius = np.linspace(NEAR, FAR, SAMPLES)[:, None]
         direction = 1j * np.exp(-1j * np.linspace(-HALF_ANGLE, HALF_ANGLE, BEAMS))
         self.points = ((APEX + radius * direction) * pixel_mm).astype(np.complex64)

@@ -26,7 +26,9 @@ class Rater:
         self, outline: Shape, pixel_mm: float, doubt: float, names: Sequence[str], rng: np.random.Generator
     ) -> tuple[np.ndarray, dict[str, float]]:
         """A mask and its measurements. Ovals are drawn with an ellipse tool, and all else freehand."""
-        habit, error, spacing = self.habit * pixel_mm, self.tremor * doubt * pixel_mm, (pixel_mm, pixel_mm)
+        habit = self.habit * pixel_mm
+        error = self.tremor * doubt * pixel_mm
+        spacing = (pixel_mm, pixel_mm)
         if isinstance(outline, Oval):
             ellipse = _with_tool(outline, habit, error, rng).ellipse()
             return ellipse.mask(SHAPE, spacing), measure_ellipse(ellipse, names, true_perimeter=False)

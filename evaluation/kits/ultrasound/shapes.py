@@ -25,8 +25,10 @@ class Oval:
     def __call__(self, points: np.ndarray) -> np.ndarray:
         """The distance to first order: close near the edge, and right in sign everywhere."""
         local = (points - complex(self.center)) * complex(np.exp(-1j * self.angle))
-        a2, b2 = float(self.a) ** 2, float(self.b) ** 2
-        u, v = local.real**2 / a2 + 1e-9, local.imag**2 / b2
+        a2 = float(self.a) ** 2
+        b2 = float(self.b) ** 2
+        u = local.real**2 / a2 + 1e-9
+        v = local.imag**2 / b2
         radius = np.sqrt(u + v)
         return radius * (radius - 1) / np.sqrt(u / a2 + v / b2)
 
@@ -47,7 +49,8 @@ class Oval:
 
 def rod(start: complex, end: complex, radius: float) -> Shape:
     """Everything within `radius` of a line segment."""
-    start, axis = complex(start), complex(end - start)
+    axis = complex(end - start)
+    start = complex(start)
 
     def distance(points: np.ndarray) -> np.ndarray:
         along = np.clip(((points - start) / axis).real, 0, 1)
@@ -60,7 +63,8 @@ def blend(first: Shape, second: Shape, fillet: float) -> Shape:
     """The union of two shapes, rounded where they meet."""
 
     def distance(points: np.ndarray) -> np.ndarray:
-        one, other = first(points), second(points)
+        one = first(points)
+        other = second(points)
         return np.minimum(one, other) - np.maximum(fillet - np.abs(one - other), 0) ** 2 / (4 * fillet)
 
     return distance

@@ -23,7 +23,8 @@ def cases(study: Study) -> Iterator[Block]:
 
 
 def _best_and_poorest(study: Study) -> Iterator[Block]:
-    metric, everyone = study.lead_metric, study.competitors
+    metric = study.lead_metric
+    everyone = study.competitors
     columns = [blocks.teams(everyone)]
     galleries = []
     for which, highest in ("best", metric.higher_is_better), ("poorest", not metric.higher_is_better):

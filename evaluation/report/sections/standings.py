@@ -66,11 +66,13 @@ def _participation(study: Study) -> str:
 
 
 def _ranking_table(study: Study) -> Table:
-    rule, everyone = study.rule, study.competitors
+    rule = study.rule
+    everyone = study.competitors
     rows = [each.row for each in everyone]
     columns = [blocks.integers("Rank", [row.rank for row in rows]), blocks.teams(everyone)]
     if not rule.score_is_a_value:
-        title, values = wording.score_name(rule, study.snapshot.metrics), [row.score for row in rows]
+        title = wording.score_name(rule, study.snapshot.metrics)
+        values = [row.score for row in rows]
         if rule.scheme == "significant_wins":
             columns.append(blocks.integers(title, [None if wins is None else int(wins) for wins in values]))
         else:
@@ -110,7 +112,8 @@ def stability(study: Study) -> Iterator[Block]:
     if uncertainty is None or len(study.ranked) < 2:
         return
     shown = study.ranked[:ROWS_IN_A_CHART]
-    names, cut = [each.name for each in shown], study.cut(len(shown))
+    names = [each.name for each in shown]
+    cut = study.cut(len(shown))
 
     winner = study.ranked[0]
     first = dict(winner.row.frequencies).get(1, 0)
@@ -169,7 +172,8 @@ def _other_rules(study: Study) -> Table:
 
 
 def participants(study: Study) -> Iterator[Block]:
-    everyone, ranked = study.competitors, study.ranked
+    everyone = study.competitors
+    ranked = study.ranked
     methods = [each.entry.method for each in everyone]
     columns = [
         *blocks.texts("Method", [method.name for method in methods]),

@@ -12,7 +12,7 @@ import tifffile
 from pydicom import Dataset, uid
 
 from evaluation import Refused, open_reference
-from evaluation.formats import stored, tables, volumes
+from evaluation.formats import rows, stored, volumes
 from tests.evaluation.files import (
     SHAPE,
     Task,
@@ -152,9 +152,9 @@ def test_files_from_the_field(real_data):
 
 def png(lines, is_interlaced):
     header = struct.pack(">IIBBBBB", *SHAPE[::-1], 8, 0, 0, 0, is_interlaced)
-    rows = b"".join(b"\0" + line.astype(np.uint8).tobytes() for line in lines)
+    scanlines = b"".join(b"\0" + line.astype(np.uint8).tobytes() for line in lines)
     data = b"\x89PNG\r\n\x1a\n"
-    for chunk in (b"IHDR" + header, b"IDAT" + zlib.compress(rows), b"IEND"):
+    for chunk in (b"IHDR" + header, b"IDAT" + zlib.compress(scanlines), b"IEND"):
         data += struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))
     return data
 
@@ -211,7 +211,7 @@ def test_a_formula_in_a_column_that_no_score_needs_stops_nothing(tmp_path):
 
 
 @pytest.mark.parametrize("fault", [AttributeError, KeyError, TypeError, ValueError, ZeroDivisionError])
-@pytest.mark.parametrize("module, name", [(volumes, "_grid"), (stored, "from_bytes"), (tables, "_header")])
+@pytest.mark.parametrize("module, name", [(volumes, "_grid"), (stored, "from_bytes"), (rows, "_header")])
 def test_a_fault_of_ours_is_not_blamed_on_the_file(task, monkeypatch, module, name, fault):
     def broken(*_):
         raise fault

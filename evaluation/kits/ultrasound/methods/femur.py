@@ -49,8 +49,10 @@ def _femur(candidates: np.ndarray, pixel_mm: float) -> np.ndarray:
         # The bounding box is turned to lie along the object, or no slanting bone would count as slim.
         points = columns - columns.mean() + 1j * (rows - rows.mean())
         points *= np.exp(-0.5j * np.angle((points**2).sum()))
-        length, width = np.ptp(points.real) + 1, np.ptp(points.imag) + 1
-        slim, solid = length >= SLIMMEST * width, len(points) >= SOLID * length * width
+        length = np.ptp(points.real) + 1
+        width = np.ptp(points.imag) + 1
+        slim = length >= SLIMMEST * width
+        solid = len(points) >= SOLID * length * width
         if slim and solid and LENGTH_MM[0] <= length * pixel_mm <= LENGTH_MM[1]:
             lengths[label] = length
     return ndimage.binary_fill_holes(labels == max(lengths, key=lengths.__getitem__, default=-1))
