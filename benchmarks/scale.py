@@ -6,7 +6,6 @@ It runs on a real embedded site. For each step it prints the CPU time of all the
 most memory that any one of them has held so far.
 """
 
-import os
 import subprocess
 import sys
 import time
@@ -24,6 +23,12 @@ from tests.support.servers import wait_for
 from tests.support.site import COMMAND, Site
 
 PATIENCE = 3600  # seconds
+MEASURED = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
+"""
 
 
 def table(heading: str, values: np.ndarray) -> bytes:
@@ -66,10 +71,10 @@ class Meter:
 
 
 def verify(name: str, *arguments: object) -> None:
-    process = subprocess.Popen([*COMMAND, "verify", *map(str, arguments)], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0
-    print(f"{name:<52}{usage.ru_utime + usage.ru_stime:8.2f} s{usage.ru_maxrss / 1000:7.0f} MB", flush=True)
+    # Through a small process, because a child's peak memory starts at its parent's.
+    command = [sys.executable, "-c", MEASURED, *COMMAND, "verify", *map(str, arguments)]
+    seconds, kilobytes = map(float, subprocess.check_output(command).split())
+    print(f"{name:<52}{seconds:8.2f} s{kilobytes / 1000:7.0f} MB", flush=True)
 
 
 def download(http: httpx.Client, address: str, path: Path) -> Path:
