@@ -1,5 +1,6 @@
 """ROC, precision-recall and calibration curves, and confusion matrices."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -16,7 +17,8 @@ from .options import ClassificationOptions
 from .presenting import BINS, MOST_PANELS
 
 MOST_COUNTS = 16  # classes of a matrix whose cells have room for their number
-MOST_TICKS = 40
+MOST_NAMES = 40  # classes of a matrix whose axes have room for their names
+TICKS = [0, 0.25, 0.5, 0.75, 1]
 
 Points = tuple[np.ndarray, np.ndarray]
 
@@ -75,7 +77,7 @@ def draw(name: str, options: ClassificationOptions, entries: Sequence[Plotted]) 
 def _curves(plot: CurvePlot, options: ClassificationOptions, entries: Sequence[Plotted]) -> Figure:
     """A panel for each class, with a line for each entry."""
     classes = options.scored_classes[:MOST_PANELS]
-    figure, panels = squares(len(classes), 2 if len(classes) == 4 else 3)
+    figure, panels = squares(len(classes), math.ceil(math.sqrt(len(classes))))
     for index, (entry, color) in enumerate(zip(entries, COLORS, strict=False)):
         columns = entry.columns()
         for name, axes in zip(classes, panels, strict=True):
@@ -93,6 +95,7 @@ def _curves(plot: CurvePlot, options: ClassificationOptions, entries: Sequence[P
 
     for name, axes in zip(classes, panels, strict=True):
         axes.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02), xlabel=plot.x_title, ylabel=plot.y_title)
+        axes.set(xticks=TICKS, yticks=TICKS)
         if len(classes) > 1:
             axes.set_title(label(name))
     if len(entries) > 1:
@@ -136,13 +139,14 @@ def _draw_matrix(axes: Axes, counts: np.ndarray, classes: list[str]) -> None:
     axes.set(xlabel="Called", ylabel="True")
     axes.spines[:].set_visible(False)
     axes.tick_params(length=0, labelsize=7 if len(classes) <= MOST_COUNTS else 4)
-    if len(classes) <= MOST_TICKS:
+    if len(classes) <= MOST_NAMES:
         names = [label(name, 18) for name in classes]
         calls = [*names, "no call"][: counts.shape[1]]
-        is_crowded = max(map(len, calls)) * len(calls) > 28
-        slant = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if is_crowded else {}
         axes.set_yticks(range(len(names)), names)
-        axes.set_xticks(range(len(calls)), calls, **slant)
+        axes.set_xticks(range(len(calls)), calls)
+        if max(map(len, calls)) * len(calls) > 28:  # too long to stand side by side
+            for tick in axes.get_xticklabels():
+                tick.set(rotation=40, ha="right", rotation_mode="anchor")
     if len(classes) <= MOST_COUNTS:
         size = 7.5 if len(classes) <= 8 else 4.5
         for (row, column), count in np.ndenumerate(counts):
