@@ -54,7 +54,10 @@ def is_number(token: str) -> bool:
 
 def natural_key(name: str) -> tuple[list[tuple[int, str]], str]:
     """Sorts `case2` before `case10`."""
-    return [(len(t) if is_number(t) else 10**6, t) for t in _unpadded(tokens(name))], name
+    words = _unpadded(tokens(name))
+    # A shorter number is a smaller one, and every number comes before any other word.
+    by_size = [(len(word) if is_number(word) else 10**6, word) for word in words]
+    return by_size, name
 
 
 def _unpadded(words: Tokens) -> Tokens:

@@ -135,9 +135,8 @@ def _by_number(arrays: list[File], count: int, findings: Findings) -> dict[str, 
     patterns = {file: tuple("#" if is_number(word) else word for word in words[file]) for file in arrays}
     pattern, _ = Counter(patterns.values()).most_common(1)[0]
     series = [file for file in arrays if patterns[file] == pattern]
-    varying = {
-        column for column in zip(*(words[file] for file in series), strict=True) if len(set(column)) > 1
-    }
+    by_place = zip(*(words[file] for file in series), strict=True)
+    varying = {column for column in by_place if len(set(column)) > 1}
     if len(varying) != 1:
         findings.refuse(
             "It is unclear which array to score.",

@@ -45,8 +45,10 @@ def _holds_units(row: Row) -> bool:
     words = [cell for cell in row.cells if fold(cell) not in _MISSING]
     if not all(_unit(cell) in _UNIT_WORDS or cell[0] in "([" for cell in words):
         return False
+    if any(_unit(cell) in _UNIT_WORDS for cell in words):
+        return True
     # Brackets alone could be a case's name, unless the first cell is empty.
-    return any(_unit(cell) in _UNIT_WORDS for cell in words) or bool(words and not row.cells[0])
+    return bool(words) and not row.cells[0]
 
 
 class Table:

@@ -45,7 +45,9 @@ def column(values: Sequence[float | None], figures: int | None = None) -> list[s
     texts = [significant(value, figures) for value in values]
     places = max(figures - 1 - max(powers, default=0), 0)
     even = [MISSING if value is None else f"{value:z.{places}f}" for value in values]
-    return even if len(set(even)) == len(set(texts)) and places + min(powers, default=0) >= 2 else texts
+    tells_apart = len(set(even)) == len(set(texts))
+    keeps_figures = places + min(powers, default=0) >= 2
+    return even if tells_apart and keeps_figures else texts
 
 
 def mean_sd(mean: float | None, sd: float | None) -> str:
@@ -58,7 +60,8 @@ def mean_sd(mean: float | None, sd: float | None) -> str:
 
 def mean_sd_column(pairs: Sequence[tuple[float | None, float | None]]) -> list[str]:
     """Means and SDs to the same places: two, or as many as give the smallest pair two figures."""
-    powers = [_scientific(max(abs(mean or 0), sd or 0), 3)[1] for mean, sd in pairs]
+    sizes = [max(abs(mean or 0), sd or 0) for mean, sd in pairs]
+    powers = [_scientific(size, 3)[1] for size in sizes]
     plain = all(power in PLAIN for power in powers)
     places = max(2, 1 - min(powers, default=0)) if plain else 2
     texts = []

@@ -169,7 +169,8 @@ def scale_axis(axes: Axes, direction: Literal["x", "y"], metric: Metric, values:
         if max(values) < 500 * min(values):
             axis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5)))
         axis.set_minor_formatter(ticker.NullFormatter())
-    tiny = any(values) and min(abs(value) for value in values if value) < 1e-3 and max(map(abs, values)) < 1
+    sizes = [abs(value) for value in values if value]
+    tiny = bool(sizes) and min(sizes) < 1e-3 and max(sizes) < 1
     if tiny or axis.get_scale() == "log":
         axis.set_major_formatter(lambda value, _: _tick(value, scientific=tiny))
 

@@ -38,7 +38,9 @@ class Index:
         ellipses = Table(ellipse_file) if ellipse_file and not masks else None
 
         self.listed = read_case_list(files, findings)
-        drawn = [row[ellipses.case_column] for row in ellipses.rows] if ellipses else [f.name for f in masks]
+        drawn = [file.name for file in masks]
+        if ellipses:
+            drawn = [row[ellipses.case_column] for row in ellipses.rows]
         images = _first_channels(channels, drawn, findings)
         # Teams see this order. That of cases.csv could be by size or diagnosis.
         self.cases = Cases(sorted(self.listed.names or _case_names(drawn, images, findings), key=natural_key))

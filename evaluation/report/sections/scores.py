@@ -44,10 +44,11 @@ def variability(study: Study) -> Iterator[Block]:
             caption = (
                 f"{title} of the measurements, between {between}: bias ± SD of the first minus the second."
             )
-            columns = [
-                blocks.agreements(f"{name} (mm)", [row.agreement.get(name) for row in rows])
-                for name in measured((name for row in rows for name in row.agreement), study.description)
-            ]
+            names = [name for row in rows for name in row.agreement]
+            columns = []
+            for name in measured(names, study.description):
+                agreements = [row.agreement.get(name) for row in rows]
+                columns.append(blocks.agreements(f"{name} (mm)", agreements))
             front = [Column(who, [" vs ".join(row.raters) for row in rows])]
             yield from blocks.tables(f"{kind}-observer-measurements", caption, front, columns, METRICS_ACROSS)
 
@@ -199,11 +200,12 @@ def agreement(study: Study) -> Iterator[Block]:
         raters = in_order({rater for own in by_rater for rater in own} - {"all"})
         pooled = [own.get("all", NO_AGREEMENT) for own in by_rater]
         several = len(raters) > 1
-        columns = [
-            *(blocks.agreements(rater, [own.get(rater) for own in by_rater]) for rater in raters if several),
-            blocks.agreements("All experts" if several else "Bias ± SD", pooled),
-            blocks.limits("Limits of agreement", pooled),
-        ]
+        columns = []
+        if several:
+            for rater in raters:
+                columns.append(blocks.agreements(rater, [own.get(rater) for own in by_rater]))
+        columns.append(blocks.agreements("All experts" if several else "Bias ± SD", pooled))
+        columns.append(blocks.limits("Limits of agreement", pooled))
         front = [blocks.teams(everyone), blocks.integers("n", [each.n for each in pooled])]
         unit = study.presentation.in_unit(name)
         caption = (
