@@ -38,7 +38,7 @@ def sees(client, phase):
 
 
 def teams_on(response):
-    return re.findall(r'<th scope="row" class="team">([^<]+?) ?<', response.text)
+    return re.findall(r'<th scope="row" class="team">([^<]+?)\s*<', response.text)
 
 
 @pytest.mark.parametrize("frozen", [False, True])
