@@ -59,7 +59,8 @@ def settle(user: User, email: str) -> None:
     release(address)
     if User.objects.filter(email=email).exclude(pk=user.pk).exists():
         raise Conflict(f"Another account already uses {email}.")
-    address.verified = address.primary = True
+    address.verified = True
+    address.primary = True
     address.save()
     claim_mail(user, user.email)
     user.email = email

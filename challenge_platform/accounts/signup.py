@@ -30,5 +30,6 @@ class SignupForm(PersonForm):
     field_order = ["name", "affiliation", "email", "password1"]
 
     def signup(self, request: HttpRequest, user: Any) -> None:
-        user.name, user.affiliation = self.cleaned_data["name"], self.cleaned_data["affiliation"]
+        user.name = self.cleaned_data["name"]
+        user.affiliation = self.cleaned_data["affiliation"]
         user.save(update_fields=["name", "affiliation"])

@@ -41,14 +41,21 @@ class SiteBackend(EmailBackend):
 
 def smtp_connection() -> EmailBackend:
     smtp = settings.SMTP or {}
-    host, port = smtp["EMAIL_HOST"], smtp["EMAIL_PORT"]
+    host = smtp["EMAIL_HOST"]
+    port = smtp["EMAIL_PORT"]
     # django-environ reads smtps:// as STARTTLS, for which port 465 waits in vain.
     use_ssl = bool(smtp.get("EMAIL_USE_SSL")) or port == 465
     password_travels = smtp["EMAIL_HOST_PASSWORD"] and host not in LOOPBACK
     use_tls = not use_ssl and bool(smtp.get("EMAIL_USE_TLS") or password_travels)
+    if use_ssl:
+        usual_port = 465
+    elif use_tls:
+        usual_port = 587
+    else:
+        usual_port = 25
     return SiteBackend(
         host=host,
-        port=port or (465 if use_ssl else 587 if use_tls else 25),
+        port=port or usual_port,
         username=smtp["EMAIL_HOST_USER"],
         password=smtp["EMAIL_HOST_PASSWORD"],
         use_tls=use_tls,

@@ -20,7 +20,8 @@ def mark_failed(job: Job) -> None:
 @handler(BULK_MAIL, give_up=mark_failed)
 def deliver(job: Job) -> None:
     waiting = Mail.objects.filter(pk=job.target, state=Mail.State.WAITING)
-    if mail := waiting.first():
+    mail = waiting.first()
+    if mail:
         smtp.send(mail.to, mail.subject, mail.body)
         with finishing(job):
             # Its owner has it now, so neither an admin nor a backup needs the key to their account.

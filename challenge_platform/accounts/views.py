@@ -37,7 +37,8 @@ def resend(request: HttpRequest) -> HttpResponse:
         floods.count_mail(request)
         email = form.cleaned_data["email"].lower()
         if ratelimit.consume(request, action="confirm_email", key=email):
-            if address := EmailAddress.objects.filter(email=email, verified=False, primary=True).first():
+            address = EmailAddress.objects.filter(email=email, verified=False, primary=True).first()
+            if address:
                 address.send_confirmation(request)
             messages.success(request, f"If {email} is waiting to be verified, it gets a new link.")
             return redirect("account_email_verification_sent")
@@ -57,10 +58,12 @@ def oidc_login(request: HttpRequest, provider_id: str) -> HttpResponse:
 @login_required
 def tokens(request: HttpRequest) -> HttpResponse:
     assert isinstance(request.user, User)
-    form, secret = TokenForm(request.POST or None), None
+    form = TokenForm(request.POST or None)
+    secret = None
     if form.is_valid():
         with errors_on(form):
-            secret, form = create_token(request.user, form.cleaned_data["name"]), TokenForm()
+            secret = create_token(request.user, form.cleaned_data["name"])
+            form = TokenForm()
     context = {"form": form, "secret": secret, "tokens": request.user.tokens.order_by("-pk")}
     return render(request, "accounts/tokens.html", context)
 

@@ -45,7 +45,9 @@ class Check:
     @property
     def level(self) -> Level:
         levels = {finding.level for finding in self.findings}
-        return "problem" if "problem" in levels else "warning" if levels else "ok"
+        if "problem" in levels:
+            return "problem"
+        return "warning" if levels else "ok"
 
     @property
     def detail(self) -> str:
@@ -76,7 +78,8 @@ def _preset_texts() -> set[str]:
 
 class _Survey:
     def __init__(self, challenge: Challenge) -> None:
-        self.challenge, self.now = challenge, timezone.now()
+        self.challenge = challenge
+        self.now = timezone.now()
         self.setups = phase_setups(challenge)
         self.by_task = [list(group) for _, group in groupby(self.setups, lambda setup: setup.phase.task_id)]
         in_force = references_in_force(challenge)
@@ -116,7 +119,9 @@ class _Survey:
         if not self.challenge.tasks.exists():
             yield Finding("problem", "There is no task.", self.url("tasks"))
         for setup in self.setups:
-            phase, url, reference = setup.phase, setup.reference_url, self.in_force.get(setup.phase.pk)
+            phase = setup.phase
+            url = setup.reference_url
+            reference = self.in_force.get(phase.pk)
             if setup.is_working:
                 yield Finding("warning", f"The reference for “{phase}” is being checked.", url, True)
             elif setup.latest and setup.latest.state == Reference.State.WAITING:
@@ -152,7 +157,8 @@ class _Survey:
             elif end and dataset.release_at >= end:
                 yield Finding("warning", f"“{dataset}” is released only after the last deadline.", url)
         for setup in self.setups:
-            reference, challenge = self.in_force.get(setup.phase.pk), setup.phase.challenge
+            reference = self.in_force.get(setup.phase.pk)
+            challenge = setup.phase.challenge
             if reference and reference.pk in self.unsearched:
                 text = f"The reference of “{setup.phase}” is being searched."
                 yield Finding("warning", text, setup.reference_url, True)
@@ -171,7 +177,8 @@ class _Survey:
                 if phase.board_closes_at and phase.opens_at and phase.board_closes_at <= phase.opens_at:
                     yield Finding("warning", f"The board of “{phase}” closes before any entry.", setup.url)
             for earlier, later in pairwise(setups):
-                start, end = earlier.phase.closes_at, later.phase.opens_at
+                start = earlier.phase.closes_at
+                end = later.phase.opens_at
                 if start and end and start < end:
                     text = f"“{later.phase.task}” takes no entries from {in_utc(start)} to {in_utc(end)}."
                     yield Finding("warning", text, later.url)
@@ -194,7 +201,8 @@ class _Survey:
         if not self.setups:
             yield Finding("warning", "There is no phase to try.", self.url("tasks"))
         for setup in self.setups:
-            phase, trial = setup.phase, trials.get(setup.phase.pk)
+            phase = setup.phase
+            trial = trials.get(phase.pk)
             if trial is None:
                 yield Finding("warning", f"“{phase}” has not been tried.", setup.reference_url)
             elif trial.in_progress:

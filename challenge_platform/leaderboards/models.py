@@ -126,7 +126,9 @@ class Report(models.Model):
 
     @property
     def state(self) -> str:
-        return "ready" if self.zip_id else "failed" if self.error else "waiting"
+        if self.zip_id:
+            return "ready"
+        return "failed" if self.error else "waiting"
 
 
 class Comparison(models.Model):
@@ -140,4 +142,6 @@ class Comparison(models.Model):
 
     @property
     def state(self) -> str:
-        return "ready" if self.outcome else "failed" if self.error else "waiting"
+        if self.outcome:
+            return "ready"
+        return "failed" if self.error else "waiting"

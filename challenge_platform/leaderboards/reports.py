@@ -99,7 +99,8 @@ def build(job: Job) -> None:
     name = "-".join(origin.phase.slugs)
     source: snapshot.Snapshot | snapshot.Publication
     if isinstance(origin, Freeze):
-        source = frozen = snapshot.Snapshot.model_validate_json(_content(origin.snapshot))
+        frozen = snapshot.Snapshot.model_validate_json(_content(origin.snapshot))
+        source = frozen
     else:
         source = snapshot.Publication.model_validate_json(_content(origin.file))
         frozen = source.snapshot

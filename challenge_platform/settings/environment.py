@@ -39,7 +39,8 @@ def data_folder(name: str) -> Path:
 
 
 def required(name: str, by: str) -> str:
-    if value := text(name):
+    value = text(name)
+    if value:
         return value
     raise ImproperlyConfigured(f"{by} is set, so {name} must be set too.")
 

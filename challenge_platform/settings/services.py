@@ -77,7 +77,8 @@ SWEEP_SECONDS = number("SWEEP_SECONDS", 5.0)
 # A sound process answers every sweep, or renews a lease. One that is silent for this long has stalled.
 STALL_SECONDS = max(60, 2 * JOB_LEASE_SECONDS, 2 * SWEEP_SECONDS)
 
-FILE_UPLOAD_TEMP_DIR = SCRATCH_DIR = data_folder("tmp")  # beside the files, so that storing is a rename
+SCRATCH_DIR = data_folder("tmp")  # beside the files, so that storing is a rename
+FILE_UPLOAD_TEMP_DIR = SCRATCH_DIR
 STORAGES: dict[str, Any] = {
     "default": {
         "BACKEND": "challenge_platform.plumbing.files.storage.FolderStorage",

@@ -113,7 +113,9 @@ CONTENT_SECURITY_POLICY = {
 CSRF_FAILURE_VIEW = "challenge_platform.plumbing.core.views.csrf_failure"
 
 if SITE_URL.startswith("https://"):
-    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
+    SESSION_COOKIE_SECURE = True
+    CSRF_COOKIE_SECURE = True
+    SECURE_SSL_REDIRECT = True
     SECURE_REDIRECT_EXEMPT = [r"^healthz$", r"^metrics$"]
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
     # No includeSubDomains or preload: they bind hosts that are not ours, and outlast a challenge.

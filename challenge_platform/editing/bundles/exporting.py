@@ -35,7 +35,8 @@ def _phase_table(archive: zipfile.ZipFile, phase: Phase) -> dict[str, Any]:
         # Publishing ended it. The copy has no publication, and would be open beside its public reference.
         table["closes_at"] = min(phase.published_at, release)
     dropped = (Reference.State.WAITING, Reference.State.REFUSED, Reference.State.REPLACED)
-    if reference := phase.references.exclude(state__in=dropped).defer("described").order_by("pk").last():
+    reference = phase.references.exclude(state__in=dropped).defer("described").order_by("pk").last()
+    if reference:
         name = f"{exported_folder(phase.task.slug, phase.slug)}/{reference.file.name}"
         table["reference"] = copy_into(archive, name, reference.file)
     return table
@@ -53,7 +54,8 @@ def write_bundle(challenge: Challenge, target: IO[bytes]) -> None:
     """The zip holds the references: the caller makes sure that only organizers get it."""
     with zipfile.ZipFile(target, "w") as archive:
         top: dict[str, Any] = {"format": FORMAT, **_table(challenge)}
-        if terms := challenge.current_terms():
+        terms = challenge.current_terms()
+        if terms:
             top["terms"] = "terms.md"
             archive.writestr("terms.md", terms.text + "\n")
         images = challenge.images.select_related("file")
@@ -64,14 +66,13 @@ def write_bundle(challenge: Challenge, target: IO[bytes]) -> None:
             archive.writestr(table["file"], table.pop("text", "") + "\n")
             top["pages"].append(table)
         top["awards"] = [_table(award) for award in challenge.awards.all()]
-        top["tasks"] = [
-            _table(task) | {"phases": [_phase_table(archive, phase) for phase in task.phases.all()]}
-            for task in challenge.tasks.all()
-        ]
-        top["datasets"] = [
+        top["tasks"] = []
+        for task in challenge.tasks.all():
+            phases = [_phase_table(archive, phase) for phase in task.phases.all()]
+            top["tasks"].append(_table(task) | {"phases": phases})
+        top["datasets"] = []
+        for number, dataset in enumerate(challenge.datasets.select_related("file"), 1):
             # A folder each, since two groups may have a file of the same name.
-            {"file": copy_into(archive, f"datasets/{number}/{dataset.file.name}", dataset.file)}
-            | _table(dataset)
-            for number, dataset in enumerate(challenge.datasets.select_related("file"), 1)
-        ]
+            name = copy_into(archive, f"datasets/{number}/{dataset.file.name}", dataset.file)
+            top["datasets"].append({"file": name} | _table(dataset))
         archive.writestr(MANIFEST, tomli_w.dumps({key: value for key, value in top.items() if value != []}))

@@ -109,7 +109,9 @@ def erase_account(user: User) -> None:
     user.name = "Erased account"
     user.affiliation = ""
     user.email = f"{uuid4().hex}@erased.invalid"
-    user.is_active = user.is_admin = user.may_create_challenges = False
+    user.is_active = False
+    user.is_admin = False
+    user.may_create_challenges = False
     user.erased_at = timezone.now()
     user.last_login = None
     user.first_page = ""

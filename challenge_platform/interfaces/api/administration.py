@@ -159,7 +159,8 @@ class AwaitingPublication(Endpoint):
         return oversight.awaiting_publication(self.user)
 
 
-PERSON, MAIL = "admin/people/<int:id>/", "admin/outbox/<int:id>/"
+PERSON = "admin/people/<int:id>/"
+MAIL = "admin/outbox/<int:id>/"
 urlpatterns = [
     path("admin/people/", People.as_view(), name="people"),
     path(PERSON, Person.as_view(), name="person"),

@@ -137,7 +137,8 @@ class Allowances(TeamsEndpoint):
         return review.allow(self.user, self.phase, self.find(team_id), **grant)
 
 
-TEAM, MEMBER = CHALLENGE + "teams/<int:id>/", CHALLENGE + "members/<int:id>/"
+TEAM = CHALLENGE + "teams/<int:id>/"
+MEMBER = CHALLENGE + "members/<int:id>/"
 urlpatterns = [
     path(CHALLENGE + "teams/", Teams.as_view(), name="teams"),
     path(TEAM, OneTeam.as_view(), name="team"),

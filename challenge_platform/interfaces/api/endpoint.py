@@ -98,7 +98,8 @@ def _valid(shape: Shape, data: Any, partial: bool = False) -> dict[str, Any]:
     serializer.is_valid(raise_exception=True)
     # A misspelt `confirm` or `closes_at` must not pass for one that was left out.
     settable = {name for name, field in serializer.fields.items() if not field.read_only}
-    if unknown := [name for name in data if name not in settable]:
+    unknown = [name for name in data if name not in settable]
+    if unknown:
         raise serializers.ValidationError({name: ["There is no such field to set."] for name in unknown[:10]})
     return dict(serializer.validated_data)
 

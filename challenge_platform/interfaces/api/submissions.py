@@ -71,8 +71,10 @@ class SubmissionSerializer(Model):
         not_counted = policy.why_not_counted(view.phase, rows)
         for row in rows:
             row.why_not_counted = not_counted.get(row.pk)
-            if result := results.get(row.pk):
-                row.scores, row.failure_count = result.scores, result.failure_count
+            result = results.get(row.pk)
+            if result:
+                row.scores = result.scores
+                row.failure_count = result.failure_count
         if view.viewer.is_organizer:
             page = Submission.objects.filter(pk__in=[row.pk for row in rows])
             flagged: Any = review.flag_identical(page)
@@ -178,13 +180,17 @@ class Submissions(FileEndpoint):
         team = self.team_for(baseline, trial)
         if upload:
             file = finished_file(self.user, upload)
-        if sha256 and sha256.lower() != (found := file.sha256 if upload else _sha256(file)):
-            raise ValidationError({"sha256": [f"The file that arrived has {found}. Nothing was spent."]})
+        if sha256:
+            found = file.sha256 if upload else _sha256(file)
+            if found != sha256.lower():
+                raise ValidationError({"sha256": [f"The file that arrived has {found}. Nothing was spent."]})
         if not confirm:
             return services.upload(self.user, self.phase, file, team)
-        holding = self.phase.submissions.filter(team=team).holding_attempts()
-        if upload and (first := holding.filter(file=file).first()):
-            return first
+        if upload:
+            holding = self.phase.submissions.filter(team=team).holding_attempts()
+            first = holding.filter(file=file).first()
+            if first:
+                return first
         return services.submit(self.user, self.phase, file, note, method, team, arrival)
 
 
@@ -237,7 +243,8 @@ class Note(SubmissionEndpoint):
     @operation(Who.SIGNED_IN, sends_file=True)
     def get(self, id: UUID) -> HttpResponseBase:
         """Download the technical note"""
-        if (note := self.find(id).note) is None:
+        note = self.find(id).note
+        if note is None:
             raise Http404("This submission has no note.")
         return download(self.request, note)
 

@@ -46,7 +46,8 @@ class TeamSerializer(Model):
                 if view.viewer.is_organizer:
                     member.email = member.user.email
                 elif member.is_captain and member.user == view.user:
-                    row.code, row.invitation_link = row.invitation_code, membership.invitation_link(row)
+                    row.code = row.invitation_code
+                    row.invitation_link = membership.invitation_link(row)
 
 
 class NewTeamSerializer(Plain):

@@ -29,10 +29,12 @@ def setup(data_dir: Path) -> None:
     import django
     from django.core.exceptions import ImproperlyConfigured
 
-    if os.geteuid() == 0 and data_dir.exists() and (owner := data_dir.stat().st_uid):
-        raise click.ClickException(
-            f"Run this as the owner of {data_dir} (user {owner}), who could not use what root writes."
-        )
+    if os.geteuid() == 0 and data_dir.exists():
+        owner = data_dir.stat().st_uid
+        if owner != 0:
+            raise click.ClickException(
+                f"Run this as the owner of {data_dir} (user {owner}), who could not use what root writes."
+            )
     os.environ["DATA_DIR"] = str(data_dir.resolve())
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "challenge_platform.settings")
     try:

@@ -43,7 +43,8 @@ class Supervisor:
     """
 
     def __init__(self) -> None:
-        self.stopping = self.at_once = False
+        self.stopping = False
+        self.at_once = False
         self.children: dict[tuple[str, ...], subprocess.Popen[bytes]] = {}
         self.started_at: dict[tuple[str, ...], float] = {}
 

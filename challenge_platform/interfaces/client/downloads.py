@@ -40,7 +40,8 @@ def download(
     site: Site, challenge: str, dataset: Json, target: Path, progress: Progress, overwrite: bool = False
 ) -> bool:
     """False if the file was there already."""
-    size, sha256 = dataset["size"], dataset["sha256"]
+    size = dataset["size"]
+    sha256 = dataset["sha256"]
     if target.exists():
         if target.stat().st_size == size and sha256_of(target) == sha256:
             progress(size)
@@ -60,12 +61,13 @@ def download(
 
 
 def _fill(site: Site, path: str, part: Path, size: int, progress: Progress) -> None:
-    patience, furthest = Patience(site.tell, RESUME), 0
+    patience = Patience(site.tell, RESUME)
+    furthest = 0
     with part.open("ab") as out:
         while out.tell() < size:
-            headers = {"Accept-Encoding": "identity"} | (
-                {"Range": f"bytes={out.tell()}-"} if out.tell() else {}
-            )
+            headers = {"Accept-Encoding": "identity"}
+            if out.tell():
+                headers["Range"] = f"bytes={out.tell()}-"
             try:
                 with site.stream("GET", path, headers=headers, follow_redirects=True) as response:
                     if response.status_code != 206:  # something on the way ignored the range

@@ -50,7 +50,8 @@ def site_address(text: str, allow_http: bool = False) -> str:
 
 
 def plain_token(text: str) -> str:
-    if match := re.fullmatch(r"(?:Token\s+)?([!-~]+)", text.strip()):
+    match = re.fullmatch(r"(?:Token\s+)?([!-~]+)", text.strip())
+    if match:
         return match[1]
     raise Failure("That is not a token: one has only letters and digits.")
 

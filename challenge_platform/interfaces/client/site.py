@@ -25,7 +25,8 @@ class Refusal(Failure):
 
     def __init__(self, message: str, status: int, fields: Json | None = None) -> None:
         super().__init__(message)
-        self.status, self.fields = status, fields or {}
+        self.status = status
+        self.fields = fields or {}
 
 
 class Lost(Failure):
@@ -36,7 +37,8 @@ class Patience:
     """Pauses between tries, a little longer each time, and gives up after long enough without progress."""
 
     def __init__(self, tell: Callable[[str], None], advice: str) -> None:
-        self.tell, self.advice = tell, advice
+        self.tell = tell
+        self.advice = advice
         self.renew()
 
     def renew(self) -> None:
@@ -55,7 +57,8 @@ class Site:
     """Paths are relative to /api/v1/. No address in an answer is followed with the token."""
 
     def __init__(self, url: str, token: str, tell: Callable[[str], None]) -> None:
-        self.url, self.tell = url, tell
+        self.url = url
+        self.tell = tell
         headers = {"Authorization": f"Token {token}"}
         self.http = httpx.Client(base_url=f"{url}/api/v1/", headers=headers, timeout=TIMEOUT)
 
@@ -75,7 +78,8 @@ class Site:
             raise Failure(f"The request to {self.url} failed: {error}") from None
 
     def _failure(self, response: httpx.Response) -> Failure:
-        status, answer = response.status_code, _json(response) or {}
+        status = response.status_code
+        answer = _json(response) or {}
         message = str(answer.get("detail") or f"{self.url} answered {status} {response.reason_phrase}.")
         if response.is_redirect:
             return Failure(f"{self.url} redirects to {response.headers.get('Location')}. Log in there.")
@@ -92,7 +96,8 @@ class Site:
         return response
 
     def call(self, method: str, path: str, **options: Any) -> Json:
-        if (answer := _json(self.send(method, path, **options))) is None:
+        answer = _json(self.send(method, path, **options))
+        if answer is None:
             raise self._foreign()
         return answer
 

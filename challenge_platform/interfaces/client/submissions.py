@@ -35,7 +35,8 @@ def _reading() -> Iterator[None]:
 
 def require_ready(rules: Json, note: Path | None) -> None:
     """What the site has said already, before a long upload."""
-    if refusal := rules["attempts"]["why_not_submit"]:
+    refusal = rules["attempts"]["why_not_submit"]
+    if refusal:
         raise Failure(refusal)
     if rules["note_required"] and note is None:
         raise Failure("This phase needs a technical note. Add --note PDF.")
@@ -100,13 +101,12 @@ def confirm(site: Site, phase: str, upload: Upload, note: Path | None, fields: d
 
 
 def outcome(site: Site, phase: str, submission: Json, waiting: Callable[[Json], None]) -> Json:
-    patience, pause = (
-        Patience(site.tell, "The site has your submission: see `challenge-platform status`."),
-        0.1,
-    )
+    patience = Patience(site.tell, "The site has your submission: see `challenge-platform status`.")
+    pause = 0.1
     while submission["state"] in IN_PROGRESS:
         waiting(submission)
-        time.sleep(pause := min(pause * 1.2, 5))
+        pause = min(pause * 1.2, 5)
+        time.sleep(pause)
         try:
             submission = site.get(f"{phase}submissions/{submission['id']}/")
             patience.renew()

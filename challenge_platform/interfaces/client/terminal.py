@@ -112,7 +112,8 @@ def outcome(submission: Json, why_no_scores: str | None, already_told: list[str]
         return show(f"Your submission is {state(submission)}. {why_no_scores or ''}".rstrip())
     rows = ((key, numbers.significant(value)) for key, value in submission["scores"].items())
     table(["Metric", "Score"], rows, numeric=["Score"])
-    if failures := submission["failure_count"]:
+    failures = submission["failure_count"]
+    if failures:
         show(f"Failed cases, which count with the worst values: {failures}")
 
 
@@ -155,20 +156,19 @@ def standing(team: Json | None, phases: list[Json]) -> None:
 
 def leaderboard(board: Json) -> None:
     """The metrics that the rule uses; --json has the others."""
-    rows, published = board["ranking"], board["publication"]
+    rows = board["ranking"]
+    published = board["publication"]
     if published:
         show(f"Final ranking, version {published['version']}, of {instant(published['published_at'])}")
     else:
         show(f"Frozen on {instant(board['frozen_at'])}" if board["frozen_at"] else "Live leaderboard")
     if not rows:
         return show("It has no entries yet.")
-    rule, metrics = (
-        ResolvedRule.model_validate(board["rule"]),
-        list(map(Metric.model_validate, board["metrics"])),
-    )
-    values = (
-        {} if rule.score_is_a_value else {wording.score_name(rule, metrics): [row["score"] for row in rows]}
-    )
+    rule = ResolvedRule.model_validate(board["rule"])
+    metrics = [Metric.model_validate(metric) for metric in board["metrics"]]
+    values = {}
+    if not rule.score_is_a_value:
+        values[wording.score_name(rule, metrics)] = [row["score"] for row in rows]
     for key in dict.fromkeys(rule.metrics + rule.tie_breakers):
         metric = next(metric for metric in metrics if metric.key == key)
         values[wording.heading(metric)] = [row["scores"][key] for row in rows]

@@ -17,15 +17,18 @@ TUS = {"Tus-Resumable": "1.0.0"}
 
 class Upload:
     def __init__(self, site: Site, path: Path) -> None:
-        self.site, self.path = site, path
-        self.size, self.sha256 = path.stat().st_size, sha256_of(path)
+        self.site = site
+        self.path = path
+        self.size = path.stat().st_size
+        self.sha256 = sha256_of(path)
         self.name = path.name.encode(errors="replace")
         key = hashlib.sha256(f"{site.url} {self.sha256} ".encode() + self.name).hexdigest()
         self.memory = home() / "uploads" / key
         self.id = self.memory.read_text() if self.memory.exists() else ""
 
     def send(self, progress: Progress) -> None:
-        patience, furthest = Patience(self.site.tell, RESUME), 0
+        patience = Patience(self.site.tell, RESUME)
+        furthest = 0
         while True:
             try:
                 offset = self._resume_or_create()
@@ -75,8 +78,9 @@ class Upload:
     def _blocks(self, start: int, end: int, progress: Progress) -> Iterator[bytes]:
         with self.path.open("rb") as content:
             content.seek(start)
-            while missing := end - content.tell():
-                if not (block := content.read(min(BLOCK, missing))):
+            while content.tell() < end:
+                block = content.read(min(BLOCK, end - content.tell()))
+                if not block:
                     self.memory.unlink(missing_ok=True)
                     raise Failure(f"{self.path} changed while it was being sent. Nothing was submitted.")
                 yield block

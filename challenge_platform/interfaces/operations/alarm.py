@@ -24,7 +24,8 @@ logger = logging.getLogger(__name__)
 @chore(every=timedelta(minutes=1))
 def watch_workers() -> None:
     for lane in map(lane_health, lanes_in_use()):
-        key, overdue = f"worker-alarm:{lane.lane}", lane.longest_wait > PATIENCE
+        key = f"worker-alarm:{lane.lane}"
+        overdue = lane.longest_wait > PATIENCE
         if overdue and not lane.alive:
             with transaction.atomic():  # the cache is a table, so the mark and the mail go in together
                 if cache.add(key, True, timeout=None):

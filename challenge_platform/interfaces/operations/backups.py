@@ -44,7 +44,9 @@ from . import schema
 from .doctor import is_migrated
 
 FORMAT = 1
-MANIFEST, ROWS, KEY = "manifest.json", "rows.jsonl.gz", "secret_key"
+MANIFEST = "manifest.json"
+ROWS = "rows.jsonl.gz"
+KEY = "secret_key"
 # `migrate` fills the first two; the others tell of running processes. Models are named without their
 # apps here, since an older release may have kept them in others.
 LEFT_OUT = ("Permission", "ContentType", "Pulse", "Hold")
@@ -169,7 +171,8 @@ def back_up(folder: Path, track: Track = _untracked) -> Manifest:
 def _read_manifest(folder: Path) -> Manifest:
     try:
         content = (folder / MANIFEST).read_bytes()
-        if (found := Versioned.model_validate_json(content).format) != FORMAT:
+        found = Versioned.model_validate_json(content).format
+        if found != FORMAT:
             raise Invalid(
                 f"This backup has format {found}, and this version reads format {FORMAT}. "
                 "Upgrade, then restore it."

@@ -54,5 +54,6 @@ def risky_settings(**_: Any) -> list[CheckMessage]:
 
 
 def require_sound_settings() -> None:
-    if errors := [text for _, text in _errors()]:
+    errors = [text for _, text in _errors()]
+    if errors:
         raise Invalid("\n".join(errors))

@@ -79,8 +79,10 @@ def _broker() -> Findings:
 def _worker(lane: Lane) -> Findings:
     broker.nudge(lane)  # a worker that has only just started answers this
     deadline = time.monotonic() + 3
-    while not (state := health.lane_health(lane)).alive and time.monotonic() < deadline:
+    state = health.lane_health(lane)
+    while not state.alive and time.monotonic() < deadline:
         time.sleep(0.2)
+        state = health.lane_health(lane)
     queue = f"{state.waiting} waiting"
     if state.waiting:
         queue += f", the oldest for {state.longest_wait.total_seconds():.0f} s"
@@ -91,7 +93,8 @@ def _worker(lane: Lane) -> Findings:
     failed = Job.objects.filter(
         lane=lane, state=Job.State.FAILED, finished_at__gt=timezone.now() - timedelta(1)
     )
-    if last := failed.order_by("finished_at").last():
+    last = failed.order_by("finished_at").last()
+    if last:
         yield Finding(
             "note", f"{failed.count()} given up in the last day; last a {last.kind} job: {last.error}"
         )
@@ -118,7 +121,8 @@ def _storage() -> Findings:
         yield Finding("ok", f"wrote, read and deleted a file in {where}")
     else:
         yield Finding("FAIL", f"A file came back changed from {where}.")
-    if oldest := StoredFile.objects.exclude(pk__in=unused()).order_by("pk").first():
+    oldest = StoredFile.objects.exclude(pk__in=unused()).order_by("pk").first()
+    if oldest:
         try:
             stream(oldest).close()
         except FileNotFoundError:
@@ -132,7 +136,12 @@ def _disk() -> Findings:
     tempfile.TemporaryFile(dir=settings.SCRATCH_DIR).close()  # every large upload begins there
     free = shutil.disk_usage(settings.DATA_DIR).free
     text = f"{filesizeformat(free)} free in {settings.DATA_DIR}"
-    yield Finding("FAIL" if free < RESERVE else "note" if free < LOW_DISK else "ok", text)
+    if free < RESERVE:
+        yield Finding("FAIL", text)
+    elif free < LOW_DISK:
+        yield Finding("note", text)
+    else:
+        yield Finding("ok", text)
 
 
 def _mail(to: str | None) -> Findings:

@@ -37,12 +37,15 @@ def metrics(request: HttpRequest) -> HttpResponse:
 
 def server_error(request: HttpRequest) -> HttpResponse:
     """Django's `handler500`. It tells an outage, which is worth waiting out, from a fault in our code."""
-    error, for_program = sys.exception(), request.path.startswith("/api/v1/")
+    error = sys.exception()
+    for_program = request.path.startswith("/api/v1/")
     if is_disk_full(error):
-        status, reason = 507, f"The site has run out of storage space. Try again later. {SAFE}"
+        status = 507
+        reason = f"The site has run out of storage space. Try again later. {SAFE}"
     elif is_outage(error):
         service = "file store" if isinstance(error, StoreDown) else "database"
-        status, reason = 503, f"The site's {service} is not answering. Try again in a minute. {SAFE}"
+        status = 503
+        reason = f"The site's {service} is not answering. Try again in a minute. {SAFE}"
     elif for_program:
         return JsonResponse(
             {"detail": f"Something broke on our side, and has been logged. {SAFE}"}, status=500

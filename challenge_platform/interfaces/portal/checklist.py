@@ -24,13 +24,16 @@ class Step:
 
 def checklist(viewer: Viewer, all_attempts: list[Attempts]) -> list[Step]:
     steps = _access_steps(viewer) + _entry_steps(viewer, all_attempts)
-    if following := next((step for step in steps if not step.done), None):
-        following.current = True
+    for step in steps:
+        if not step.done:
+            step.current = True
+            break
     return steps
 
 
 def _access_steps(viewer: Viewer) -> list[Step]:
-    challenge, team = viewer.challenge, viewer.team
+    challenge = viewer.challenge
+    team = viewer.team
     sign_up = f"{reverse('account_signup')}?{urlencode({'next': challenge.get_absolute_url()})}"
     steps = [
         Step(
@@ -49,7 +52,8 @@ def _access_steps(viewer: Viewer) -> list[Step]:
     if team and team.state == Team.State.REJECTED:
         apply.hint = f"Your application was rejected: {team.decision_reason}"
     if viewer.membership and viewer.membership.is_captain:
-        apply.action, apply.url = "Apply", reverse("teams:apply", args=[challenge.slug])
+        apply.action = "Apply"
+        apply.url = reverse("teams:apply", args=[challenge.slug])
     else:
         apply.hint += " Your captain applies for the team."
     steps.append(apply)
@@ -65,7 +69,8 @@ def _access_steps(viewer: Viewer) -> list[Step]:
 
 
 def _entry_steps(viewer: Viewer, all_attempts: list[Attempts]) -> list[Step]:
-    challenge, team = viewer.challenge, viewer.team
+    challenge = viewer.challenge
+    team = viewer.team
     steps = []
     if challenge.datasets.exclude(release_at=None).exists():
         fetched = team and (
@@ -87,14 +92,16 @@ def _entry_steps(viewer: Viewer, all_attempts: list[Attempts]) -> list[Step]:
         if all(refusals):
             step.hint = str(refusals[0])
         else:
-            step.action, step.url = "Upload results", _submit_url(phases[0].phase, len(phases))
+            step.action = "Upload results"
+            step.url = _submit_url(phases[0].phase, len(phases))
         steps.append(step)
 
     entered = [attempts.phase for attempts in all_attempts if attempts.held]
     ranking = Step("See the final ranking", False, "You are told as soon as it is published.")
     if any(phase.published_at for phase in entered):
         ranking.hint = "A ranking with your team in it is published."
-        ranking.action, ranking.url = "See the ranking", challenge.get_absolute_url() + "leaderboards/"
+        ranking.action = "See the ranking"
+        ranking.url = challenge.get_absolute_url() + "leaderboards/"
     return [*steps, ranking]
 
 

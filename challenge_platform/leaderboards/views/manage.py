@@ -134,7 +134,15 @@ def choose_rule(request: HttpRequest, viewer: Viewer, phase: Phase) -> HttpRespo
 
 
 def _moves(ranks: list[int]) -> list[tuple[int, str]]:
-    return [(rank, "up" if rank < ranks[0] else "down" if rank > ranks[0] else "") for rank in ranks]
+    moves = []
+    for rank in ranks:
+        if rank < ranks[0]:
+            moves.append((rank, "up"))
+        elif rank > ranks[0]:
+            moves.append((rank, "down"))
+        else:
+            moves.append((rank, ""))
+    return moves
 
 
 @organizer_view

@@ -33,11 +33,16 @@ def handle_exception(error: Exception, context: dict[str, Any]) -> Response | No
     if isinstance(error, RequestDataTooBig):
         limit = filesizeformat(settings.DATA_UPLOAD_MAX_MEMORY_SIZE)
         error = TooLarge(f"Apart from its files, a request may hold up to {limit}.")
-    if isinstance(error, Http404) and (stock := re.match(r"No (\w+) matches", str(error))):
-        error = Http404(f"There is no such {stock[1].lower()}.")
+    if isinstance(error, Http404):
+        djangos_wording = re.match(r"No (\w+) matches", str(error))
+        if djangos_wording:
+            error = Http404(f"There is no such {djangos_wording[1].lower()}.")
     if isinstance(error, Refusal):
-        fields = {field: [fault] for field, fault in getattr(error, "faults", {}).items()}
-        return Response({"detail": str(error)} | ({"fields": fields} if fields else {}), status=error.status)
+        answer: dict[str, Any] = {"detail": str(error)}
+        faults = getattr(error, "faults", {})
+        if faults:
+            answer["fields"] = {field: [fault] for field, fault in faults.items()}
+        return Response(answer, status=error.status)
     if isinstance(error, ValidationError):
         return Response({"detail": " ".join(_sentences(error.detail)), "fields": error.detail}, status=400)
     return views.exception_handler(error, context)
@@ -47,7 +52,8 @@ class WholeBody:
     """To Django, a body that was cut off merely ends early."""
 
     def __init__(self, request: Request) -> None:
-        self.request, self.missing = request, int(request.META["CONTENT_LENGTH"])
+        self.request = request
+        self.missing = int(request.META["CONTENT_LENGTH"])
 
     def read(self, size: int) -> bytes:
         block = b""

@@ -53,7 +53,8 @@ def reserve(name: str, size: int, sha256: str) -> StoredFile:
 def store(content: "IO[bytes] | File[Any]", name: str) -> StoredFile:
     file = content if isinstance(content, File) else File(content)
     lend_connection()
-    digest, size = hashlib.sha256(), 0
+    digest = hashlib.sha256()
+    size = 0
     for block in file.chunks(BLOCK):
         digest.update(block)
         size += len(block)
@@ -98,7 +99,7 @@ def checked_blocks(file: StoredFile) -> Iterator[bytes]:
     """The file's bytes. After the last, `Damaged` is raised unless they have its hash."""
     digest = hashlib.sha256()
     with stream(file) as content:
-        while block := content.read(BLOCK):
+        for block in iter(lambda: content.read(BLOCK), b""):
             digest.update(block)
             yield block
     if digest.hexdigest() != file.sha256:

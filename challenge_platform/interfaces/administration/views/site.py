@@ -51,10 +51,8 @@ def challenges(request: HttpRequest, admin: User) -> HttpResponse:
 @require_POST
 @admin_view
 def appoint(request: HttpRequest, admin: User, challenge: str) -> HttpResponse:
-    found, email = (
-        get_object_or_404(Challenge, slug=challenge),
-        request.POST.get("email", "").replace("\0", ""),
-    )
+    found = get_object_or_404(Challenge, slug=challenge)
+    email = request.POST.get("email", "").replace("\0", "")
     with reporting(request, f"{email} now organizes {found}."):
         add_organizer(admin, found, email)
     return redirect("administration:challenges")

@@ -18,7 +18,8 @@ def _challenge(slug: str) -> "Challenge":
     from ....challenges.models import Challenge
 
     migrate()
-    if challenge := Challenge.objects.filter(slug=slug).first():
+    challenge = Challenge.objects.filter(slug=slug).first()
+    if challenge:
         return challenge
     known = ", ".join(Challenge.objects.values_list("slug", flat=True)) or "none; is --data-dir right?"
     raise click.ClickException(f"There is no challenge “{slug}”. This site has: {known}")

@@ -26,7 +26,8 @@ def _challenge(_: object, __: object, value: str | None) -> str | None:
 
 def _phase(_: object, __: object, value: str) -> str:
     """Its path in the API."""
-    if not (match := re.fullmatch(f"({SLUG})/({SLUG})/({SLUG})/?", value, re.ASCII)):
+    match = re.fullmatch(f"({SLUG})/({SLUG})/({SLUG})/?", value, re.ASCII)
+    if not match:
         raise click.BadParameter(
             "Give three short names, such as sparse-view-ct/reconstruction/test. "
             "`challenge-platform status CHALLENGE` lists the last two."
@@ -119,13 +120,16 @@ def download(
 
     site = _site()
     datasets = site.all_of(f"challenges/{challenge}/datasets/")
-    places, report = downloads.places(datasets), []
+    places = downloads.places(datasets)
+    report = []
     for dataset in datasets:
         place = places[dataset["id"]]
-        if only and not any(fnmatch(name, pattern) for pattern in only for name in (str(place), place.name)):
+        names = (str(place), place.name)
+        if only and not any(fnmatch(name, pattern) for pattern in only for name in names):
             continue
         path = (folder or Path(challenge)) / place
-        state, reason = "withheld", dataset.get("why_not", "")
+        state = "withheld"
+        reason = dataset.get("why_not", "")
         if not reason:
             try:
                 with terminal.bar(str(place), dataset["size"]) as progress:
@@ -134,7 +138,8 @@ def download(
             except Lost:
                 raise  # the other files would fare no better
             except Failure as failure:
-                state, reason = "failed", str(failure)
+                state = "failed"
+                reason = str(failure)
         report.append({"path": str(path), "state": state, "reason": reason, "sha256": dataset.get("sha256")})
         if not as_json:
             terminal.show(f"{path}: {state}. {reason or 'Its checksum matches.'}")
@@ -191,7 +196,8 @@ def submit(
 
     if dry_run and no_check:
         raise click.UsageError("--dry-run with --no-check would do nothing.")
-    site, fields = _site(), {name: value for name, value in options.items() if value}
+    site = _site()
+    fields = {name: value for name, value in options.items() if value}
     rules = site.get(phase)
     if not (dry_run or "baseline" in fields):
         submissions.require_ready(rules, note)
@@ -205,7 +211,9 @@ def submit(
         if rules["attempts"].get("why_not_counted"):  # a site of 0.1.0 does not say
             terminal.tell(f"Warning: {rules['attempts']['why_not_counted']}")
         if dry_run:
-            return _print_json({"state": "checked", "warnings": warnings}) if as_json else None
+            if as_json:
+                _print_json({"state": "checked", "warnings": warnings})
+            return
         upload = Upload(site, path)
         if not yes:
             _ask(rules, path, fields.get("baseline"))
@@ -249,7 +257,8 @@ def status(challenge: str | None, as_json: bool) -> None:
 
     site = _site()
     if challenge is None:
-        me, challenges = site.account(), site.all_of("challenges/")
+        me = site.account()
+        challenges = site.all_of("challenges/")
         if as_json:
             return _print_json({"site": site.url, "account": me, "challenges": challenges})
         terminal.show(f"Logged in to {site.url} as {me['name']} ({me['email']}).")

@@ -39,7 +39,8 @@ def migrate() -> None:
     require_sound_settings()
     site.migrate()
     click.echo("The database is up to date.")
-    if link := setup_link():
+    link = setup_link()
+    if link:
         click.echo(f"Create the first admin at {link}")
 
 

@@ -110,7 +110,8 @@ def verify(file: Path, observations: Path | None) -> None:
             raise Refused(*verdict.problems)
     except Refused as refusal:
         raise click.ClickException("\n".join(_plain(str(problem)) for problem in refusal.problems)) from None
-    publication, snapshot = verdict.publication, verdict.publication.snapshot
+    publication = verdict.publication
+    snapshot = publication.snapshot
     click.echo(
         _plain(f"{snapshot.challenge}: {snapshot.task}, {snapshot.phase}, version {publication.version}")
     )
@@ -165,7 +166,9 @@ def _print(snapshot: "Snapshot", most: int | None = None) -> None:
     from evaluation.ranking import wording
     from evaluation.report import numbers
 
-    rule, metrics, standings = snapshot.rule, snapshot.metrics, snapshot.standings()[:most]
+    rule = snapshot.rule
+    metrics = snapshot.metrics
+    standings = snapshot.standings()[:most]
     rows = [row for row, _ in standings]
     columns = {
         "Rank": [str(row.rank or numbers.MISSING) for row in rows],
@@ -193,7 +196,8 @@ def _print(snapshot: "Snapshot", most: int | None = None) -> None:
     if not console.is_terminal:
         console.width = max(console.width, 120)
     console.print(table)
-    if more := len(snapshot.entries) - len(rows):
+    more = len(snapshot.entries) - len(rows)
+    if more:
         console.print(f"and {more:,} more")
     console.print("\n" + _plain(snapshot.statement))
 

@@ -1,7 +1,6 @@
 """A web process has hundreds of threads, so that slow clients starve nobody. They share a few connections."""
 
 import threading
-from contextlib import suppress
 from typing import Any
 
 import psycopg2
@@ -15,15 +14,17 @@ _idle: list[Any] = []
 
 
 def _working_idle_connection() -> Any:
-    with suppress(IndexError):
-        while connection := _idle.pop():
-            try:
-                with connection.cursor() as cursor:
-                    cursor.execute("SELECT 1")
-                return connection
-            except psycopg2.Error:  # the server has restarted
-                connection.close()
-    return None
+    while True:
+        try:
+            connection = _idle.pop()  # without looking first: another thread could take the last in between
+        except IndexError:
+            return None
+        try:
+            with connection.cursor() as cursor:
+                cursor.execute("SELECT 1")
+            return connection
+        except psycopg2.Error:  # the server has restarted
+            connection.close()
 
 
 class DatabaseWrapper(base.DatabaseWrapper):

@@ -18,7 +18,8 @@ from .common import actor, back, saved
 
 @organizer_view
 def datasets(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    challenge, user = viewer.challenge, actor(viewer)
+    challenge = viewer.challenge
+    user = actor(viewer)
     form = NewDatasetForm(request, challenge, Dataset())
 
     def add() -> None:

@@ -31,7 +31,8 @@ def new(request: HttpRequest) -> HttpResponse:
     bundle_form = BundleForm(request.POST if is_bundle else None)
     if form.is_valid():
         values = dict(form.cleaned_data)
-        preset, start = values.pop("preset"), values.pop("start")
+        preset = values.pop("preset")
+        start = values.pop("start")
         with form.refusals():
             challenge = services.create_from_preset(user, preset, values, start)
             messages.success(request, "Your challenge is made. This list leads you to its first entry.")

@@ -30,12 +30,13 @@ def _query(request: HttpRequest, name: str) -> str:
 @organizer_view
 def submissions(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     phases = {phase.pk: phase for phase in viewer.challenge.phases()}
-    found = Submission.objects.filter(
-        phase__in=[pk for pk in phases if _query(request, "phase") in ("", str(pk))]
-    )
-    if state := _query(request, "state"):
+    chosen = [pk for pk in phases if _query(request, "phase") in ("", str(pk))]
+    found = Submission.objects.filter(phase__in=chosen)
+    state = _query(request, "state")
+    if state:
         found = found.filter(state=state)
-    if search := _query(request, "q"):
+    search = _query(request, "q")
+    if search:
         named = viewer.challenge.teams.filter(name__iexact=search)
         found = found.filter(team__in=named or viewer.challenge.teams.filter(name__icontains=search))
     if _query(request, "identical"):
@@ -58,7 +59,8 @@ def submissions(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 @organizer_view
 def downloads(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     found = viewer.challenge.downloads.select_related("user")
-    if search := _query(request, "q"):
+    search = _query(request, "q")
+    if search:
         names = Q(team_name__icontains=search) | Q(file_name__icontains=search)
         found = found.filter(names | Q(user__name__icontains=search))
     return render(request, "organizing/downloads.html", {"page": paginate(request, found)})
@@ -68,9 +70,12 @@ def downloads(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 @organizer_view
 def log(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     found = viewer.challenge.audit_log.select_related("actor")
-    if view := LOG_VIEWS.get(_query(request, "show")):
-        found = found.filter(view[1])
-    if search := _query(request, "q"):
+    shown = _query(request, "show")
+    if shown in LOG_VIEWS:
+        _, condition = LOG_VIEWS[shown]
+        found = found.filter(condition)
+    search = _query(request, "q")
+    if search:
         found = found.filter(Q(summary__icontains=search) | Q(reason__icontains=search))
     views = [(key, label) for key, (label, _) in LOG_VIEWS.items()]
     return render(request, "organizing/log.html", {"page": paginate(request, found), "views": views})
@@ -80,7 +85,8 @@ def log(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 def exports(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     phases = {str(phase.pk): phase for phase in viewer.challenge.phases()}
     if request.method == "POST":
-        kind, phase = request.POST.get("kind", ""), phases.get(request.POST.get("phase", ""))
+        kind = request.POST.get("kind", "")
+        phase = phases.get(request.POST.get("phase", ""))
         with reporting(request, "The zip is being built. You can leave this page meanwhile."):
             request_export(actor(viewer), viewer.challenge, kind, phase)
         return back(viewer, "exports")

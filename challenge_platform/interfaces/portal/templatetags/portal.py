@@ -17,11 +17,13 @@ TABS = [
 @register.simple_tag(takes_context=True)
 def challenge_tabs(context: template.Context) -> str:
     request = context["request"]
-    viewer, route = request.viewer, request.resolver_match.view_name
+    viewer = request.viewer
+    route = request.resolver_match.view_name
     base = viewer.challenge.get_absolute_url()
-    own = (
-        ("Manage", "manage/", ("organizing:",)) if viewer.is_organizer else ("My team", "team/", ("teams:",))
-    )
+    if viewer.is_organizer:
+        own = ("Manage", "manage/", ("organizing:",))
+    else:
+        own = ("My team", "team/", ("teams:",))
     links = []
     for label, path, routes in [*TABS, own]:
         current = route.startswith(routes) or (path and request.path.startswith(base + path))
