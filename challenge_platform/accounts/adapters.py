@@ -67,7 +67,10 @@ class AccountAdapter(DefaultAccountAdapter):
     def get_reauthentication_methods(self, user: User) -> list[dict[str, Any]]:
         """Without a mail server a code has to come through an admin, so it is the last resort."""
         methods = super().get_reauthentication_methods(user)
-        return [way for way in methods if settings.SMTP or way["id"] != "reauthenticate_by_code"] or methods
+        if settings.SMTP:
+            return methods
+        without_code = [method for method in methods if method["id"] != "reauthenticate_by_code"]
+        return without_code or methods
 
     @transaction.atomic
     def confirm_email(self, request: HttpRequest, email_address: EmailAddress) -> bool:

@@ -84,9 +84,13 @@ def overall_rankings(boards: list[Listed]) -> list[Overall]:
 
 @lru_cache(4)
 def _places(*tasks: Leaderboard) -> list[OverallPlace]:
-    ranked = [task.ranking.ranked for task in tasks if task.ranking]
-    names = {str(place.team_id): place.team for places in ranked for place in places}
-    rows = overall({str(k): {str(p.team_id): p.rank or 0 for p in places} for k, places in enumerate(ranked)})
+    rankings = [task.ranking for task in tasks if task.ranking]
+    names = {}
+    ranks = {}
+    for number, ranking in enumerate(rankings):
+        names.update({str(place.team_id): place.team for place in ranking.ranked})
+        ranks[str(number)] = {str(place.team_id): place.rank or 0 for place in ranking.ranked}
+    rows = overall(ranks)
     return [
         OverallPlace(
             row.rank,

@@ -111,7 +111,8 @@ class Table:
 
     def body(self, positions: Sequence[int], own_team: int | None) -> str:
         own = self.position.get(own_team) if own_team else None
-        return mark_safe("".join([self._render(i, True) if i == own else self._line(i) for i in positions]))
+        lines = [self._render(i, True) if i == own else self._line(i) for i in positions]
+        return mark_safe("".join(lines))
 
     def _line(self, i: int) -> str:
         if i not in self._lines:

@@ -47,8 +47,11 @@ class Plan:
     datasets: list[tuple[Table, Path]] = field(default_factory=list)
 
     def files(self) -> set[Path]:
-        references = (path for _, phases in self.tasks for _, path in phases if path)
-        return {*self.images, *references, *(path for _, path in self.datasets)}
+        files = set(self.images)
+        for _, phases in self.tasks:
+            files.update(reference for _, reference in phases if reference)
+        files.update(file for _, file in self.datasets)
+        return files
 
 
 def read(root: Path, overrides: Values, check_references: bool = True) -> Plan:

@@ -78,11 +78,14 @@ def export_account(user: User) -> dict[str, Any]:
         "mail": _own_mail(user).filter(opens_account=False).values("to", "subject", "body", "created_at"),
         "actions": AuditEntry.objects.filter(actor=user).values("action", "summary", "reason", "at"),
     }
-    return {
+    exported = {
         "format": EXPORT_FORMAT,
         "exported_at": timezone.now(),
         "profile": {field: getattr(user, field) for field in fields},
-    } | {name: [_named(row) for row in rows] for name, rows in tables.items()}
+    }
+    for name, rows in tables.items():
+        exported[name] = [_named(row) for row in rows]
+    return exported
 
 
 def _named(row: dict[str, Any]) -> dict[str, Any]:

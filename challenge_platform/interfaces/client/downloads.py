@@ -18,7 +18,8 @@ def sha256_of(path: Path) -> str:
 def safe_name(name: str) -> str:
     """One visible name, on any system, whatever the site sent."""
     name = "".join(c if c.isprintable() and c not in '/\\:*?"<>|' else "_" for c in name)
-    name = name.encode()[-NAME_BYTES:].decode(errors="ignore").strip(". ") or "file"
+    name = name.encode()[-NAME_BYTES:].decode(errors="ignore")  # its end, which has the suffix
+    name = name.strip(". ") or "file"
     return f"_{name}" if DEVICES.match(name) or name.startswith("-") else name
 
 

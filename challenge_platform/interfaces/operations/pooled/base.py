@@ -43,9 +43,10 @@ class DatabaseWrapper(base.DatabaseWrapper):
 
     def _close(self) -> None:
         try:
-            if self.autocommit and not (
+            is_reusable = self.autocommit and not (
                 self.in_atomic_block or self.errors_occurred or self.connection.closed
-            ):
+            )
+            if is_reusable:
                 _idle.append(self.connection)
             else:
                 super()._close()  # type: ignore[misc]

@@ -67,10 +67,11 @@ def dashboard(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 @organizer_view
 def ready(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     checks = readiness(viewer.challenge)
+    findings = [finding for check in checks for finding in check.findings]
     context = {
         "checks": checks,
-        "problems": sum(finding.level == "problem" for check in checks for finding in check.findings),
-        "is_working": any(finding.is_working for check in checks for finding in check.findings),
+        "problems": sum(finding.level == "problem" for finding in findings),
+        "is_working": any(finding.is_working for finding in findings),
         "exposures": exposures(viewer.challenge),
         "can_try": viewer.challenge.phases().exclude(reference=None).exists(),
         "is_stalled": _is_stalled([lane_health(lane) for lane in lanes_in_use()]),

@@ -65,9 +65,10 @@ def award(request: HttpRequest, viewer: Viewer, pk: int | None = None) -> HttpRe
 @organizer_view
 def tasks(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     setups = phase_setups(viewer.challenge)
-    listed = [
-        (task, [s for s in setups if s.phase.task_id == task.pk]) for task in viewer.challenge.tasks.all()
-    ]
+    listed = []
+    for task in viewer.challenge.tasks.all():
+        of_task = [setup for setup in setups if setup.phase.task_id == task.pk]
+        listed.append((task, of_task))
     return render(request, "organizing/tasks.html", {"tasks": listed})
 
 
