@@ -23,10 +23,10 @@ DATASET = {"id": 1, "size": len(CONTENT), "sha256": hashlib.sha256(CONTENT).hexd
 
 def test_download_resumes_verifies_and_keeps_what_is_there(site, run, monkeypatch):
     challenge = make.challenge(slug="ct")
-    make.dataset(challenge, CONTENT, "scans.zip", group="Training [/set]")
-    make.dataset(challenge, name="test.zip", release_at=timezone.now() + timedelta(days=1))
+    make.dataset(challenge, CONTENT, "scans.bin", group="Training [/set]")
+    make.dataset(challenge, name="test.bin", release_at=timezone.now() + timedelta(days=1))
     servers.wait_for(lambda: not any(dataset.is_held for dataset in Dataset.objects.all()))
-    target = Path("ct", "Training [_set]", "scans.zip")
+    target = Path("ct", "Training [_set]", "scans.bin")
 
     with link_to(site) as link:
         run("login", link.url, "--token", create_token(make.team(challenge, state="pending").captain, "test"))
