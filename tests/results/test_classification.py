@@ -11,6 +11,7 @@ from challenge_platform.challenges.models import Phase
 from challenge_platform.leaderboards import reports
 from challenge_platform.leaderboards.entries import rule_changes
 from challenge_platform.references import evaluators
+from challenge_platform.references.blindness import exposures
 from evaluation.kinds import classification
 from evaluation.ranking.verify import verify
 from evaluation.samples import csv_text
@@ -90,6 +91,17 @@ def test_from_a_table_to_a_sealed_publication_and_its_report(signed_in, tmp_path
     assert "within each class" in report
     for title in ("ROC curves", "Precision-recall curves", "Calibration", "Confusion matrix"):
         assert title in report
+
+
+def test_one_table_in_an_open_and_a_blind_phase_is_noticed():
+    shown = make.phase(**make.OPEN_BOARD)
+    blind = make.phase(shown.challenge)
+    for phase in (shown, blind):
+        set_up_from_a_table(phase)
+    assert shown.reference.file.sha256 != blind.reference.file.sha256
+    assert [(found.blind, found.count) for found in exposures(shown.challenge)] == [
+        (blind, len(labels.CASES))
+    ]
 
 
 def phase_of_the_plug_in(**fields):
