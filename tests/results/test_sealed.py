@@ -75,6 +75,30 @@ def test_the_publication_verifies_now_and_its_scores_once_the_reference_is_publi
     assert verify(publication, saved(tmp_path / "o.jsonl", stranger.get(address))).problems == []
 
 
+@pytest.mark.parametrize("per_case_values", [True, False])
+def test_the_preview_says_whether_values_of_cases_become_public(signed_in, per_case_values):
+    phase = make.phase(per_case_values=per_case_values)
+    boards.entered(phase, Only=0.5)
+    boards.freeze(phase)
+    page = signed_in(make.user(is_admin=True)).get(boards.address(phase, "manage/publish/")).text
+    assert ("values for every case" in page) == per_case_values
+    assert ("Values of single cases stay with the organizers" in page) != per_case_values
+
+
+def test_files_are_marked_as_the_organizers_only_until_the_reference_is_public(signed_in):
+    phase = make.phase(**SEALED)
+    boards.entered(phase, Only=0.5)
+    boards.publish(phase)
+    organizer = signed_in(make.organizer(phase.challenge))
+    board = boards.address(phase)
+    notes = [(board, "only organizers get"), (board, "Keep it among"), (board + "manage/", "Keep it among")]
+    for address, note in notes:
+        assert note in organizer.get(address).text
+    release_reference(phase)
+    for address, note in notes:
+        assert note not in organizer.get(address).text
+
+
 def test_turning_the_values_off_seals_a_board_that_is_already_frozen():
     phase = make.phase(**make.OPEN_BOARD)
     boards.entered(phase, Only=0.123441)

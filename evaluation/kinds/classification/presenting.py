@@ -47,9 +47,9 @@ def _instructions(options: ClassificationOptions) -> str:
     classes = _named(options.classes, "`")
     score = "probability" if "brier" in options.keys else "score"
     if options.multilabel:
-        return f"{start} one for each label, with its {score}: {classes}. A label is called from {THRESHOLD}."
+        return f"{start} one for each label, with its {score}: {classes}. {THRESHOLD} or more counts as yes."
     if options.is_binary:
-        meaning = f"the {score} of `{options.classes[1]}`, which is called from {THRESHOLD}"
+        meaning = f"the {score} of `{options.classes[1]}`, where {THRESHOLD} or more counts as that class"
         if options.score_keys:
             return f"{start} `score`: {meaning}."
         return f"{start} `label`, with one of {classes}. Or send `score` in its place: {meaning}."
