@@ -178,6 +178,7 @@ def _go_on(reference: Reference) -> None:
     Reference.objects.filter(pk=reference.pk).update(state=State.ACCEPTED)
     Phase.objects.filter(pk=phase.pk).update(reference=reference)
     if corrected:
-        summary = f"Scored all entries of {phase} again, against the reference {reference.file.sha256[:12]}"
+        # This is listed in public, so it names no hash: guesses at the truth could be tried against one.
+        summary = f"Scored all entries of {phase} again"
         record(None, phase.challenge, "reference.switch", summary, reference.reason, bool(reference.reason))
     boards.board_changed(phase)

@@ -100,7 +100,7 @@ class Snapshot(Record):
     kind: str
     evaluator_version: str
     options: dict[str, Any]
-    reference_sha256: str
+    reference_sha256: str  # if the entries are sealed: of the secret seed followed by that hash
     cases: list[str]  # empty if the entries are sealed
     patients: list[int] = []  # this and `classes` as in `Description`; empty if the entries are sealed
     classes: list[int] = []
@@ -167,6 +167,8 @@ class Snapshot(Record):
             sealed = seal(entries, resolved, scoring)
             entries = [entry.bare(sealed=sealed[entry.id]) for entry in entries]
             fields |= {"cases": [], "seed_sha256": seed_sha256(secret_seed)}
+            # Against the file's plain hash, a team could try out guesses at a small table of labels.
+            fields["reference_sha256"] = seed_sha256(secret_seed + fields["reference_sha256"])
         else:
             entries = [entry.whole() for entry in entries]
             fields |= {"cases": scoring.cases, "patients": scoring.patients, "classes": scoring.classes}

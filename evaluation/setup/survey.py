@@ -1,7 +1,6 @@
 """Asking every kind what it could make of an upload, and writing the reference of the chosen one."""
 
 import logging
-import secrets
 import shutil
 import zipfile
 from pathlib import Path
@@ -79,8 +78,6 @@ def write_reference(files: Files, task: dict[str, Any], answers: Answers, target
     task = task | draft.options
     read_task(task)  # so that a wrong option is refused before any file is copied
     with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        # A publication names this file's hash, against which a team could otherwise try guesses at the truth.
-        archive.comment = secrets.token_hex().encode()
         _add(archive, "task.toml", tomli_w.dumps(task).encode())
         for name, content in draft.files:
             _add(archive, name, content)

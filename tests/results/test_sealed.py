@@ -1,10 +1,12 @@
 """A phase whose per-case values stay with the organizers until the reference is public."""
 
+import hashlib
 import json
 
 import pytest
 
 from challenge_platform.editing.parts import change
+from challenge_platform.references.services import rescore
 from evaluation.ranking.verify import verify
 from tests.support import boards, make
 from tests.support.results import drawn, enter, release_reference, segmentation_phase
@@ -49,6 +51,8 @@ def test_a_team_gets_rounded_scores_and_no_case_until_the_reference_is_public(si
 def test_the_publication_verifies_now_and_its_scores_once_the_reference_is_public(signed_in, tmp_path):
     phase = make.phase(**SEALED)
     boards.entered(phase, Close=0.123441, Best=0.12344, Far=0.5)
+    rescore(make.organizer(phase.challenge), phase, "A test")
+    make.run_jobs()
     live = boards.shown(phase)["ranking"]
     boards.publish(phase)
     final = boards.shown(phase)["ranking"]
@@ -66,6 +70,9 @@ def test_the_publication_verifies_now_and_its_scores_once_the_reference_is_publi
     snapshot = json.loads(publication.read_text())["snapshot"]
     assert not snapshot["cases"] and not any(entry["cases"] for entry in snapshot["entries"])
     assert verify(publication).problems == []
+    assert phase.reference.file.sha256[:8] not in publication.read_text()
+    salted = phase.secret_seed + phase.reference.file.sha256
+    assert snapshot["reference_sha256"] == hashlib.sha256(salted.encode()).hexdigest()
 
     address = boards.address(phase, "versions/1/observations.jsonl")
     assert stranger.get(address).status_code == 302

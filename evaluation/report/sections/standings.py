@@ -202,9 +202,10 @@ def participants(study: Study) -> Iterator[Block]:
 
 def provenance(study: Study) -> Iterator[Block]:
     snapshot = study.snapshot
+    hashed = "SHA-256 of the seed and the reference's hash" if snapshot.is_sealed else "Reference SHA-256"
     facts = {
         "Evaluator": f"{snapshot.kind}, version {snapshot.evaluator_version}",
-        "Reference SHA-256": snapshot.reference_sha256,
+        hashed: snapshot.reference_sha256,
     }
     for option, value in sorted(snapshot.options.items()):
         if value not in (None, "", [], {}):

@@ -129,13 +129,3 @@ def test_a_column_of_pixel_sizes_keeps_its_unit(tmp_path, title, size):
     answers = form.checked({})
     write_reference(files, form.task(answers), answers, tmp_path / "reference.zip")
     assert open_reference(tmp_path / "reference.zip").describe().spacing["a"] == pytest.approx([0.2, 0.2])
-
-
-def test_whoever_guesses_the_truth_cannot_confirm_it_by_the_reference_s_hash(tmp_path):
-    (tmp_path / "mine.csv").write_text("case,label\na,0\nb,1\nc,1\nd,0\n")
-    files = open_files(tmp_path / "mine.csv")
-    form = Form(survey(files).offers[0])
-    answers = form.checked({})
-    for name in ("real.zip", "guessed.zip"):
-        write_reference(files, form.task(answers), answers, tmp_path / name)
-    assert (tmp_path / "real.zip").read_bytes() != (tmp_path / "guessed.zip").read_bytes()
