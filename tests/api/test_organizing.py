@@ -109,7 +109,7 @@ def test_datasets_references_and_trials():
         make.run_jobs()
         return ok(organizer.get(url(phase, f"references/{reference['id']}/")))
 
-    assert "task.toml" in sent(make.zipped({"a.txt": "a"}))["problems"][0]["text"]
+    assert "nothing to score against" in sent(make.zipped({"a.txt": "a"}))["problems"][0]["text"]
     assert sent(truth := make.reference_zip(make.TRUTH[:2]))["described"]["format"]["cases"] == ["0", "1"]
     assert organizer.get(url(phase, "reference/download/")).getvalue() == truth
     assert member.get(url(phase, "reference/download/")).status_code == 403

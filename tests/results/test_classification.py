@@ -27,11 +27,11 @@ RANKS = [(1, "Best"), (2, "Fair"), (3, "Poor")]
 PLOTS = ["roc", "precision-recall", "calibration", "confusion"]
 
 
-def set_up_from_a_table(phase):
+def set_up_from_a_table(phase, sites=labels.SITES):
     """The form's guesses stand, but for the positive class, which these names do not show."""
     organizer = make.organizer(phase.challenge)
     client = api(organizer)
-    rows = zip(labels.CASES, labels.SITES, labels.NAMES, strict=True)
+    rows = zip(labels.CASES, sites, labels.NAMES, strict=True)
     table = csv_text("Slide ID,Hospital,Diagnosis", rows).encode()
     ok(client.post(url(phase, "references/"), {"upload": uploaded(organizer, table, "ours.csv")}))
     make.run_jobs()
@@ -96,8 +96,8 @@ def test_from_a_table_to_a_sealed_publication_and_its_report(signed_in, tmp_path
 def test_one_table_in_an_open_and_a_blind_phase_is_noticed():
     shown = make.phase(**make.OPEN_BOARD)
     blind = make.phase(shown.challenge)
-    for phase in (shown, blind):
-        set_up_from_a_table(phase)
+    set_up_from_a_table(shown)
+    set_up_from_a_table(blind, [f"Other {site}" for site in labels.SITES])
     assert shown.reference.file.sha256 != blind.reference.file.sha256
     assert [(found.blind, found.count) for found in exposures(shown.challenge)] == [
         (blind, len(labels.CASES))
