@@ -59,7 +59,9 @@ def test_every_default_in_the_schema_is_a_value_that_its_field_takes():
     document = ok(api().get("/api/schema/"))
     for shape in document["components"]["schemas"].values():
         Draft202012Validator.check_schema(shape)
-    with_default = [node for node in nested_objects(document) if "default" in node]
+    nodes = list(nested_objects(document))
+    lists_of_fields = [node["properties"] for node in nodes if "properties" in node]  # one may be "default"
+    with_default = [node for node in nodes if "default" in node and node not in lists_of_fields]
     assert with_default
     for shape in with_default:
         Draft202012Validator(shape | {"components": document["components"]}).validate(shape["default"])

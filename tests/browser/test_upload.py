@@ -139,7 +139,8 @@ def test_the_form_waits_until_the_parts_are_joined(ready):
     page.on("request", lambda request: asked.append(request.method))
     page.get_by_label("Your results").set_input_files(file)
     expect(page.get_by_text("The format is right")).to_be_visible()
-    assert asked[:5] == ["POST", "PATCH", "HEAD", "HEAD", "POST"]
+    sent = [method for method in asked if method != "GET"]  # the page may still be fetching its icon
+    assert sent[:5] == ["POST", "PATCH", "HEAD", "HEAD", "POST"]
 
 
 def test_a_refusal_and_a_file_that_is_gone_are_explained(ready):
