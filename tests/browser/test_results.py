@@ -30,7 +30,7 @@ def test_pages_fill_in_by_themselves_and_the_keys_step_through_cases(entries, vi
     page.on("console", lambda message: message.type == "error" and complaints.append(message.text))
     page.on("pageerror", complaints.append)
     page.goto(entry.get_absolute_url())
-    page.get_by_role("link", name="Per-case results").click()
+    page.get_by_role("link", name="Results in detail").click()
     expect_pictures(page, 3)
 
     page.get_by_role("link", name="View the cases").click()

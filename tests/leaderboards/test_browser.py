@@ -24,7 +24,7 @@ def test_the_pages_follow_the_workers_from_comparing_rules_to_the_report(request
     page.get_by_role("button", name="Compare with other rules").click()
     page.get_by_role("radio", name="Median RMSE").check()
     assert_accessible(page)
-    page.get_by_label("Reason").fill("Outliers")
+    page.get_by_label("Reason").first.fill("Outliers")
     page.get_by_role("button", name="Use this rule").click()
     page.get_by_role("button", name="Freeze the leaderboard").click()
     expect(page.get_by_role("link", name="Printable page")).to_be_visible(timeout=180_000)

@@ -75,7 +75,7 @@ def ranking(person, phase):
 
 def freeze_and_publish(organizer, admin, phase):
     organizer.post(board(phase) + "manage/freeze/")
-    previewed = admin.get(board(phase) + "manage/publish/").context["status"].freeze.snapshot.sha256
+    previewed = admin.get(board(phase) + "manage/publish/").context["overview"].freeze.snapshot.sha256
     assert (
         "The ranking is published" in admin.post(board(phase) + "manage/publish/", previewed=previewed).text
     )
