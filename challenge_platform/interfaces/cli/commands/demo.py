@@ -40,7 +40,7 @@ def demo(port: int, data_dir: Path, teams: int) -> None:
     with Supervisor() as site, refusals_as_errors():
         site.start_workers()
         if not logins.exists():
-            click.echo("Simulating both challenges, running the baselines and scoring them…")
+            click.echo("Simulating the challenges, running the baselines and scoring them…")
             with site.interruptible():
                 from ...demo import staging
 
